@@ -1,0 +1,86 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* The one call that every backend implements: run a trial from a seed or from recorded choices, and
+ * say what happened. Search, shrinking, replay and doctor are written on these two types alone. */
+#pragma once
+
+#include "protocol/base/value.h"
+#include "protocol/job/choice.h"
+
+/* Who makes the choices. */
+typedef enum hs_steering {
+    /* The backend's strategy, from the seed and the knowledge. Trial 0 of a search is its baseline. */
+    HS_STEER_SEED,
+    /* The given choices. One that does not apply is skipped and counted in choices_missed. */
+    HS_STEER_CHOICES,
+    /* The given choices as far as they apply, varied by the seed: for a program that has changed. */
+    HS_STEER_NEAR,
+    /* Look for the given identity in fewer choices than those given, within steps_max; pass if none. */
+    HS_STEER_SHORTER,
+} hs_steering;
+
+enum {
+    HS_TRIAL_COLD = 1 << 0,    /* no snapshot; only ever asked of a fresh executor, as its one trial */
+    HS_TRIAL_EXPLAIN = 1 << 1, /* fill in detail, and choices whatever the verdict */
+    HS_TRIAL_EVENTS = 1 << 2,  /* add "events" to detail, for doctor */
+    HS_TRIAL_STREAM = 1 << 3,  /* write the guest's output to descriptors 1 and 2 as it comes */
+};
+
+enum {
+    HS_IDENTITY_BYTES_MAX = 256,
+    HS_MESSAGE_BYTES_MAX = 512,
+    HS_CHOICES_MAX = 1 << 20,
+};
+
+typedef struct hs_trial_request {
+    uint64_t index;     /* place in the search */
+    uint64_t seed;      /* the run's seed plus index */
+    uint64_t data_seed; /* for data drawn before a snapshot; the seed itself unless plan says otherwise */
+    uint64_t steps_max; /* 0 for no bound */
+    hs_steering steering;
+    unsigned flags;
+    const hs_choice *choices;
+    size_t choice_count;
+    const char *identity; /* the failure sought, if one is; never NULL in an executor */
+} hs_trial_request;
+
+typedef enum hs_verdict {
+    HS_VERDICT_PASS,
+    HS_VERDICT_VIOLATION,
+    HS_VERDICT_UNRATED,
+} hs_verdict;
+
+typedef enum hs_unrated {
+    HS_UNRATED_NONE,
+    HS_UNRATED_TIMEOUT,
+    HS_UNRATED_MEMORY_LIMIT,
+    HS_UNRATED_PIDS_LIMIT,
+    HS_UNRATED_OUTPUT_LIMIT,
+    HS_UNRATED_UNSUPPORTED,  /* the guest did something that the engine cannot control */
+    HS_UNRATED_NOT_REPEATED, /* it failed, but not again in a fresh executor */
+    HS_UNRATED_HOST_FAILURE, /* a crash in our own code included */
+    HS_UNRATED_COUNT,
+} hs_unrated;
+
+/* The arrays are stb_ds arrays, which an executor keeps from one trial to the next. */
+typedef struct hs_trial_result {
+    hs_verdict verdict;
+    hs_unrated unrated;
+    /* "KIND" or "KIND:property or site". Two violations are the same failure when these are equal, so
+     * it holds no address and nothing else that a rebuild or another schedule would change. */
+    char identity[HS_IDENTITY_BYTES_MAX];
+    char message[HS_MESSAGE_BYTES_MAX]; /* why it failed or is unrated, for people */
+    uint64_t steps;
+    uint64_t trace_hash;    /* of everything that happened */
+    uint64_t schedule_hash; /* equal for trials that took the same course; for counting distinct ones */
+    uint64_t choices_missed;
+    hs_choice *choices;  /* those really taken; needed for a violation and under HS_TRIAL_EXPLAIN */
+    uint8_t *coverage;   /* for the backend's learn; opaque to the search */
+    json_object *detail; /* see "Trial detail" in docs/internals.md; NULL unless asked for */
+} hs_trial_result;
+
+/* Empties a result and keeps its arrays' memory. */
+void hs_trial_result_reset(hs_trial_result *result);
+void hs_trial_result_done(hs_trial_result *result);
+
+const char *hs_verdict_name(hs_verdict verdict);
+const char *hs_unrated_name(hs_unrated reason);

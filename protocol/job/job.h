@@ -1,0 +1,62 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* A job: everything that one runner needs. docs/internals.md gives its wire form. */
+#pragma once
+
+#include "protocol/job/target.h"
+
+enum {
+    HS_JOB_VERSION = 1
+};
+
+/* The descriptors that a runner starts with. */
+enum {
+    HS_RUNNER_FD_DAEMON = 3, /* frames to and from the daemon */
+    HS_RUNNER_FD_HOST = 4,   /* frames to and from the sandbox's keeper, which stays outside */
+    HS_RUNNER_FD_CACHE = 5,  /* the folder that holds compiled models */
+};
+
+typedef enum hs_job_mode {
+    HS_JOB_SEARCH,
+    HS_JOB_REPLAY,
+    HS_JOB_DOCTOR,
+    HS_JOB_EXEC,
+    HS_JOB_HOST, /* reports what this host can do; has no target */
+} hs_job_mode;
+
+typedef struct hs_job {
+    hs_job_mode mode;
+    hs_target *target;
+    char *project; /* absolute */
+    uint64_t seed;
+    uint64_t jobs; /* executors at once; 0 for one on each usable core */
+
+    char *bundle; /* replay: its text */
+    bool exact;
+    bool allow_environment_change;
+
+    uint64_t doctor_seeds;
+    uint64_t doctor_steps;
+} hs_job;
+
+int hs_job_from_value(json_object *value, hs_job **ret, hs_error *err);
+json_object *hs_job_to_value(const hs_job *job, bool with_secrets);
+void hs_job_free(hs_job *job);
+HS_DEFINE_CLEANUP(hs_job *, hs_job_free)
+
+const char *hs_job_mode_name(hs_job_mode mode);
+
+/* The caller frees what these return. */
+
+/* path made absolute against the project. */
+char *hs_job_path(const hs_job *job, const char *path);
+
+/* The absolute folder that trials start in. */
+char *hs_job_cwd(const hs_job *job);
+
+/* A process target's whole environment, as a sorted array of NAME=value: the pinned variables, then the
+ * target's, with this installation's programs at the end of PATH. */
+char **hs_job_environment(const hs_job *job);
+
+/* The absolute path of a process target's program, found as execvp would from hs_job_cwd with that
+ * PATH. Links are not resolved. */
+int hs_job_find_program(const hs_job *job, char **ret, hs_error *err);

@@ -1,0 +1,81 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* A target: what to test and within which limits. One table of keys (target.c) serves the config
+ * file, the control protocol and the runner, so a target is checked by the same rules everywhere. */
+#pragma once
+
+#include "protocol/base/error.h"
+#include "protocol/base/value.h"
+
+typedef enum hs_target_kind {
+    HS_TARGET_SIM,
+    HS_TARGET_WASM,
+    HS_TARGET_PROCESS,
+} hs_target_kind;
+
+typedef struct hs_budget {
+    uint64_t max_steps;
+    uint64_t max_trials; /* 0 until someone sets it: the backend then uses its own default */
+    uint64_t wall_secs;
+} hs_budget;
+
+typedef struct hs_pair {
+    char *name;
+    char *value;
+} hs_pair;
+
+/* Defaults are filled in. Lists are stb_ds arrays. Paths are as written: relative to the project. */
+typedef struct hs_target {
+    char *name;
+    hs_target_kind kind;
+    char *description;
+    bool ad_hoc; /* given on the command line, so a bundle must record its path or command */
+    hs_budget budget;
+    uint64_t trial_timeout_secs;
+    bool hang_is_violation;
+
+    uint64_t memory_max; /* bytes */
+    uint64_t pids_max;
+    double cpus;
+    char **paths; /* further files and folders that a trial may read */
+
+    char *sim; /* a built-in's name, a shared object or a .c file */
+    char **sources;
+    char **include_dirs;
+    char **cflags;
+
+    char *module;
+
+    char **command;
+    hs_pair *env; /* sorted by name */
+    char *cwd;    /* NULL for the project folder */
+    char *backend;
+
+    /* Read by the Hermit engine alone. The numbers are UINT64_MAX when unset. */
+    char **hermit_args;
+    char *heuristic;
+    uint64_t sticky_permille;
+    bool chaos;
+    uint64_t max_timeslice_ns;
+    uint64_t skid_margin;
+    uint64_t parallelism;
+    bool pass_env;
+} hs_target;
+
+/* value has the keys of a [target.NAME] table, with "name" and an optional "ad_hoc" beside them. */
+int hs_target_from_value(json_object *value, hs_target **ret, hs_error *err);
+
+/* The inverse. Without with_secrets, "env" gives way to "env_names": the form that may be stored. */
+json_object *hs_target_to_value(const hs_target *target, bool with_secrets);
+
+void hs_target_free(hs_target *target);
+HS_DEFINE_CLEANUP(hs_target *, hs_target_free)
+
+const char *hs_target_kind_name(hs_target_kind kind);
+
+/* The demo models that exist without a config file. */
+typedef struct hs_demo {
+    const char *name;
+    const char *description;
+} hs_demo;
+extern const hs_demo hs_demos[];
+extern const size_t hs_demo_count;
