@@ -29,6 +29,8 @@ enum {
     HS_IDENTITY_BYTES_MAX = 256,
     HS_MESSAGE_BYTES_MAX = 512,
     HS_CHOICES_MAX = 1 << 20,
+    HS_COVERAGE_BYTES_MAX = 16 << 20,
+    HS_KNOWLEDGE_BYTES_MAX = 64 << 20,
 };
 
 typedef struct hs_trial_request {
@@ -83,4 +85,4 @@ void hs_trial_result_reset(hs_trial_result *result);
 void hs_trial_result_done(hs_trial_result *result);
 
 const char *hs_verdict_name(hs_verdict verdict);
-const char *hs_unrated_name(hs_unrated reason);
+const char *hs_unrated_name(hs_unrated reason); /* NULL for HS_UNRATED_NONE */

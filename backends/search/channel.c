@@ -1,0 +1,134 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* An executor's end of the board. All state that changes is on the board, so a forked child shares it. */
+#include "backends/search/channel.h"
+
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "backends/search/board.h"
+#include "protocol/base/containers.h"
+
+struct hs_channel {
+    hs_board *board;
+    json_object *greeting;
+};
+
+int hs_channel_open(hs_channel **ret, hs_error *err) {
+    static hs_channel channel;
+    hs_board *board = mmap(NULL, sizeof *board, PROT_READ | PROT_WRITE, MAP_SHARED, HS_EXECUTOR_FD_BOARD, 0);
+    if (board == MAP_FAILED)
+        return hs_error_set(err, -errno, "map the coordinator's shared memory");
+    channel.board = board;
+    if (hs_frame_decode(board->setup, sizeof board->setup, &channel.greeting, err) < 0)
+        return hs_error_prefix(err, "read the executor's setup");
+    *ret = &channel;
+    return 0;
+}
+
+json_object *hs_channel_setup(hs_channel *channel) {
+    return hs_get(channel->greeting, "setup");
+}
+
+static void clear_trail(hs_trail *trail) {
+    trail->place = 0;
+    trail->heartbeat = 0;
+    trail->steps = 0;
+    trail->length = 0;
+}
+
+bool hs_channel_next(hs_channel *channel, hs_trial_request *ret) {
+    hs_board *board = channel->board;
+    hs_cursor cursor = atomic_load_explicit(&board->cursor, memory_order_acquire);
+    while (cursor.finished >= cursor.posted) {
+        char rings[64];
+        if (TEMP_FAILURE_RETRY(read(HS_EXECUTOR_FD_BELL, rings, sizeof rings)) <= 0)
+            return false;
+        cursor = atomic_load_explicit(&board->cursor, memory_order_acquire);
+    }
+
+    const hs_order *order = &board->orders[cursor.finished];
+    *ret = (hs_trial_request){
+        .index = order->index,
+        .seed = order->seed,
+        .data_seed = order->data_seed,
+        .steps_max = order->steps_max,
+        .steering = order->steering,
+        .flags = order->flags,
+        .choices = board->choices + order->first_choice,
+        .choice_count = order->choice_count,
+        .identity = board->identity,
+    };
+    clear_trail(&board->trail);
+    return true;
+}
+
+static uint8_t *put(uint8_t *at, const void *bytes, size_t size) {
+    return size > 0 ? mempcpy(at, bytes, size) : at;
+}
+
+/* Detail that is too large is left out: the verdict matters more. */
+static uint8_t *put_record(uint8_t *at, const hs_trial_result *result) {
+    HS_AUTO_ARRAY uint8_t *detail = NULL;
+    hs_error ignored;
+    if (result->detail)
+        (void)hs_frame_encode(result->detail, &detail, &ignored);
+
+    hs_record record = {
+        .steps = result->steps,
+        .trace_hash = result->trace_hash,
+        .schedule_hash = result->schedule_hash,
+        .choices_missed = result->choices_missed,
+        .choice_count = (uint32_t)arrlenu(result->choices),
+        .coverage_size = (uint32_t)arrlenu(result->coverage),
+        .detail_size = (uint32_t)arrlenu(detail),
+        .identity_size = (uint16_t)strnlen(result->identity, sizeof result->identity - 1),
+        .message_size = (uint16_t)strnlen(result->message, sizeof result->message - 1),
+        .verdict = result->verdict,
+        .unrated = result->unrated,
+    };
+    at = put(at, &record, sizeof record);
+    at = put(at, result->identity, record.identity_size);
+    at = put(at, result->message, record.message_size);
+    at = put(at, result->choices, record.choice_count * sizeof(hs_choice));
+    at = put(at, result->coverage, record.coverage_size);
+    return put(at, detail, record.detail_size);
+}
+
+void hs_channel_finish(hs_channel *channel, const hs_trial_result *result) {
+    static const hs_trial_result oversized = {
+        .verdict = HS_VERDICT_UNRATED,
+        .unrated = HS_UNRATED_UNSUPPORTED,
+        .message = "the trial made more choices, or covered more, than can be recorded",
+    };
+    if (arrlenu(result->choices) > HS_CHOICES_MAX || arrlenu(result->coverage) > HS_COVERAGE_BYTES_MAX)
+        result = &oversized;
+
+    hs_board *board = channel->board;
+    hs_cursor cursor = atomic_load_explicit(&board->cursor, memory_order_relaxed);
+    cursor.records_size =
+        (uint32_t)(put_record(board->records + cursor.records_size, result) - board->records);
+    cursor.finished++;
+    if (result->verdict != HS_VERDICT_PASS || cursor.records_size > HS_RECORDS_BYTES_ENOUGH)
+        cursor.posted = cursor.finished;
+    clear_trail(&board->trail);
+    atomic_store_explicit(&board->cursor, cursor, memory_order_release);
+    if (cursor.finished == cursor.posted)
+        (void)send(HS_EXECUTOR_FD_BELL, "", 1, MSG_NOSIGNAL | MSG_DONTWAIT);
+}
+
+const void *hs_channel_knowledge(hs_channel *channel, size_t *ret_size, uint64_t *ret_version) {
+    *ret_size = channel->board->knowledge_size;
+    *ret_version = channel->board->knowledge_version;
+    return channel->board->knowledge;
+}
+
+hs_trail *hs_channel_trail(hs_channel *channel) {
+    return &channel->board->trail;
+}
+
+void hs_channel_fail(hs_channel *channel, const hs_error *err) {
+    channel->board->error = *err;
+    channel->board->error.code = hs_error_code(err->code);
+    _exit(EXIT_FAILURE);
+}

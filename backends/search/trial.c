@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* The life of a trial's result, and the names of verdicts. */
+#include "backends/search/trial.h"
+
+#include "protocol/base/containers.h"
+
+/* Field by field, since clearing the two texts whole would show in the cost of a short trial. */
+void hs_trial_result_reset(hs_trial_result *result) {
+    result->verdict = HS_VERDICT_PASS;
+    result->unrated = HS_UNRATED_NONE;
+    result->identity[0] = '\0';
+    result->message[0] = '\0';
+    result->steps = 0;
+    result->trace_hash = 0;
+    result->schedule_hash = 0;
+    result->choices_missed = 0;
+    HS_CLEAR(result->choices);
+    HS_CLEAR(result->coverage);
+    if (result->detail)
+        json_object_put(HS_TAKE(result->detail));
+}
+
+void hs_trial_result_done(hs_trial_result *result) {
+    hs_trial_result_reset(result);
+    arrfree(result->choices);
+    arrfree(result->coverage);
+}
+
+const char *hs_verdict_name(hs_verdict verdict) {
+    static const char *const names[] = {
+        [HS_VERDICT_PASS] = "pass",
+        [HS_VERDICT_VIOLATION] = "violation",
+        [HS_VERDICT_UNRATED] = "unrated",
+    };
+    return names[verdict];
+}
+
+const char *hs_unrated_name(hs_unrated reason) {
+    static const char *const names[HS_UNRATED_COUNT] = {
+        [HS_UNRATED_TIMEOUT] = "timeout",           [HS_UNRATED_MEMORY_LIMIT] = "memory_limit",
+        [HS_UNRATED_PIDS_LIMIT] = "pids_limit",     [HS_UNRATED_OUTPUT_LIMIT] = "output_limit",
+        [HS_UNRATED_UNSUPPORTED] = "unsupported",   [HS_UNRATED_NOT_REPEATED] = "not_repeated",
+        [HS_UNRATED_HOST_FAILURE] = "host_failure",
+    };
+    return names[reason];
+}
