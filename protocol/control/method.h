@@ -1,0 +1,92 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* The one table of service methods. The control socket and every other view of the service derive their
+ * validation, authorisation and schemas from it. docs/protocol.md describes the results. */
+#pragma once
+
+#include "protocol/base/error.h"
+#include "protocol/base/value.h"
+
+enum {
+    HS_PROTOCOL_VERSION = 1,
+    HS_PAGE_ROWS_DEFAULT = 50,
+    HS_PAGE_ROWS_MAX = 500,
+};
+
+/* Each role includes those before it. */
+typedef enum hs_role {
+    HS_ROLE_NONE,
+    HS_ROLE_READ,
+    HS_ROLE_RUN,
+    HS_ROLE_ADMIN,
+} hs_role;
+
+typedef struct hs_rights {
+    hs_role role;
+    bool adhoc; /* may supply a command, a path, variables or code */
+} hs_rights;
+
+typedef enum hs_param_type {
+    HS_PARAM_TEXT,
+    HS_PARAM_U64, /* an integer, or the same as a decimal string */
+    HS_PARAM_BOOL,
+    HS_PARAM_MAP,
+} hs_param_type;
+
+typedef struct hs_param {
+    const char *name; /* NULL ends a list */
+    hs_param_type type;
+    const char *description;
+    bool required;
+    bool adhoc;                     /* giving it needs that right */
+    uint64_t min, max;              /* for a number, unless max is 0 */
+    const char *const *choices;     /* for text: if set, what it may be, ending with NULL */
+    const struct hs_param *members; /* for a map: if set, its keys */
+} hs_param;
+
+typedef enum hs_method_id {
+    HS_METHOD_HELLO,
+    HS_METHOD_CALL_CANCEL,
+    HS_METHOD_DAEMON_STATUS,
+    HS_METHOD_DAEMON_RELOAD,
+    HS_METHOD_DAEMON_SHUTDOWN,
+    HS_METHOD_TARGETS_LIST,
+    HS_METHOD_TARGETS_DOCTOR,
+    HS_METHOD_TARGETS_EXEC,
+    HS_METHOD_RUNS_START,
+    HS_METHOD_RUNS_WATCH,
+    HS_METHOD_RUNS_CANCEL,
+    HS_METHOD_RUNS_LIST,
+    HS_METHOD_RUNS_GET,
+    HS_METHOD_TRIALS_LIST,
+    HS_METHOD_FAILURES_LIST,
+    HS_METHOD_FAILURES_GET,
+    HS_METHOD_BUNDLES_GET,
+    HS_METHOD_BUNDLES_REPLAY,
+    HS_METHOD_HOST_CHECK,
+    HS_METHOD_COUNT,
+} hs_method_id;
+
+typedef struct hs_method {
+    const char *name;
+    hs_role role;
+    const char *description;
+    const hs_param *params; /* NULL if it takes none */
+} hs_method;
+
+extern const hs_method hs_methods[HS_METHOD_COUNT];
+
+/* Returns an hs_method_id, or -ENOSYS. */
+int hs_method_find(const char *name, hs_error *err);
+
+/* -EACCES if rights are too few for this call, -EINVAL if params, a map or NULL, do not fit the method.
+ * A parameter that is null counts as absent. */
+int hs_method_check(hs_method_id method, hs_rights rights, json_object *params, hs_error *err);
+
+const char *hs_role_name(hs_role role);
+
+/* An error travels as a code word, and is a negative errno at both ends:
+ *   bad_request EINVAL    unknown_method ENOSYS   not_found ENOENT     forbidden EACCES
+ *   bad_frame EBADMSG     too_large EMSGSIZE      busy EBUSY           stopping ESHUTDOWN
+ *   cancelled ECANCELED   unsupported_protocol EPROTONOSUPPORT         internal EIO, and all others */
+const char *hs_error_word(int code);
+int hs_error_from_word(const char *word);
