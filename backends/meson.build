@@ -1,4 +1,5 @@
 # SPDX-License-Identifier: Apache-2.0
+subdir('confine')
 subdir('search')
 subdir('sim')
 subdir('process')

@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: Apache-2.0
+confine_dep = declare_dependency(dependencies: base_dep)
