@@ -4,14 +4,13 @@
 
 #include "protocol/base/error.h"
 
-#define HS_SYSTEM_SOCKET "/run/hairspring/control.sock"
-
 /* Every path is absolute. */
 typedef struct hs_places {
     char *state;   /* the folder of the log and of the default store */
     char *runtime; /* the folder of the sockets */
     char *cache;   /* the folder of compiled models */
     char *store;   /* the database file */
+    char *config;  /* hairspringd.toml, which need not exist */
 
     /* Where a daemon that systemd or a person started listens. NULL if db was given. */
     char *shared_socket;
@@ -19,7 +18,7 @@ typedef struct hs_places {
     char *own_socket;
 } hs_places;
 
-/* Reads HAIRSPRING_STATE_DIR and the XDG variables. For a user, it also creates the state and runtime
+/* Reads the variables that docs/daemon.md lists. For a user, it also creates the state and runtime
  * folders, since that is how to learn whether they can be used. db may be NULL. */
 int hs_places_find(bool system, const char *db, hs_places *ret, hs_error *err);
 void hs_places_done(hs_places *places);

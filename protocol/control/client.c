@@ -1,0 +1,260 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* Finds the caller's daemon, and makes calls.
+ *
+ * A daemon never exits for being idle once it has accepted a connection. So losing the connection before
+ * `hello` is answered means only that it was on its way out, and the search starts again. */
+#include "protocol/control/client.h"
+
+#include <poll.h>
+#include <pwd.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "protocol/base/alloc.h"
+#include "protocol/base/clock.h"
+#include "protocol/base/fd.h"
+#include "protocol/base/frame.h"
+#include "protocol/base/install.h"
+#include "protocol/base/text.h"
+#include "protocol/control/endpoint.h"
+#include "protocol/control/launch.h"
+
+enum {
+    OPEN_TIMEOUT_MS = 30000,
+    RETRY_MS = 2,
+    LAUNCHES_MAX = 5,
+};
+
+struct hs_client {
+    int fd;
+    uint64_t last_id;
+    json_object *hello;
+};
+
+void hs_client_free(hs_client *client) {
+    if (!client)
+        return;
+    hs_closep(&client->fd);
+    json_object_put(client->hello);
+    free(client);
+}
+
+json_object *hs_client_hello(const hs_client *client) {
+    return client->hello;
+}
+
+static int went_away(hs_error *err) {
+    return hs_error_say(err, -ECONNRESET, "the daemon went away before it answered");
+}
+
+static int send_request(hs_client *client, hs_method_id method, json_object *params, hs_error *err) {
+    HS_AUTO_VALUE json_object *request = hs_new_object();
+    hs_set_u64(request, "id", ++client->last_id);
+    hs_set_text(request, "method", hs_methods[method].name);
+    hs_set(request, "params", json_object_get(params));
+    int r = hs_frame_send(client->fd, request, err);
+    /* A daemon that turns a connection away says why first, so the reply is still worth reading. */
+    return r == -EPIPE || r == -ECONNRESET ? 0 : r;
+}
+
+/* Returns true once a frame is on its way, or false if *interrupts is no longer seen. Signals are blocked
+ * between the look and the wait, so that none is missed. */
+static bool await_frame(int fd, const volatile sig_atomic_t *interrupts, int seen) {
+    sigset_t all, before;
+    sigfillset(&all);
+    sigprocmask(SIG_BLOCK, &all, &before);
+    struct pollfd wanted = {.fd = fd, .events = POLLIN};
+    while (*interrupts == seen && ppoll(&wanted, 1, NULL, &before) < 0 && errno == EINTR)
+        continue;
+    sigprocmask(SIG_SETMASK, &before, NULL);
+    return *interrupts == seen;
+}
+
+/* Waits for a frame while acting on interrupts. *seen counts those already acted on. */
+static int heed_interrupts(hs_client *client, const hs_call *call, uint64_t id, int *seen, hs_error *err) {
+    while (call->interrupts && !await_frame(client->fd, call->interrupts, *seen)) {
+        *seen = *call->interrupts;
+        if (*seen > 1)
+            return hs_error_say(err, -EINTR, "interrupted");
+        HS_AUTO_VALUE json_object *params = hs_new_object();
+        hs_set_u64(params, "id", id);
+        int r = send_request(client, HS_METHOD_CALL_CANCEL, params, err);
+        if (r < 0)
+            return r;
+    }
+    return 0;
+}
+
+static int read_answer(json_object *reply, json_object **ret, hs_error *err) {
+    json_object *error = hs_get(reply, "error");
+    if (error)
+        return hs_error_say(err, hs_error_from_word(hs_get_text(error, "code", NULL)), "%s",
+                            hs_get_text(error, "message", "the daemon refused"));
+    *ret = json_object_get(hs_get(reply, "result"));
+    return 0;
+}
+
+int hs_client_call(hs_client *client, const hs_call *call, json_object **ret, hs_error *err) {
+    int r = send_request(client, call->method, call->params, err);
+    uint64_t id = client->last_id;
+    for (int interrupts_seen = 0; r >= 0;) {
+        r = heed_interrupts(client, call, id, &interrupts_seen, err);
+        if (r < 0)
+            break;
+        HS_AUTO_VALUE json_object *reply = NULL;
+        r = hs_frame_receive(client->fd, &reply, err);
+        if (r == 0 || r == -ECONNRESET)
+            return went_away(err);
+        if (r < 0 || hs_get_u64(reply, "id", id) != id) /* an error with no id concerns every call */
+            continue;
+        const char *event = hs_get_text(reply, "event", NULL);
+        if (!event)
+            return read_answer(reply, ret, err);
+        if (call->on_event)
+            call->on_event(call->context, event, hs_get(reply, "data"));
+    }
+    return r;
+}
+
+/* Returns whether the daemon has exited. It leaves this connection for the kernel to close. */
+static int request_stop(hs_client *client, const char *when, hs_error *err) {
+    HS_AUTO_VALUE json_object *params = hs_new_object();
+    HS_AUTO_VALUE json_object *result = NULL;
+    hs_set_text(params, "when", when);
+    int r = hs_client_call(client, &(hs_call){HS_METHOD_DAEMON_SHUTDOWN, params}, &result, err);
+    if (r < 0 || !hs_get_bool(result, "stopping"))
+        return r;
+    char ignored;
+    while (hs_read_full(client->fd, &ignored, 1) > 0)
+        continue;
+    return 1;
+}
+
+int hs_client_shutdown(hs_client *client, hs_error *err) {
+    int r = request_stop(client, "now", err);
+    return r < 0 ? r : 0;
+}
+
+/* A socket that systemd made shows root as its peer. */
+static bool is_system_user(uid_t uid) {
+    const struct passwd *service = uid == 0 ? NULL : getpwnam("hairspring");
+    return uid == 0 || (service && service->pw_uid == uid);
+}
+
+static int check_peer(int fd, const char *path, bool system, hs_error *err) {
+    struct ucred peer;
+    if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer}) < 0)
+        return hs_error_set(err, -errno, "find who listens on %s", path);
+    if (peer.uid == geteuid() || (system && is_system_user(peer.uid)))
+        return 0;
+    return hs_error_say(err, -EPERM, "%s belongs to another user (uid %u), so nothing was sent to it", path,
+                        peer.uid);
+}
+
+static void limit_waiting(int fd, time_t timeout_ms) {
+    struct timeval limit = {.tv_sec = timeout_ms / 1000};
+    (void)setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &limit, sizeof limit);
+}
+
+static int greet(const char *path, const hs_client_options *options, hs_client **ret, hs_error *err) {
+    HS_CLEANUP(hs_client_freep) hs_client *client = HS_NEW(hs_client);
+    client->fd = hs_endpoint_connect(path, err);
+    int r = client->fd < 0 ? client->fd : check_peer(client->fd, path, options->system, err);
+    if (r < 0)
+        return r;
+
+    HS_AUTO_VALUE json_object *params = hs_new_object();
+    hs_set_u64(params, "protocol", HS_PROTOCOL_VERSION);
+    hs_set_bool(params, "drop_adhoc", options->drop_adhoc);
+    limit_waiting(client->fd, OPEN_TIMEOUT_MS);
+    r = hs_client_call(client, &(hs_call){HS_METHOD_HELLO, params}, &client->hello, err);
+    if (r == -EAGAIN)
+        return hs_error_say(err, -ETIMEDOUT, "the daemon on %s does not answer", path);
+    if (r < 0)
+        return r;
+    limit_waiting(client->fd, 0);
+    *ret = HS_TAKE(client);
+    return 0;
+}
+
+typedef struct finder {
+    const hs_client_options *options;
+    hs_places places;
+    char *program; /* this installation's daemon */
+    unsigned launches;
+    bool replaced;
+} finder;
+
+static void finder_done(finder *search) {
+    hs_places_done(&search->places);
+    free(search->program);
+}
+
+static bool daemon_says(const hs_client *client, const char *key, const char *value) {
+    return hs_text_is(hs_get_text(client->hello, key, NULL), value);
+}
+
+/* The shared daemon serves callers of its own scope and installation; any other would see the wrong files. */
+static int greet_either(const finder *search, hs_client **ret, hs_error *err) {
+    const hs_places *places = &search->places;
+    if (places->shared_socket) {
+        HS_CLEANUP(hs_client_freep) hs_client *client = NULL;
+        int r = greet(places->shared_socket, search->options, &client, err);
+        if (r < 0 && r != -ESRCH)
+            return r;
+        if (r == 0 && daemon_says(client, "scope", hs_scope_id(places->store).text) &&
+            daemon_says(client, "program", search->program)) {
+            *ret = HS_TAKE(client);
+            return 0;
+        }
+    }
+    return greet(places->own_socket, search->options, ret, err);
+}
+
+/* -EAGAIN means that another try may succeed at once. */
+static int try_user_daemon(finder *search, hs_client **ret, hs_error *err) {
+    HS_CLEANUP(hs_client_freep) hs_client *client = NULL;
+    bool may_start = !search->options->no_start;
+    int r = greet_either(search, &client, err);
+    if (r == -ESRCH && may_start && search->launches < LAUNCHES_MAX) {
+        r = hs_launch_daemon(search->program, &search->places, err);
+        if (r == -EWOULDBLOCK)
+            return -ECONNRESET;
+        search->launches++;
+        return r < 0 ? r : -EAGAIN;
+    }
+    if (r < 0)
+        return r;
+
+    /* One of another build that is busy serves this caller too, and exits afterwards. */
+    if (may_start && !search->replaced && !daemon_says(client, "build", hs_build_id(search->program).text)) {
+        search->replaced = true;
+        r = request_stop(client, "idle", err);
+        if (r != 0)
+            return r < 0 ? r : -EAGAIN;
+    }
+    *ret = HS_TAKE(client);
+    return 0;
+}
+
+int hs_client_open(const hs_client_options *options, hs_client **ret, hs_error *err) {
+    if (options->system && options->db)
+        return hs_error_say(err, -EINVAL,
+                            "--system and --db exclude each other: the service has its own store");
+    HS_CLEANUP(finder_done) finder search = {.options = options};
+    int r = hs_places_find(options->system, options->db, &search.places, err);
+    if (r == 0)
+        r = hs_install_path(HS_BINDIR, "hairspringd", &search.program, err);
+    if (r < 0)
+        return r;
+
+    uint64_t deadline_ms = hs_clock_monotonic_ms() + OPEN_TIMEOUT_MS;
+    for (;;) {
+        r = options->system ? greet(search.places.shared_socket, options, ret, err)
+                            : try_user_daemon(&search, ret, err);
+        if (r != -EAGAIN && (r != -ECONNRESET || hs_clock_monotonic_ms() > deadline_ms))
+            return r;
+        if (r == -ECONNRESET)
+            (void)poll(NULL, 0, RETRY_MS);
+    }
+}

@@ -1,0 +1,186 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* The method table, and the checks that follow from it. */
+#include "protocol/control/method.h"
+
+#include <inttypes.h>
+
+#include "protocol/base/text.h"
+
+#define PARAMS(...) ((const hs_param[]){__VA_ARGS__, {0}})
+#define CHOICES(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+/* clang-format off */
+static const hs_param budget_members[] = {
+    {"max_steps", HS_PARAM_U64, "Steps for the whole run"},
+    {"max_trials", HS_PARAM_U64, "Trials for the whole run"},
+    {"wall_secs", HS_PARAM_U64, "Seconds for the whole run"},
+    {0},
+};
+
+#define TARGET \
+    {"target", HS_PARAM_TEXT, "The name of a configured target or a demo"}, \
+    {"definition", HS_PARAM_MAP, "In place of a name, the keys of a target", .adhoc = true}, \
+    {"project", HS_PARAM_TEXT, "The absolute folder that a definition's paths start from", .adhoc = true}
+#define SEED {"seed", HS_PARAM_U64, "The seed; random if absent"}
+#define BUDGET {"budget", HS_PARAM_MAP, "Limits that replace the target's", .members = budget_members}
+#define JOBS {"jobs", HS_PARAM_U64, "Trials at once; 0 for one on each core", .max = 1024}
+#define RUN(name) {name, HS_PARAM_TEXT, "The id of a run", .required = true}
+#define PROJECT_FILTER {"project", HS_PARAM_TEXT, "Only those of this project folder"}
+#define PAGE \
+    {"limit", HS_PARAM_U64, "The most rows to return", .min = 1, .max = HS_PAGE_ROWS_MAX}, \
+    {"cursor", HS_PARAM_U64, "The next_cursor of the page before", .max = INT64_MAX}
+
+const hs_method hs_methods[HS_METHOD_COUNT] = {
+    [HS_METHOD_HELLO] = {"hello", HS_ROLE_NONE, "Agree on the protocol and learn the caller's rights", PARAMS(
+        {"protocol", HS_PARAM_U64, "The version that the client speaks", .required = true},
+        {"drop_adhoc", HS_PARAM_BOOL, "Give up the adhoc right for this connection"})},
+    [HS_METHOD_CALL_CANCEL] = {"call.cancel", HS_ROLE_READ, "Cancel a call made on this connection", PARAMS(
+        {"id", HS_PARAM_U64, "The id of its request", .required = true})},
+    [HS_METHOD_DAEMON_STATUS] = {"daemon.status", HS_ROLE_READ, "Describe the daemon and its queue"},
+    [HS_METHOD_DAEMON_RELOAD] = {"daemon.reload", HS_ROLE_ADMIN, "Read the configuration again"},
+    [HS_METHOD_DAEMON_SHUTDOWN] = {"daemon.shutdown", HS_ROLE_ADMIN, "Stop the daemon", PARAMS(
+        {"when", HS_PARAM_TEXT, "At once, or when nobody is using it", .choices = CHOICES("now", "idle")})},
+    [HS_METHOD_TARGETS_LIST] = {"targets.list", HS_ROLE_READ, "List the configured targets and the demos"},
+    [HS_METHOD_TARGETS_DOCTOR] = {"targets.doctor", HS_ROLE_RUN, "Run seeds twice and compare", PARAMS(
+        TARGET,
+        {"seeds", HS_PARAM_U64, "How many seeds", .min = 1, .max = 1000},
+        {"steps", HS_PARAM_U64, "Steps for each seed of a model", .min = 1, .max = 100000})},
+    [HS_METHOD_TARGETS_EXEC] = {"targets.exec", HS_ROLE_RUN, "Run one trial and stream its output", PARAMS(
+        TARGET, SEED)},
+    [HS_METHOD_RUNS_START] = {"runs.start", HS_ROLE_RUN, "Search a target for a failure", PARAMS(
+        TARGET, SEED, BUDGET, JOBS,
+        {"detach", HS_PARAM_BOOL, "Return once the run is stored, and let it outlive the connection"})},
+    [HS_METHOD_RUNS_WATCH] = {"runs.watch", HS_ROLE_READ, "Follow a run to its end", PARAMS(RUN("id"))},
+    [HS_METHOD_RUNS_CANCEL] = {"runs.cancel", HS_ROLE_RUN, "Cancel a run", PARAMS(RUN("id"))},
+    [HS_METHOD_RUNS_LIST] = {"runs.list", HS_ROLE_READ, "List runs, newest first", PARAMS(
+        PROJECT_FILTER, PAGE)},
+    [HS_METHOD_RUNS_GET] = {"runs.get", HS_ROLE_READ, "Get a run, its outcome and its failures", PARAMS(
+        RUN("id"))},
+    [HS_METHOD_TRIALS_LIST] = {"trials.list", HS_ROLE_READ, "List a run's stored trials in order", PARAMS(
+        RUN("run"), PAGE)},
+    [HS_METHOD_FAILURES_LIST] = {"failures.list", HS_ROLE_READ, "List failures, newest first", PARAMS(
+        PROJECT_FILTER, {"run", HS_PARAM_TEXT, "Only those of this run"}, PAGE)},
+    [HS_METHOD_FAILURES_GET] = {"failures.get", HS_ROLE_READ, "Get a failure, its steps and its bundle", PARAMS(
+        {"id", HS_PARAM_TEXT, "The id of a failure", .required = true})},
+    [HS_METHOD_BUNDLES_GET] = {"bundles.get", HS_ROLE_READ, "Get a stored bundle", PARAMS(
+        {"hash", HS_PARAM_TEXT, "Its SHA-256, or the first 8 digits or more", .required = true})},
+    [HS_METHOD_BUNDLES_REPLAY] = {"bundles.replay", HS_ROLE_RUN, "Replay a bundle", PARAMS(
+        {"bundle", HS_PARAM_TEXT, "The bundle's text", .required = true},
+        TARGET, BUDGET, JOBS,
+        {"exact", HS_PARAM_BOOL, "Follow the recorded choices only, with no search near them"},
+        {"allow_environment_change", HS_PARAM_BOOL, "Go on although the system's loader has changed"})},
+    [HS_METHOD_HOST_CHECK] = {"host.check", HS_ROLE_RUN, "Report what this host can do"},
+};
+/* clang-format on */
+
+int hs_method_find(const char *name, hs_error *err) {
+    for (int id = 0; id < HS_METHOD_COUNT; id++)
+        if (hs_text_is(hs_methods[id].name, name))
+            return id;
+    return hs_error_say(err, -ENOSYS, "there is no method '%.64s'", name);
+}
+
+const char *hs_role_name(hs_role role) {
+    static const char *const names[] = {"none", "read", "run", "admin"};
+    return names[role];
+}
+
+static int check_text(const hs_param *param, json_object *value, hs_error *err) {
+    const char *text = hs_value_text(value);
+    if (!text)
+        return hs_error_say(err, -EINVAL, "'%s' must be a string with no NUL in it", param->name);
+    if (!param->choices)
+        return 0;
+    for (const char *const *choice = param->choices; *choice; choice++)
+        if (hs_text_is(*choice, text))
+            return 0;
+    return hs_error_say(err, -EINVAL, "'%s' cannot be '%.64s'", param->name, text);
+}
+
+static int check_number(const hs_param *param, json_object *value, hs_error *err) {
+    uint64_t number, max = param->max ? param->max : UINT64_MAX;
+    if (hs_value_u64(value, &number) && number >= param->min && number <= max)
+        return 0;
+    return hs_error_say(err, -EINVAL, "'%s' must be a whole number from %" PRIu64 " to %" PRIu64, param->name,
+                        param->min, max);
+}
+
+static int check_members(const hs_param *params, hs_rights rights, json_object *map, hs_error *err);
+
+static int check_value(const hs_param *param, hs_rights rights, json_object *value, hs_error *err) {
+    if (!value)
+        return param->required ? hs_error_say(err, -EINVAL, "'%s' is missing", param->name) : 0;
+    if (param->adhoc && !rights.adhoc)
+        return hs_error_say(
+            err, -EACCES, "giving '%s' needs the adhoc right; name a configured target instead", param->name);
+    switch (param->type) {
+    case HS_PARAM_TEXT:
+        return check_text(param, value, err);
+    case HS_PARAM_U64:
+        return check_number(param, value, err);
+    case HS_PARAM_BOOL:
+        if (!json_object_is_type(value, json_type_boolean))
+            return hs_error_say(err, -EINVAL, "'%s' must be true or false", param->name);
+        return 0;
+    default:
+        if (!json_object_is_type(value, json_type_object))
+            return hs_error_say(err, -EINVAL, "'%s' must be a map", param->name);
+        return param->members ? check_members(param->members, rights, value, err) : 0;
+    }
+}
+
+static bool is_declared(const hs_param *params, const char *name) {
+    for (const hs_param *param = params; param && param->name; param++)
+        if (hs_text_is(param->name, name))
+            return true;
+    return false;
+}
+
+static int check_members(const hs_param *params, hs_rights rights, json_object *map, hs_error *err) {
+    if (map) {
+        json_object_object_foreach(map, name, value) {
+            if (value && !is_declared(params, name))
+                return hs_error_say(err, -EINVAL, "there is no parameter '%.64s'", name);
+        }
+    }
+    int r = 0;
+    for (const hs_param *param = params; param && param->name && r == 0; param++)
+        r = check_value(param, rights, hs_get(map, param->name), err);
+    return r;
+}
+
+int hs_method_check(hs_method_id id, hs_rights rights, json_object *params, hs_error *err) {
+    const hs_method *method = &hs_methods[id];
+    if (rights.role < method->role)
+        return hs_error_say(err, -EACCES, "%s needs the role '%s', and the caller's role is '%s'",
+                            method->name, hs_role_name(method->role), hs_role_name(rights.role));
+    if (params && !json_object_is_type(params, json_type_object))
+        return hs_error_say(err, -EINVAL, "%s: 'params' must be a map", method->name);
+    return check_members(method->params, rights, params, err) < 0 ? hs_error_prefix(err, "%s", method->name)
+                                                                  : 0;
+}
+
+static const struct {
+    const char *word;
+    int code;
+} error_words[] = {
+    {"bad_request", -EINVAL},  {"unknown_method", -ENOSYS},
+    {"not_found", -ENOENT},    {"forbidden", -EACCES},
+    {"bad_frame", -EBADMSG},   {"too_large", -EMSGSIZE},
+    {"busy", -EBUSY},          {"stopping", -ESHUTDOWN},
+    {"cancelled", -ECANCELED}, {"unsupported_protocol", -EPROTONOSUPPORT},
+};
+
+const char *hs_error_word(int code) {
+    for (size_t i = 0; i < HS_COUNT(error_words); i++)
+        if (error_words[i].code == code)
+            return error_words[i].word;
+    return "internal";
+}
+
+int hs_error_from_word(const char *word) {
+    for (size_t i = 0; i < HS_COUNT(error_words); i++)
+        if (hs_text_is(error_words[i].word, word))
+            return error_words[i].code;
+    return -EIO;
+}
