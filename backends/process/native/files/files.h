@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* What the rest of the engine needs from its descriptors and file system. The engine owns both: host
+ * files are only ever read, by explicit offset, and everything that a guest writes stays in memory. */
+#pragma once
+
+#include "backends/process/native/kernel/world.h"
+#include "backends/process/native/memory/backing.h"
+
+/* Once, before anything else. */
+int hs_files_init(hs_error *err);
+
+/* Starts the file system of a new world, dropping whatever earlier worlds left outside the arena, and
+ * gives the first process its working directory and descriptors 0 (empty), 1 and 2 (the output). */
+int hs_files_boot(hs_process *first, const char *cwd, hs_error *err);
+
+/* Go with hs_arena_save_world and hs_arena_restore_world, after them, for what lies outside the arena.
+ * Restoring makes no system call if the trial wrote no file. */
+void hs_files_save(void);
+void hs_files_restore(void);
+
+void hs_files_fork(const hs_process *parent, hs_process *child);
+void hs_files_exec(hs_process *process); /* closes what is close-on-exec */
+void hs_files_exit(hs_process *process);
+
+/* Opens a file for execveat, with its checks and its errors. */
+int hs_files_open_program(hs_process *process, int folder_fd, const char *path, int flags, hs_backing *ret);
+
+/* For mmap of a descriptor, with its checks and its errors. /dev/zero gives 1 and leaves *ret alone. */
+int hs_files_backing(hs_process *process, int fd, int prot, bool shared, hs_backing *ret);
+
+/* Zeroed memory for a shared anonymous mapping: 0 or -ENOMEM. */
+int hs_files_shared_memory(uint64_t size, hs_backing *ret);
+
+/* Adds "missing_paths" and "inputs" to a trial's detail. */
+void hs_files_report(json_object *detail);

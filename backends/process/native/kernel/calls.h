@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* The system call handlers, declared from the table in calls.def. A handler returns what the kernel
+ * would put in rax, or HS_BLOCKED or HS_INTERRUPTED. */
+#pragma once
+
+#include "backends/process/native/kernel/wait.h"
+
+#define EMULATED(number, name) long hs_sys_##name(hs_call *call);
+#define ANSWERED(number, name, result)
+#define UNSUPPORTED(number, name)
+#include "backends/process/native/kernel/calls.def"
+#undef EMULATED
+#undef ANSWERED
+#undef UNSUPPORTED
+
+long hs_call_run(hs_call *call);
+
+/* NULL for a number that Linux does not have. */
+const char *hs_call_name(long number);

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* What the guest writes to the trial's standard output and error. */
+#pragma once
+
+#include "backends/process/native/memory/arena.h"
+
+typedef struct hs_output {
+    HS_VECTOR(char) streams[2];
+} hs_output;
+
+/* stream is 1 or 2. Past the limit, the trial ends as unrated. */
+void hs_output_write(int stream, const void *bytes, size_t size);
+
+/* Finds the first line that starts with HAIRSPRING_VIOLATION, and copies out its reason. */
+bool hs_output_find_violation(char *reason, size_t size);
+
+/* Adds the end of each stream to a trial's detail. */
+struct json_object;
+void hs_output_report(struct json_object *detail);

@@ -1,0 +1,152 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* The simulated machine: its processes and threads, and everything else that a trial may change.
+ * All of it lives in the world arena. */
+#pragma once
+
+#include <signal.h>
+#include <sys/resource.h>
+
+#include "backends/process/native/cpu/registers.h"
+#include "backends/process/native/kernel/wait.h"
+#include "backends/process/native/memory/arena.h"
+#include "backends/search/trial.h"
+#include "protocol/base/rng.h"
+
+/* What every guest is told about its machine, whatever the host is. */
+enum {
+    HS_GUEST_CPUS = 4,
+    HS_GUEST_UID = 1000,
+    HS_GUEST_GID = 1000,
+    HS_GUEST_FIRST_PID = 100,
+    HS_GUEST_FILES_MAX = 65536,
+    HS_THREAD_NAME_BYTES = 16,
+};
+#define HS_GUEST_MEMORY_BYTES (8 * HS_GIB)
+#define HS_GUEST_HOST_NAME "hairspring"
+
+typedef struct hs_space hs_space;
+typedef struct hs_process hs_process;
+
+typedef struct hs_signal_queue {
+    uint64_t numbers; /* a bit for each signal in infos */
+    HS_VECTOR(siginfo_t) infos;
+} hs_signal_queue;
+
+/* As the kernel lays it out. */
+typedef struct hs_signal_action {
+    uint64_t handler;
+    uint64_t flags;
+    uint64_t restorer;
+    uint64_t mask;
+} hs_signal_action;
+
+typedef enum hs_thread_state {
+    HS_THREAD_RUNNABLE,
+    HS_THREAD_BLOCKED,
+    HS_THREAD_EXITED,
+} hs_thread_state;
+
+/* What a thread does when it next runs. */
+typedef enum hs_thread_next {
+    HS_NEXT_CODE,       /* takes its signals, and goes on from rip */
+    HS_NEXT_PAST_POINT, /* runs the instruction at rip without counting its point again */
+    HS_NEXT_CALL,       /* makes, or makes again, the system call in call */
+} hs_thread_next;
+
+typedef struct hs_futex_wait {
+    TAILQ_ENTRY(hs_thread) link;
+    bool queued;
+    uint64_t key[2];
+    uint32_t bitset;
+} hs_futex_wait;
+
+struct hs_thread {
+    TAILQ_ENTRY(hs_thread) link; /* among all that have not exited, oldest first */
+    hs_process *process;
+    int tid;
+    char name[HS_THREAD_NAME_BYTES]; /* as prctl sets it */
+    hs_thread_state state;
+    hs_thread_next next;
+    uint64_t ticks;
+
+    hs_call call;
+    const char *waits_for;
+    struct hs_thread_waiter *waiters;
+    hs_timer timeout;
+    hs_futex_wait futex;
+    uint64_t clear_tid_address;
+    uint64_t robust_list_address;
+
+    uint64_t signal_mask;
+    uint64_t mask_before_call;
+    bool mask_is_temporary;
+    stack_t signal_stack;
+    hs_signal_queue signals;
+
+    struct hs_runner *runner; /* the scheduler's record */
+    hs_registers registers;
+};
+
+struct hs_process {
+    TAILQ_ENTRY(hs_process) link;
+    int pid;
+    int group_id;
+    int session_id;
+    hs_process *parent; /* NULL for the first, and for orphans */
+    size_t thread_count;
+    hs_space *space;
+    struct hs_files *files; /* descriptors, working directory and umask */
+
+    char *program;   /* absolute path */
+    char *arguments; /* each ends in a NUL, as in /proc/self/cmdline */
+    size_t arguments_size;
+    struct rlimit limits[RLIM_NLIMITS];
+    uint64_t ticks;
+
+    hs_signal_action actions[NSIG - 1];
+    hs_signal_queue signals;
+    hs_waitq signal_queue; /* woken, with POLLIN, whenever it or one of its threads is sent a signal */
+    LIST_HEAD(, hs_alarm) alarms;
+
+    bool exited;
+    int wait_status;
+    int exit_signal;
+    bool holds_parent;    /* a vfork child that has not yet called exec or exited */
+    hs_waitq child_queue; /* woken when a child exits or calls exec */
+};
+
+typedef struct hs_world {
+    TAILQ_HEAD(, hs_thread) threads;
+    TAILQ_HEAD(, hs_process) processes; /* zombies too */
+    TAILQ_HEAD(, hs_thread) futex_waiters;
+    TAILQ_HEAD(hs_timers, hs_timer) timers; /* soonest first */
+    hs_thread *current;
+    hs_process *first_process;
+    size_t task_count; /* threads and zombies */
+    int next_id;
+
+    uint64_t now_ns;
+    uint64_t realtime_offset_ns;
+    uint64_t ticks;
+    hs_rng data_rng;
+    uint64_t trace_hash;
+    bool racing; /* a second thread or process has been asked for */
+
+    struct hs_ending *ending; /* NULL until the trial is over */
+    struct hs_output *output;
+    struct hs_schedule *schedule;
+    struct hs_file_system *file_system; /* of files/ */
+    struct hs_network *network;         /* of io/; NULL until first used */
+} hs_world;
+
+extern hs_world *hs_the_world;
+
+/* Empties the world arena and starts a world with no process in it. */
+void hs_world_boot(uint64_t data_seed);
+
+/* The guest's seeded randomness, which is apart from the scheduler's. */
+void hs_world_random(void *bytes, size_t size);
+
+/* NULL if there is none. A zombie is found. */
+hs_process *hs_process_find(int pid);
+hs_thread *hs_thread_find(int tid);
