@@ -1,4 +1,7 @@
 # SPDX-License-Identifier: Apache-2.0
 subdir('base')
+subdir('job')
+subdir('config')
+subdir('bundle')
 subdir('include')
 subdir('control')

@@ -3,8 +3,7 @@
  * file, the control protocol and the runner, so a target is checked by the same rules everywhere. */
 #pragma once
 
-#include "protocol/base/error.h"
-#include "protocol/base/value.h"
+#include "protocol/job/keys.h"
 
 typedef enum hs_target_kind {
     HS_TARGET_SIM,
@@ -17,11 +16,6 @@ typedef struct hs_budget {
     uint64_t max_trials; /* 0 until someone sets it: the backend then uses its own default */
     uint64_t wall_secs;
 } hs_budget;
-
-typedef struct hs_pair {
-    char *name;
-    char *value;
-} hs_pair;
 
 /* Defaults are filled in. Lists are stb_ds arrays. Paths are as written: relative to the project. */
 typedef struct hs_target {
@@ -64,13 +58,24 @@ typedef struct hs_target {
 /* value has the keys of a [target.NAME] table, with "name" and an optional "ad_hoc" beside them. */
 int hs_target_from_value(json_object *value, hs_target **ret, hs_error *err);
 
-/* The inverse. Without with_secrets, "env" gives way to "env_names": the form that may be stored. */
+/* Reads a [target.NAME] table itself. *ret_culprit is as for hs_keys_read. */
+int hs_target_from_table(const char *name, json_object *table, hs_target **ret, json_object **ret_culprit,
+                         hs_error *err);
+
+/* The inverse of hs_target_from_value. Without with_secrets, "env" gives way to "env_names":
+ * the form that may be stored. */
 json_object *hs_target_to_value(const hs_target *target, bool with_secrets);
 
 void hs_target_free(hs_target *target);
 HS_DEFINE_CLEANUP(hs_target *, hs_target_free)
 
 const char *hs_target_kind_name(hs_target_kind kind);
+
+/* A name has 1 to HS_TARGET_NAME_BYTES_MAX of these characters. */
+#define HS_TARGET_NAME_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_.-"
+enum {
+    HS_TARGET_NAME_BYTES_MAX = 64
+};
 
 /* The demo models that exist without a config file. */
 typedef struct hs_demo {

@@ -1,0 +1,170 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* A job's wire form, and the folder, environment and program that its trials start with. */
+#include "protocol/job/job.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "protocol/base/containers.h"
+#include "protocol/base/install.h"
+#include "protocol/base/text.h"
+
+static const char *const modes[] = {"search", "replay", "doctor", "exec", "host", NULL};
+
+static const hs_key job_keys[] = {
+    {"version", HS_KEY_OTHER},
+    {"target", HS_KEY_OTHER},
+    {HS_KEY(hs_job, mode, HS_KEY_ENUM), .words = modes, .required = true},
+    {HS_KEY(hs_job, project, HS_KEY_TEXT), .fallback_text = "/"},
+    {HS_KEY(hs_job, seed, HS_KEY_NUMBER)},
+    {HS_KEY(hs_job, jobs, HS_KEY_NUMBER)},
+    {HS_KEY(hs_job, bundle, HS_KEY_TEXT)},
+    {HS_KEY(hs_job, exact, HS_KEY_BOOL)},
+    {HS_KEY(hs_job, allow_environment_change, HS_KEY_BOOL)},
+    {"seeds", HS_KEY_NUMBER, offsetof(hs_job, doctor_seeds), .fallback = 8},
+    {"steps", HS_KEY_NUMBER, offsetof(hs_job, doctor_steps), .fallback = 200},
+    {0},
+};
+
+int hs_job_from_value(json_object *value, hs_job **ret, hs_error *err) {
+    if (hs_get_u64(value, "version", 0) != HS_JOB_VERSION)
+        return hs_error_say(err, -EPROTO, "the job is not of version %d; restart the daemon", HS_JOB_VERSION);
+
+    HS_CLEANUP(hs_job_freep) hs_job *job = HS_NEW(hs_job);
+    json_object *culprit;
+    if (hs_keys_read(job_keys, value, job, &culprit, err) < 0)
+        return hs_error_prefix(err, "job");
+    if (job->project[0] != '/')
+        return hs_error_say(err, -EINVAL, "job: 'project' must be an absolute path");
+    if (job->mode == HS_JOB_REPLAY && !job->bundle)
+        return hs_error_say(err, -EINVAL, "job: a replay needs 'bundle'");
+
+    int r = job->mode == HS_JOB_HOST ? 0 : hs_target_from_value(hs_get(value, "target"), &job->target, err);
+    if (r >= 0)
+        *ret = HS_TAKE(job);
+    return r;
+}
+
+json_object *hs_job_to_value(const hs_job *job, bool with_secrets) {
+    json_object *value = hs_keys_write(job_keys, job);
+    hs_set_u64(value, "version", HS_JOB_VERSION);
+    if (job->target)
+        hs_set(value, "target", hs_target_to_value(job->target, with_secrets));
+    return value;
+}
+
+void hs_job_free(hs_job *job) {
+    if (!job)
+        return;
+    hs_keys_done(job_keys, job);
+    hs_target_free(job->target);
+    free(job);
+}
+
+const char *hs_job_mode_name(hs_job_mode mode) {
+    return modes[mode];
+}
+
+/* ".." stays, since only the file system knows where it leads after a link. */
+static char *join(const char *folder, const char *path) {
+    if (path[0] == '/')
+        return hs_strdup(path);
+    while (hs_text_after(path, "./"))
+        path += 1 + strspn(path + 1, "/");
+    if (!*path || hs_text_is(path, "."))
+        return hs_strdup(folder);
+    return hs_format("%s%s%s", folder, hs_text_ends_with(folder, "/") ? "" : "/", path);
+}
+
+char *hs_job_path(const hs_job *job, const char *path) {
+    return join(job->project ? job->project : "/", path);
+}
+
+char *hs_job_cwd(const hs_job *job) {
+    return hs_job_path(job, job->target && job->target->cwd ? job->target->cwd : ".");
+}
+
+static char *search_path(const hs_target *target) {
+    const char *path = hs_pairs_get(target->env, "PATH");
+    if (!path)
+        path = "/usr/local/bin:/usr/bin:/bin";
+
+    HS_AUTO_FREE char *ours = NULL;
+    hs_error not_installed;
+    if (hs_install_path(HS_BINDIR, NULL, &ours, &not_installed) < 0)
+        return hs_strdup(path);
+    return hs_format("%s:%s", path, ours);
+}
+
+static bool sets_locale(const hs_target *target) {
+    HS_FOREACH(pair, target->env)
+        if (hs_text_is(pair->name, "LANG") || hs_text_after(pair->name, "LC_"))
+            return true;
+    return false;
+}
+
+char **hs_job_environment(const hs_job *job) {
+    const hs_target *target = job->target;
+    HS_CLEANUP(hs_pairs_freep) hs_pair *variables = NULL;
+    hs_pairs_set(&variables, "HOME", "/tmp");
+    hs_pairs_set(&variables, "LANG", "C");
+    hs_pairs_set(&variables, "TZ", "UTC");
+    if (!sets_locale(target)) /* LC_ALL would override the target's choice */
+        hs_pairs_set(&variables, "LC_ALL", "C");
+    if (target->command && hs_text_after(basename(target->command[0]), "python")) {
+        hs_pairs_set(&variables, "PYTHONDONTWRITEBYTECODE", "1");
+        hs_pairs_set(&variables, "PYTHONHASHSEED", "0");
+        hs_pairs_set(&variables, "PYTHONPYCACHEPREFIX", "/hairspring-empty-pycache");
+    }
+    HS_FOREACH(pair, target->env)
+        hs_pairs_set(&variables, pair->name, pair->value);
+    HS_AUTO_FREE char *path = search_path(target);
+    hs_pairs_set(&variables, "PATH", path);
+
+    char **environment = NULL;
+    HS_FOREACH(pair, variables)
+        arrput(environment, hs_format("%s=%s", pair->name, pair->value));
+    return environment;
+}
+
+static int check_program(const char *path) {
+    struct stat status;
+    if (stat(path, &status) < 0 || access(path, X_OK) < 0)
+        return -errno;
+    return S_ISREG(status.st_mode) ? 0 : S_ISDIR(status.st_mode) ? -EISDIR : -EACCES;
+}
+
+static int find_on_path(const hs_target *target, const char *cwd, char **ret, hs_error *err) {
+    const char *name = target->command[0];
+    HS_AUTO_FREE char *folders = search_path(target);
+    for (char *rest = folders, *entry; (entry = strsep(&rest, ":"));) {
+        HS_AUTO_FREE char *folder = join(cwd, entry);
+        HS_AUTO_FREE char *path = join(folder, name);
+        if (check_program(path) == 0) {
+            *ret = HS_TAKE(path);
+            return 0;
+        }
+    }
+    HS_AUTO_FREE char *shown = hs_text_line(name);
+    HS_AUTO_FREE char *local = join(cwd, name);
+    if (check_program(local) == 0)
+        return hs_error_say(err, -ENOENT, "program '%s' not found on PATH; did you mean './%s'?", shown,
+                            shown);
+    return hs_error_say(err, -ENOENT, "program '%s' not found on PATH", shown);
+}
+
+int hs_job_find_program(const hs_job *job, char **ret, hs_error *err) {
+    const char *name = job->target->command[0];
+    HS_AUTO_FREE char *cwd = hs_job_cwd(job);
+    if (!strchr(name, '/'))
+        return find_on_path(job->target, cwd, ret, err);
+
+    HS_AUTO_FREE char *path = join(cwd, name);
+    int r = check_program(path);
+    if (r < 0) {
+        HS_AUTO_FREE char *shown = hs_text_line(path);
+        return hs_error_set(err, r, "cannot run program %s", shown);
+    }
+    *ret = HS_TAKE(path);
+    return 0;
+}

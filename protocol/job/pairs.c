@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* Sorted arrays of names and values. */
+#include "protocol/base/containers.h"
+#include "protocol/base/text.h"
+#include "protocol/job/keys.h"
+
+/* The index that name has, or would have. */
+static size_t place_of(const hs_pair *pairs, const char *name) {
+    size_t low = 0, high = arrlenu(pairs);
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (strcmp(pairs[middle].name, name) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+const char *hs_pairs_get(const hs_pair *pairs, const char *name) {
+    size_t at = place_of(pairs, name);
+    return pairs && at < arrlenu(pairs) && hs_text_is(pairs[at].name, name) ? pairs[at].value : NULL;
+}
+
+void hs_pairs_set(hs_pair **pairs, const char *name, const char *value) {
+    hs_pair pair = {hs_strdup(name), hs_strdup(value)};
+    size_t at = place_of(*pairs, name);
+    if (hs_pairs_get(*pairs, name)) {
+        free((*pairs)[at].name);
+        free((*pairs)[at].value);
+    } else {
+        arrput(*pairs, pair);
+        memmove(*pairs + at + 1, *pairs + at, (arrlenu(*pairs) - 1 - at) * sizeof pair);
+    }
+    (*pairs)[at] = pair;
+}
+
+void hs_pairs_free(hs_pair *pairs) {
+    HS_FOREACH(pair, pairs) {
+        free(pair->name);
+        free(pair->value);
+    }
+    arrfree(pairs);
+}

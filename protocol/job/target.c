@@ -1,0 +1,262 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* The keys of a target, and the rules that hold between them. */
+#include "protocol/job/target.h"
+
+#include "protocol/base/containers.h"
+#include "protocol/base/text.h"
+
+const hs_demo hs_demos[] = {
+    {"lock-lease", "Demo: a client writes under a lease that has expired"},
+    {"pubsub-atomic", "Demo: the pub/sub consumer, fixed to record and apply in one step"},
+    {"pubsub-buggy", "Demo: a pub/sub consumer that can apply a message twice"},
+};
+const size_t hs_demo_count = HS_COUNT(hs_demos);
+
+/* A key's tags name the kind that it belongs to; one with none belongs to all. */
+enum {
+    SIM = 1 << HS_TARGET_SIM,
+    WASM = 1 << HS_TARGET_WASM,
+    PROCESS = 1 << HS_TARGET_PROCESS,
+    NEEDED = 1 << 8,    /* its kind cannot do without it */
+    TOLERATED = 1 << 9, /* on another kind it is ignored, where the rest are errors */
+};
+
+enum {
+    SIM_TIMEOUT_SECS = 10,
+    SECS_MAX = 1000000000, /* 31 years: a deadline in nanoseconds still fits 64 bits */
+};
+
+static const char *const kinds[] = {"sim", "wasm", "process", NULL};
+static const char *const backends[] = {"auto", "native", "hermit", NULL};
+static const char *const heuristics[] = {"random", "sticky-random", "none", NULL};
+
+static const hs_key budget_keys[] = {
+    {HS_KEY(hs_budget, max_steps, HS_KEY_NUMBER), .fallback = 200000},
+    {HS_KEY(hs_budget, max_trials, HS_KEY_NUMBER), .may_be_unset = true},
+    {HS_KEY(hs_budget, wall_secs, HS_KEY_NUMBER), .fallback = 60},
+    {0},
+};
+
+#define KEY(field, type) HS_KEY(hs_target, field, HS_KEY_##type)
+#define UNSET .may_be_unset = true, .fallback = UINT64_MAX
+
+static const hs_key target_keys[] = {
+    {KEY(kind, ENUM), .words = kinds, .required = true},
+    {KEY(description, TEXT), .fallback_text = ""},
+    {KEY(budget, TABLE), .keys = budget_keys},
+    {KEY(trial_timeout_secs, NUMBER), .fallback = 60},
+    {KEY(memory_max, SIZE), .fallback = 2 * HS_GIB, .min = HS_MIB},
+    {KEY(pids_max, NUMBER), .fallback = 512, .min = 1, .max = 4 << 20}, /* the kernel's PID_MAX_LIMIT */
+    {KEY(cpus, REAL), .max = 8192},
+    {KEY(paths, TEXTS)},
+
+    {KEY(sim, TEXT), .tags = SIM | NEEDED | TOLERATED},
+    {KEY(sources, TEXTS), .tags = SIM},
+    {KEY(include_dirs, TEXTS), .tags = SIM},
+    {KEY(cflags, TEXTS), .tags = SIM},
+
+    {KEY(module, TEXT), .tags = WASM | NEEDED | TOLERATED},
+
+    {KEY(command, TEXTS), .tags = PROCESS | NEEDED | TOLERATED},
+    {KEY(env, PAIRS), .tags = PROCESS | TOLERATED},
+    {KEY(cwd, TEXT), .tags = PROCESS | TOLERATED},
+    {KEY(backend, TEXT), .tags = PROCESS, .words = backends, .fallback_text = "auto"},
+    {KEY(hang_is_violation, BOOL), .tags = PROCESS},
+
+    {KEY(hermit_args, TEXTS), .tags = PROCESS | TOLERATED},
+    {KEY(heuristic, TEXT), .tags = PROCESS, .words = heuristics},
+    {KEY(sticky_permille, NUMBER), .tags = PROCESS, UNSET, .max = 1000},
+    {KEY(chaos, BOOL), .tags = PROCESS},
+    {KEY(max_timeslice_ns, NUMBER), .tags = PROCESS, UNSET, .min = 10},
+    {KEY(skid_margin, NUMBER), .tags = PROCESS, UNSET, .min = 1, .max = 10000},
+    {KEY(parallelism, NUMBER), .tags = PROCESS, .fallback = 1, .min = 1, .max = 64},
+    {KEY(pass_env, BOOL), .tags = PROCESS, .fallback = true},
+    {0},
+};
+
+/* Hairspring sets these variables and Hermit flags itself. */
+static const char *const reserved_variables[] = {"HAIRSPRING_PROC", "HAIRSPRING_PROC_PID",
+                                                 "HAIRSPRING_EVENTS_FILE", NULL};
+static const char *const reserved_flags[] = {"--chaos",
+                                             "--epoch",
+                                             "--max-timeslice",
+                                             "--panic-on-rbc-overshoot",
+                                             "--panic-on-rcb-overshoot",
+                                             "--preemption-timeout",
+                                             "--sched-heuristic",
+                                             "--sched-seed",
+                                             "--sched-sticky-random-param",
+                                             "--seed",
+                                             "--skid-margin",
+                                             "--summary",
+                                             "--summary-json",
+                                             "--tmp",
+                                             "--verify",
+                                             NULL};
+
+/* The name among names that text is, alone or before an equals sign. */
+static const char *find_reserved(const char *const *names, const char *text) {
+    for (; *names; names++) {
+        const char *rest = hs_text_after(text, *names);
+        if (rest && (*rest == '\0' || *rest == '='))
+            return *names;
+    }
+    return NULL;
+}
+
+static bool applies(const hs_key *key, hs_target_kind kind) {
+    return key->tags == 0 || (key->tags & (1U << kind));
+}
+
+/* Points *ret_culprit at a key of table, and gives the error. */
+#define REFUSE(key, ...) (*ret_culprit = hs_get(table, key), hs_error_say(err, -EINVAL, __VA_ARGS__))
+
+static int check_kind(hs_target *target, json_object *table, json_object **ret_culprit, hs_error *err) {
+    for (const hs_key *key = target_keys; key->name; key++) {
+        json_object *value = hs_get(table, key->name);
+        if (applies(key, target->kind)) {
+            json_object *first = hs_value_length(value) ? json_object_array_get_idx(value, 0) : value;
+            if (!(key->tags & NEEDED) || json_object_get_string_len(first) > 0)
+                continue;
+            *ret_culprit = value ? value : table;
+            return hs_error_say(err, -EINVAL, "'%s' is %s, and a %s target needs it", key->name,
+                                value ? "empty" : "missing", kinds[target->kind]);
+        }
+        if (key->tags & TOLERATED)
+            hs_keys_done((hs_key[]){*key, {0}}, target);
+        else if (value && (target->chaos || !hs_text_is(key->name, "chaos")))
+            return REFUSE(key->name, "'%s' is for %s targets, and this is a %s target", key->name,
+                          kinds[__builtin_ctz(key->tags)], kinds[target->kind]);
+    }
+    return 0;
+}
+
+static int check_variables(const hs_target *target, json_object *table, json_object **ret_culprit,
+                           hs_error *err) {
+    bool passed_to_hermit = target->pass_env && hs_text_is(target->backend, "hermit");
+    HS_FOREACH(pair, target->env) {
+        bool is_ascii = true;
+        for (const char *c = pair->name; *c; c++)
+            is_ascii &= (unsigned char)*c < 0x80;
+
+        HS_AUTO_FREE char *shown = hs_text_line(pair->name);
+        *ret_culprit = hs_get(hs_get(table, "env"), pair->name);
+        if (!*pair->name || strchr(pair->name, '=') || (passed_to_hermit && !is_ascii))
+            return hs_error_say(err, -EINVAL, "'env': '%.80s' cannot be the name of a variable", shown);
+        if (find_reserved(reserved_variables, pair->name))
+            return hs_error_say(err, -EINVAL, "'env' may not set %s, which Hairspring sets itself", shown);
+    }
+    return 0;
+}
+
+/* The variable that Hermit's argument at index sets, as NAME or NAME=value; empty if it sets none. */
+static const char *hermit_variable(char *const *args, size_t index) {
+    static const char *const spellings[] = {"--env=", "-e=", "-e"};
+    if (index > 0 && (hs_text_is(args[index - 1], "--env") || hs_text_is(args[index - 1], "-e")))
+        return args[index];
+    for (size_t i = 0; i < HS_COUNT(spellings); i++)
+        if (hs_text_after(args[index], spellings[i]))
+            return args[index] + strlen(spellings[i]);
+    return "";
+}
+
+static int check_hermit(const hs_target *target, json_object *table, json_object **ret_culprit,
+                        hs_error *err) {
+    for (size_t i = 0; i < arrlenu(target->hermit_args); i++) {
+        const char *reserved = find_reserved(reserved_flags, target->hermit_args[i]);
+        if (!reserved)
+            reserved = find_reserved(reserved_variables, hermit_variable(target->hermit_args, i));
+        if (reserved)
+            return REFUSE("hermit_args", "'hermit_args' may not set %s, which Hairspring sets itself",
+                          reserved);
+    }
+    if (target->chaos && hs_text_is(target->heuristic, "random"))
+        return REFUSE("heuristic", "'heuristic' cannot be random with chaos = true; leave it out");
+    if (!target->chaos && hs_text_is(target->heuristic, "none"))
+        return REFUSE("heuristic", "'heuristic' can be none only with chaos = true");
+    if (target->sticky_permille != UINT64_MAX && !hs_text_is(target->heuristic, "sticky-random"))
+        return REFUSE("sticky_permille", "'sticky_permille' needs heuristic = \"sticky-random\"");
+    return 0;
+}
+
+/* The defaults that depend on other keys, and the values that stand for their nearest useful one. */
+static void settle(hs_target *target, json_object *table) {
+    if (target->kind == HS_TARGET_SIM && !hs_get(table, "trial_timeout_secs"))
+        target->trial_timeout_secs = SIM_TIMEOUT_SECS;
+    if (!target->heuristic)
+        target->heuristic = hs_strdup(target->chaos ? "none" : "random");
+    if (target->budget.max_trials == 0 && hs_get(hs_get(table, "budget"), "max_trials"))
+        target->budget.max_trials = 1;
+    target->trial_timeout_secs = HS_MAX(1, HS_MIN(target->trial_timeout_secs, SECS_MAX));
+    target->budget.wall_secs = HS_MIN(target->budget.wall_secs, SECS_MAX);
+}
+
+int hs_target_from_table(const char *name, json_object *table, hs_target **ret, json_object **ret_culprit,
+                         hs_error *err) {
+    size_t length = strspn(name, HS_TARGET_NAME_CHARACTERS);
+    if (length == 0 || length > HS_TARGET_NAME_BYTES_MAX || name[length]) {
+        HS_AUTO_FREE char *shown = hs_text_line(name);
+        *ret_culprit = table;
+        return hs_error_say(err, -EINVAL,
+                            "target '%.80s': a name is 1 to %d letters, digits, '_', '.' or '-'", shown,
+                            HS_TARGET_NAME_BYTES_MAX);
+    }
+
+    HS_CLEANUP(hs_target_freep) hs_target *target = HS_NEW(hs_target);
+    target->name = hs_strdup(name);
+    if (hs_keys_read(target_keys, table, target, ret_culprit, err) < 0 ||
+        check_kind(target, table, ret_culprit, err) < 0 ||
+        check_variables(target, table, ret_culprit, err) < 0 ||
+        check_hermit(target, table, ret_culprit, err) < 0)
+        return hs_error_prefix(err, "target '%s'", name);
+
+    settle(target, table);
+    *ret = HS_TAKE(target);
+    return 0;
+}
+
+int hs_target_from_value(json_object *value, hs_target **ret, hs_error *err) {
+    const char *name = hs_get_text(value, "name", NULL);
+    if (!name)
+        return hs_error_say(err, -EINVAL, "a target must be a table with a 'name'");
+
+    HS_AUTO_VALUE json_object *table = hs_new_object();
+    json_object_object_foreach(value, key, item)
+        if (!hs_text_is(key, "name") && !hs_text_is(key, "ad_hoc"))
+            hs_set(table, key, json_object_get(item));
+
+    json_object *culprit;
+    int r = hs_target_from_table(name, table, ret, &culprit, err);
+    if (r >= 0)
+        (*ret)->ad_hoc = hs_get_bool(value, "ad_hoc");
+    return r;
+}
+
+json_object *hs_target_to_value(const hs_target *target, bool with_secrets) {
+    json_object *value = hs_keys_write(target_keys, target);
+    for (const hs_key *key = target_keys; key->name; key++)
+        if (!applies(key, target->kind))
+            json_object_object_del(value, key->name);
+    hs_set_text(value, "name", target->name);
+    hs_set_bool(value, "ad_hoc", target->ad_hoc);
+
+    if (!with_secrets && target->env) {
+        json_object_object_del(value, "env");
+        json_object *names = hs_set(value, "env_names", hs_new_array());
+        HS_FOREACH(pair, target->env)
+            hs_push(names, hs_new_text(pair->name));
+    }
+    return value;
+}
+
+void hs_target_free(hs_target *target) {
+    if (!target)
+        return;
+    hs_keys_done(target_keys, target);
+    free(target->name);
+    free(target);
+}
+
+const char *hs_target_kind_name(hs_target_kind kind) {
+    return kinds[kind];
+}
