@@ -12,7 +12,7 @@ enum {
     REPLACEMENT_BYTES = 3
 };
 
-static bool is_invisible(utf8proc_int32_t character) {
+bool hs_text_is_invisible(int32_t character) {
     utf8proc_category_t category = utf8proc_category(character);
     return category == UTF8PROC_CATEGORY_CC || category == UTF8PROC_CATEGORY_CF ||
            category == UTF8PROC_CATEGORY_ZL || category == UTF8PROC_CATEGORY_ZP;
@@ -32,7 +32,7 @@ char *hs_text_clean(const char *bytes, size_t size, hs_text_shape shape) {
         bool is_layout = shape == HS_TEXT_BLOCK && (character == '\n' || character == '\t');
         if (length <= 0)
             character = REPLACEMENT_CHARACTER;
-        else if (!is_layout && is_invisible(character))
+        else if (!is_layout && hs_text_is_invisible(character))
             character = ' ';
         used += (size_t)utf8proc_encode_char(character, (utf8proc_uint8_t *)clean + used);
     }

@@ -19,6 +19,9 @@ static inline char *hs_text_line(const char *text) {
     return hs_text_clean(text, strlen(text), HS_TEXT_LINE);
 }
 
+/* Whether cleaning a line turns this code point into a space. */
+bool hs_text_is_invisible(int32_t character);
+
 bool hs_text_is_utf8(const char *bytes, size_t size);
 
 static inline bool hs_text_is(const char *a, const char *b) {
