@@ -1,1 +1,29 @@
 # SPDX-License-Identifier: Apache-2.0
+ctl_report_dep = declare_dependency(
+  link_with: static_library('ctl-report',
+    'report/failure.c', 'report/json.c', 'report/outcome.c', 'report/print.c', 'report/progress.c',
+    'report/words.c',
+    dependencies: base_dep,
+  ),
+  dependencies: base_dep,
+)
+
+revision = vcs_tag(
+  command: ['git', 'log', '-1', '--format=%h %cs'],
+  fallback: 'unknown revision',
+  input: 'revision.h.in',
+  output: 'revision.h',
+)
+
+executable('hairspringctl',
+  'main.c', revision,
+  'cli/args.c', 'cli/help.c', 'cli/table.c',
+  'commands/bundle.c', 'commands/cancel.c', 'commands/doctor.c', 'commands/exec.c', 'commands/failures.c',
+  'commands/init.c', 'commands/replay.c', 'commands/results.c', 'commands/show.c', 'commands/shutdown.c',
+  'commands/status.c', 'commands/targets.c', 'commands/test.c',
+  'session/files.c', 'session/listing.c', 'session/session.c',
+  'target/adhoc.c', 'target/options.c', 'target/request.c', 'target/trust.c',
+  dependencies: [bundle_dep, config_dep, control_dep, ctl_report_dep],
+  install: true,
+)
+install_symlink('hairspring', pointing_to: 'hairspringctl', install_dir: get_option('bindir'))

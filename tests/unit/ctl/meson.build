@@ -1,1 +1,2 @@
 # SPDX-License-Identifier: Apache-2.0
+unit_tests += [['ctl', 'report', [ctl_report_dep]]]

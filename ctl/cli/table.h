@@ -1,0 +1,90 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* The one description of every command and option. Parsing and help derive from it. */
+#pragma once
+
+#include "protocol/base/error.h"
+
+typedef enum hs_option_id {
+    HS_OPTION_NONE, /* ends a list */
+    HS_OPTION_ALL,
+    HS_OPTION_ALLOW_ENVIRONMENT_CHANGE,
+    HS_OPTION_BACKEND,
+    HS_OPTION_BUDGET_SECS,
+    HS_OPTION_BUDGET_STEPS,
+    HS_OPTION_BUNDLE_DIR,
+    HS_OPTION_CONFIG,
+    HS_OPTION_CPUS,
+    HS_OPTION_DB,
+    HS_OPTION_DETACH,
+    HS_OPTION_ENV,
+    HS_OPTION_EXACT,
+    HS_OPTION_FORMAT,
+    HS_OPTION_HANG_IS_VIOLATION,
+    HS_OPTION_HELP,
+    HS_OPTION_JOBS,
+    HS_OPTION_JSON,
+    HS_OPTION_LIMIT,
+    HS_OPTION_MEMORY_MAX,
+    HS_OPTION_OUTPUT,
+    HS_OPTION_PATH,
+    HS_OPTION_PIDS_MAX,
+    HS_OPTION_PROCESS_BACKEND,
+    HS_OPTION_SEED,
+    HS_OPTION_SEEDS,
+    HS_OPTION_STEPS,
+    HS_OPTION_SYSTEM,
+    HS_OPTION_TRIAL_TIMEOUT_SECS,
+    HS_OPTION_TRIALS,
+    HS_OPTION_TRUST_COMMAND,
+    HS_OPTION_VERSION,
+    HS_OPTION_COUNT,
+} hs_option_id;
+
+typedef struct hs_option {
+    const char *name;  /* without the dashes */
+    const char *value; /* what help calls its value; NULL for a flag */
+    const char *help;
+    const char *fallback;       /* the value when it is not given */
+    const char *const *choices; /* if set, what the value may be, ending with NULL */
+    uint64_t min, max;          /* the value is a whole number, unless max is 0 */
+    char letter;
+} hs_option;
+
+typedef struct hs_example {
+    const char *arguments;
+    const char *purpose;
+} hs_example;
+
+typedef enum hs_guest_rule {
+    HS_GUEST_NEVER, /* -- only ends the options */
+    HS_GUEST_OPTIONAL,
+    HS_GUEST_REQUIRED,
+} hs_guest_rule;
+
+enum {
+    HS_COMMAND_OPTIONS_MAX = 24,
+    HS_COMMAND_EXAMPLES_MAX = 5
+};
+
+struct hs_session;
+
+typedef struct hs_command {
+    const char *name; /* one word, or two */
+    const char *operands;
+    const char *summary;
+    const char *details; /* optional; whole lines */
+    size_t operands_min, operands_max;
+    hs_guest_rule guest;                              /* whether `-- COMMAND` follows */
+    hs_option_id options[HS_COMMAND_OPTIONS_MAX + 1]; /* the global ones aside */
+    hs_example examples[HS_COMMAND_EXAMPLES_MAX + 1];
+
+    /* Returns the exit code, or a negative errno for main to report. */
+    int (*run)(struct hs_session *session, hs_error *err);
+} hs_command;
+
+extern const hs_option hs_options[HS_OPTION_COUNT];
+extern const hs_option_id hs_global_options[];
+extern const hs_command hs_commands[]; /* ends with a NULL name */
+
+/* For the help of the program as a whole. */
+extern const hs_command hs_program;

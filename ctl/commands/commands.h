@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* The commands, one to a file. Each returns its exit code, or a negative errno for main to report. */
+#pragma once
+
+#include "ctl/session/session.h"
+
+int hs_command_bundle_export(hs_session *session, hs_error *err);
+int hs_command_bundle_show(hs_session *session, hs_error *err);
+int hs_command_cancel(hs_session *session, hs_error *err);
+int hs_command_doctor(hs_session *session, hs_error *err);
+int hs_command_exec(hs_session *session, hs_error *err);
+int hs_command_failures(hs_session *session, hs_error *err);
+int hs_command_init(hs_session *session, hs_error *err);
+int hs_command_replay(hs_session *session, hs_error *err);
+int hs_command_results(hs_session *session, hs_error *err);
+int hs_command_show(hs_session *session, hs_error *err);
+int hs_command_shutdown(hs_session *session, hs_error *err);
+int hs_command_status(hs_session *session, hs_error *err);
+int hs_command_targets(hs_session *session, hs_error *err);
+int hs_command_test(hs_session *session, hs_error *err);

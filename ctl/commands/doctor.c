@@ -1,0 +1,76 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* `doctor`: whether targets are deterministic, or what this host can do. */
+#include "ctl/commands/commands.h"
+
+#include "ctl/target/request.h"
+#include "protocol/base/text.h"
+
+static json_object *find_check(json_object *checks, const char *name) {
+    HS_VALUE_FOREACH(check, checks)
+        if (hs_text_is(hs_get_text(check, "name", NULL), name))
+            return check;
+    return NULL;
+}
+
+/* What stands in the way of backend, which may be NULL for any, or NULL if nothing does. */
+static const char *find_obstacle(json_object *checks, const char *backend) {
+    HS_VALUE_FOREACH(check, checks)
+        if (hs_get_bool(check, "required") && !hs_get_bool(check, "ok"))
+            return hs_get_text(check, "detail", "a required check failed");
+    if (!backend)
+        return NULL;
+    json_object *check = find_check(checks, backend);
+    return hs_get_bool(check, "ok") ? NULL : hs_get_text(check, "detail", "this build does not have it");
+}
+
+static int check_host(hs_session *session, const char *backend, hs_error *err) {
+    HS_AUTO_VALUE json_object *outcome = NULL;
+    int code = hs_session_judge(session, HS_METHOD_HOST_CHECK, NULL, &outcome, err);
+    if (!outcome)
+        return code;
+    hs_printer *out = &session->out;
+    hs_report_warnings(out, outcome);
+    hs_report_checks(out, hs_get(outcome, "checks"));
+
+    const char *obstacle = find_obstacle(hs_get(outcome, "checks"), backend);
+    hs_print(out, HS_PLAIN, "result: ");
+    if (obstacle) {
+        hs_print(out, HS_BAD, "CANNOT RUN");
+        hs_print_line(out, HS_PLAIN, " %s: %s", backend ?: "tests", obstacle);
+        return HS_EXIT_UNSUITABLE;
+    }
+    hs_print(out, HS_GOOD, "ok");
+    hs_print_line(out, HS_PLAIN, ": this host can run %s", backend ?: "tests");
+    return HS_EXIT_FINE;
+}
+
+static int check_targets(hs_session *session, hs_error *err) {
+    HS_AUTO_VALUE json_object *requests = NULL;
+    if (hs_request_for_arguments(session, &requests, err) < 0)
+        return err->code;
+    hs_exit worst = HS_EXIT_FINE;
+    HS_VALUE_FOREACH(request, requests) {
+        hs_set_u64(request, "seeds", hs_args_number(&session->args, HS_OPTION_SEEDS));
+        hs_set_u64(request, "steps", hs_args_number(&session->args, HS_OPTION_STEPS));
+        HS_AUTO_VALUE json_object *outcome = NULL;
+        int code = hs_session_judge(session, HS_METHOD_TARGETS_DOCTOR, request, &outcome, err);
+        if (code < 0 || hs_session_interrupted())
+            return code;
+        if (outcome)
+            hs_report_doctor(&session->out, hs_request_name(request), outcome);
+        worst = hs_exit_worse(worst, code);
+    }
+    return (int)worst;
+}
+
+int hs_command_doctor(hs_session *session, hs_error *err) {
+    const hs_args *args = &session->args;
+    const char *backend =
+        hs_args_has(args, HS_OPTION_PROCESS_BACKEND) ? "native" : hs_args_text(args, HS_OPTION_BACKEND);
+    if (!args->operands && !args->guest)
+        return check_host(session, backend, err);
+    if (backend)
+        return hs_error_say(err, -EINVAL,
+                            "--backend and --process-backend check the host, and take no target");
+    return check_targets(session, err);
+}

@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* `exec`: one deterministic run, with the program's own output and exit status. */
+#include "ctl/commands/commands.h"
+
+#include "ctl/report/failure.h"
+#include "ctl/target/request.h"
+
+enum {
+    DEFAULT_SEED = 1,
+    EXIT_SIGNAL_BASE = 128
+};
+
+int hs_command_exec(hs_session *session, hs_error *err) {
+    const hs_args *args = &session->args;
+    HS_AUTO_VALUE json_object *requests = NULL;
+    if (hs_request_for_arguments(session, &requests, err) < 0)
+        return err->code;
+    json_object *request = json_object_array_get_idx(requests, 0);
+    hs_set_u64(request, "seed",
+               hs_args_has(args, HS_OPTION_SEED) ? hs_args_number(args, HS_OPTION_SEED) : DEFAULT_SEED);
+
+    HS_AUTO_VALUE json_object *outcome = NULL;
+    int code = hs_session_judge(session, HS_METHOD_TARGETS_EXEC, request, &outcome, err);
+    if (!outcome)
+        return code;
+    hs_report_warnings(&session->log, outcome);
+    if (hs_get(outcome, "signal") && code != HS_EXIT_INCONCLUSIVE)
+        return EXIT_SIGNAL_BASE + (int)hs_get_u64(outcome, "signal", 0);
+    if (hs_get(outcome, "exit_code") && code != HS_EXIT_INCONCLUSIVE)
+        return (int)hs_get_u64(outcome, "exit_code", 0);
+
+    /* It did not end by itself: it deadlocked, or met a limit. */
+    json_object *failure = hs_get(outcome, "failure");
+    hs_report_error(
+        &session->log,
+        hs_get_text(outcome, "error", hs_get_text(failure, "message", "the program did not finish")));
+    hs_report_threads(&session->log, failure);
+    return code;
+}

@@ -1,0 +1,136 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* `test`: searches each target in turn, reports, and writes the bundles. */
+#include "ctl/commands/commands.h"
+
+#include <inttypes.h>
+#include <sodium.h>
+
+#include "ctl/report/json.h"
+#include "ctl/session/files.h"
+#include "ctl/target/request.h"
+#include "protocol/base/alloc.h"
+#include "protocol/base/fd.h"
+#include "protocol/base/text.h"
+
+typedef struct tester {
+    hs_session *session;
+    uint64_t seed;
+    json_object *rows; /* for --format json; NULL for text */
+} tester;
+
+/* 53 bits, so that the seed survives JavaScript's numbers. */
+static uint64_t pick_seed(void) {
+    uint64_t bits;
+    randombytes_buf(&bits, sizeof bits);
+    return bits >> 11;
+}
+
+/* With JSON on standard output, remarks go to standard error, after the target's name. */
+static hs_printer *begin_remark(const tester *t, const char *target) {
+    if (!t->rows)
+        return &t->session->out;
+    hs_print(&t->session->log, HS_PLAIN, "%s: ", target);
+    return &t->session->log;
+}
+
+/* Returns the bundle's path, or else NULL and the reason. */
+static char *write_bundle(const hs_session *session, const char *target, json_object *failure,
+                          hs_error *err) {
+    const char *folder = hs_args_text(&session->args, HS_OPTION_BUNDLE_DIR);
+    HS_AUTO_FREE char *path =
+        hs_format("%s%s%s-%.8s.hairspring", folder, hs_text_ends_with(folder, "/") ? "" : "/", target,
+                  hs_get_text(failure, "bundle_hash", ""));
+    if (hs_make_folders(folder, 0777, err) < 0 ||
+        hs_file_write(path, hs_get_text(failure, "bundle", ""), HS_FILE_REPLACE, err) < 0)
+        return NULL;
+    return HS_TAKE(path);
+}
+
+/* The store has the bundle too, so a file that cannot be written costs only the file. */
+static void tell_how_to_replay(const tester *t, const char *target, json_object *failure, const char *path,
+                               const hs_error *why_not) {
+    hs_session *session = t->session;
+    if (path) {
+        hs_print_line(begin_remark(t, target), HS_PLAIN, "bundle written: %s", path);
+    } else {
+        (void)hs_print_flush(&session->out);
+        hs_print_warning(&session->log, "the bundle is stored, but has no file: %s", why_not->message);
+    }
+    HS_AUTO_FREE char *hint =
+        hs_session_hint(session, "replay", path ?: hs_get_text(failure, "bundle_hash", ""));
+    hs_printer *out = begin_remark(t, target);
+    hs_print(out, HS_PLAIN, "replay it with: ");
+    hs_print_line(out, HS_BOLD, "%s", hint);
+}
+
+static hs_exit report(const tester *t, const char *target, json_object *outcome) {
+    json_object *failure = hs_get(outcome, "failure");
+    bool has_bundle = hs_get(failure, "bundle");
+    hs_error why_not = {0};
+    /* First, so that the file exists even if the report has to wait for its reader. */
+    HS_AUTO_FREE char *path = has_bundle ? write_bundle(t->session, target, failure, &why_not) : NULL;
+    if (!t->rows)
+        hs_report_search(&t->session->out, target, outcome);
+    if (has_bundle)
+        tell_how_to_replay(t, target, failure, path, &why_not);
+    return hs_outcome_exit(outcome);
+}
+
+static hs_exit report_detached(const tester *t, const char *target, const char *id) {
+    HS_AUTO_FREE char *hint = hs_session_hint(t->session, "show", id);
+    hs_print_line(&t->session->log, HS_PLAIN, "hairspring: started %s (seed %" PRIu64 "); see it with: %s",
+                  target, t->seed, hint);
+    if (!t->rows)
+        hs_print_line(&t->session->out, HS_PLAIN, "%s", id);
+    return HS_EXIT_FINE;
+}
+
+static int test_target(const tester *t, json_object *request, hs_error *err) {
+    const char *target = hs_request_name(request);
+    bool detach = hs_args_has(&t->session->args, HS_OPTION_DETACH);
+    hs_set_u64(request, "seed", t->seed);
+    hs_set_bool(request, "detach", detach);
+    if (!t->rows && !detach)
+        hs_print_line(&t->session->out, HS_PLAIN, "hairspring: exploring %s (seed %" PRIu64 ")", target,
+                      t->seed);
+
+    HS_AUTO_VALUE json_object *result = NULL;
+    if (hs_session_run(t->session, HS_METHOD_RUNS_START, request, &result, err) < 0)
+        return err->code;
+    const char *id = hs_get_text(hs_get(result, "run"), "id", "?");
+    json_object *outcome = hs_get(result, "outcome");
+    if (t->rows) {
+        json_object *row = hs_push(t->rows, hs_new_object());
+        hs_set_text(row, "target", target);
+        hs_set_text(row, "run_id", id);
+        hs_set(row, "outcome", json_object_get(outcome));
+    }
+    return (int)(detach ? report_detached(t, target, id) : report(t, target, outcome));
+}
+
+int hs_command_test(hs_session *session, hs_error *err) {
+    const hs_args *args = &session->args;
+    HS_AUTO_VALUE json_object *requests = NULL;
+    if (hs_request_for_arguments(session, &requests, err) < 0)
+        return err->code;
+    HS_AUTO_VALUE json_object *rows =
+        hs_text_is(hs_args_text(args, HS_OPTION_FORMAT), "json") ? hs_new_array() : NULL;
+    tester t = {
+        .session = session,
+        .seed = hs_args_has(args, HS_OPTION_SEED) ? hs_args_number(args, HS_OPTION_SEED) : pick_seed(),
+        .rows = rows,
+    };
+
+    int code = HS_EXIT_FINE;
+    HS_VALUE_FOREACH(request, requests) {
+        if (request_index > 0 && !rows && !hs_args_has(args, HS_OPTION_DETACH))
+            hs_print_end(&session->out);
+        int r = test_target(&t, request, err);
+        code = r < 0 ? r : (int)hs_exit_worse(code, r);
+        if (r < 0 || hs_session_interrupted())
+            break;
+    }
+    if (hs_value_length(rows) > 0)
+        hs_print_json(&session->out, rows);
+    return code;
+}

@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* The text form of each kind of outcome in docs/output.md, and the exit code that goes with it. */
+#pragma once
+
+#include "ctl/report/print.h"
+#include "protocol/base/value.h"
+
+typedef enum hs_exit {
+    HS_EXIT_FINE = 0,
+    HS_EXIT_FAILURE = 1,
+    HS_EXIT_ERROR = 2,
+    HS_EXIT_INCONCLUSIVE = 3,
+    HS_EXIT_UNSUITABLE = 4,
+    HS_EXIT_INTERRUPTED = 130,
+} hs_exit;
+
+hs_exit hs_outcome_exit(json_object *outcome);
+
+/* The code for two targets together: interrupted, error, unsuitable, failure, inconclusive, fine. */
+hs_exit hs_exit_worse(hs_exit a, hs_exit b);
+
+/* "error: " and a message, whose further lines, such as a compiler's, are set off below it. */
+void hs_report_error(hs_printer *out, const char *message);
+void hs_report_warnings(hs_printer *out, json_object *outcome);
+
+void hs_report_search(hs_printer *out, const char *target, json_object *outcome);
+void hs_report_failed(hs_printer *out, const char *target, json_object *failure);
+
+/* These are for jobs that came to a verdict: their errors go to standard error instead. */
+void hs_report_replay(hs_printer *out, json_object *outcome);
+void hs_report_doctor(hs_printer *out, const char *target, json_object *outcome);
+void hs_report_checks(hs_printer *out, json_object *checks);

@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* Draws progress events. */
+#include "ctl/report/progress.h"
+
+#include <inttypes.h>
+
+#include "ctl/report/words.h"
+#include "protocol/base/alloc.h"
+
+enum {
+    FIRST_LINE_MS = 2000,
+    LINE_INTERVAL_MS = 10000
+};
+
+/* With wrapping off, the line stays one line whatever the terminal's width. */
+static const char erase_line[] = "\r\033[K";
+static const char wrap_off[] = "\033[?7l";
+static const char wrap_on[] = "\033[?7h";
+
+static char *describe(json_object *event) {
+    const char *message = hs_get_text(event, "message", "");
+    return hs_format("  %s: %s, %s, %" PRIu64 " distinct, %.1f s%s%s", hs_get_text(event, "phase", "running"),
+                     hs_counted(hs_get_u64(event, "trials", 0), "trial").text,
+                     hs_counted(hs_get_u64(event, "steps", 0), "step").text, hs_get_u64(event, "distinct", 0),
+                     (double)hs_get_u64(event, "elapsed_ms", 0) / 1000, *message ? "; " : "", message);
+}
+
+void hs_progress_show(hs_progress *progress, json_object *event) {
+    hs_printer *out = progress->out;
+    HS_AUTO_FREE char *text = describe(event);
+    uint64_t elapsed_ms = hs_get_u64(event, "elapsed_ms", 0);
+    if (out->is_terminal) {
+        hs_print_bytes(out, erase_line, sizeof erase_line - 1);
+        hs_print_bytes(out, wrap_off, sizeof wrap_off - 1);
+        hs_print(out, HS_DIM, "%s", text);
+        hs_print_bytes(out, wrap_on, sizeof wrap_on - 1);
+        progress->drawn = true;
+    } else if (elapsed_ms >=
+               (progress->printed_ms ? progress->printed_ms + LINE_INTERVAL_MS : FIRST_LINE_MS)) {
+        hs_print_line(out, HS_PLAIN, "%s", text);
+        progress->printed_ms = elapsed_ms;
+    }
+    (void)hs_print_flush(out);
+}
+
+void hs_progress_clear(hs_progress *progress) {
+    if (!progress->drawn)
+        return;
+    hs_print_bytes(progress->out, erase_line, sizeof erase_line - 1);
+    (void)hs_print_flush(progress->out);
+    progress->drawn = false;
+}

@@ -1,0 +1,166 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* Calls the daemon, and handles Ctrl-C and the events of a job. */
+#include "ctl/session/session.h"
+
+#include <unistd.h>
+
+#include "ctl/report/progress.h"
+#include "ctl/report/words.h"
+#include "protocol/base/containers.h"
+#include "protocol/base/text.h"
+
+static volatile sig_atomic_t job_is_running;
+static volatile sig_atomic_t interrupts;
+static volatile sig_atomic_t cancellations; /* interrupts, or output that nobody reads any more */
+
+/* A second Ctrl-C does not wait. Exiting closes the connection, which cancels the job too. */
+static void on_interrupt(int number) {
+    if (!job_is_running || interrupts)
+        _exit(HS_EXIT_INTERRUPTED);
+    interrupts = cancellations = 1;
+}
+
+bool hs_session_interrupted(void) {
+    return interrupts;
+}
+
+void hs_session_init(hs_session *session) {
+    *session = (hs_session){.out = hs_printer_for(stdout), .log = hs_printer_for(stderr)};
+    (void)setvbuf(stderr, NULL, _IOLBF, 0);
+    (void)signal(SIGPIPE, SIG_IGN);
+    (void)signal(SIGINT, on_interrupt);
+}
+
+void hs_session_done(hs_session *session) {
+    hs_args_done(&session->args);
+    hs_client_free(session->client);
+    free(session->project);
+}
+
+int hs_session_enter(hs_session *session, hs_error *err) {
+    session->project = getcwd(NULL, 0);
+    return session->project ? 0 : hs_error_set(err, -errno, "find the current directory");
+}
+
+static int open_client(hs_session *session, bool no_start, hs_error *err) {
+    hs_client_options options = {
+        .system = hs_args_has(&session->args, HS_OPTION_SYSTEM),
+        .db = hs_args_text(&session->args, HS_OPTION_DB),
+        .no_start = no_start,
+    };
+    return session->client ? 0 : hs_client_open(&options, &session->client, err);
+}
+
+int hs_session_attach(hs_session *session, hs_error *err) {
+    int r = open_client(session, true, err);
+    if (r < 0)
+        return r == -ESRCH ? 0 : r;
+    return 1;
+}
+
+static int call_daemon(hs_session *session, const hs_call *call, json_object **ret, hs_error *err) {
+    (void)hs_print_flush(&session->out);
+    if (open_client(session, false, err) < 0)
+        return err->code;
+    job_is_running = call->interrupts != NULL;
+    int r = hs_client_call(session->client, call, ret, err);
+    job_is_running = false;
+    if (r == -ECONNRESET)
+        hs_client_free(HS_TAKE(session->client));
+    return r;
+}
+
+int hs_session_call(hs_session *session, hs_method_id method, json_object *params, json_object **ret,
+                    hs_error *err) {
+    return call_daemon(session, &(hs_call){.method = method, .params = params}, ret, err);
+}
+
+int hs_session_fetch(hs_session *session, hs_method_id method, const char *key, const char *value,
+                     json_object **ret, hs_error *err) {
+    HS_AUTO_VALUE json_object *params = hs_new_object();
+    hs_set_text(params, key, value);
+    return hs_session_call(session, method, params, ret, err);
+}
+
+typedef struct watcher {
+    hs_session *session;
+    hs_progress progress;
+    bool shows_progress;
+} watcher;
+
+static void pass_output(hs_session *session, json_object *data) {
+    hs_printer *to = hs_get_u64(data, "stream", 1) == STDERR_FILENO ? &session->log : &session->out;
+    json_object *bytes = hs_get(data, "bytes");
+    hs_print_bytes(to, json_object_get_string(bytes), (size_t)json_object_get_string_len(bytes));
+    if (hs_print_flush(to) < 0 && to == &session->out)
+        cancellations = 1;
+}
+
+static void on_event(void *context, const char *event, json_object *data) {
+    watcher *w = context;
+    if (hs_text_is(event, "queued") && hs_get(data, "run"))
+        w->session->stored_a_run = true;
+    else if (hs_text_is(event, "progress") && w->shows_progress)
+        hs_progress_show(&w->progress, data);
+    else if (hs_text_is(event, "output"))
+        pass_output(w->session, data);
+}
+
+int hs_session_run(hs_session *session, hs_method_id method, json_object *params, json_object **ret,
+                   hs_error *err) {
+    watcher w = {
+        .session = session,
+        .progress = {.out = &session->log},
+        .shows_progress = method != HS_METHOD_TARGETS_EXEC,
+    };
+    hs_call call = {
+        .method = method,
+        .params = params,
+        .on_event = on_event,
+        .context = &w,
+        .interrupts = &cancellations,
+    };
+    int r = call_daemon(session, &call, ret, err);
+    hs_progress_clear(&w.progress);
+    return r;
+}
+
+int hs_session_judge(hs_session *session, hs_method_id method, json_object *params, json_object **ret,
+                     hs_error *err) {
+    HS_AUTO_VALUE json_object *result = NULL;
+    if (hs_session_run(session, method, params, &result, err) < 0)
+        return err->code;
+    json_object *outcome = hs_get(result, "outcome");
+    hs_exit code = hs_outcome_exit(outcome);
+    if (code == HS_EXIT_INTERRUPTED && session->out.error && !interrupts)
+        return HS_EXIT_ERROR;
+    if (code == HS_EXIT_INTERRUPTED) {
+        hs_print_line(&session->log, HS_PLAIN, "hairspring: cancelled");
+    } else if (code == HS_EXIT_ERROR || (code == HS_EXIT_UNSUITABLE && !hs_get(outcome, "checks"))) {
+        hs_report_warnings(&session->log, outcome);
+        hs_report_error(&session->log, hs_get_text(outcome, "error", "the job failed"));
+    } else {
+        *ret = json_object_get(outcome);
+    }
+    return (int)code;
+}
+
+char *hs_session_hint(const hs_session *session, const char *command, const char *operand) {
+    static const hs_option_id kept[] = {HS_OPTION_CONFIG, HS_OPTION_DB, HS_OPTION_SYSTEM};
+    HS_AUTO_VALUE json_object *words = hs_new_array();
+    hs_push(words, hs_new_text("hairspringctl"));
+    hs_push(words, hs_new_text(command));
+    for (size_t i = 0; i < HS_COUNT(kept); i++) {
+        if (!hs_args_has(&session->args, kept[i]))
+            continue;
+        HS_AUTO_FREE char *option = hs_format("--%s", hs_options[kept[i]].name);
+        hs_push(words, hs_new_text(option));
+        if (hs_options[kept[i]].value)
+            hs_push(words, hs_new_text(hs_args_text(&session->args, kept[i])));
+    }
+    if (operand) {
+        HS_AUTO_FREE char *plain = hs_format("%s%s", *operand == '-' ? "./" : "", operand);
+        hs_push(words, hs_new_text(plain));
+    }
+    return hs_shell_words(words);
+}

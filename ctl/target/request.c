@@ -1,0 +1,150 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* Works out which targets the command line means. All are checked before the first one runs. */
+#include "ctl/target/request.h"
+
+#include <unistd.h>
+
+#include "ctl/target/adhoc.h"
+#include "ctl/target/options.h"
+#include "protocol/base/containers.h"
+#include "protocol/base/text.h"
+
+int hs_request_load_config(const hs_session *session, hs_config **ret, hs_error *err) {
+    const hs_args *args = &session->args;
+    return hs_config_load(hs_args_text(args, HS_OPTION_CONFIG), hs_args_has(args, HS_OPTION_CONFIG), ret,
+                          err);
+}
+
+bool hs_request_uses_service(const hs_session *session) {
+    return hs_args_has(&session->args, HS_OPTION_SYSTEM) && !hs_args_has(&session->args, HS_OPTION_CONFIG);
+}
+
+const char *hs_request_name(json_object *request) {
+    return hs_get_text(request, "target", hs_get_text(hs_get(request, "definition"), "name", "?"));
+}
+
+int hs_request_for_definition(const hs_session *session, json_object *definition, json_object **ret,
+                              hs_error *err) {
+    HS_CLEANUP(hs_target_freep) hs_target *checked = NULL;
+    if (hs_options_apply_to_definition(&session->args, definition, err) < 0 ||
+        hs_target_from_value(definition, &checked, err) < 0)
+        return err->code;
+    *ret = hs_options_new_request(&session->args);
+    hs_set(*ret, "definition", json_object_get(definition));
+    hs_set_text(*ret, "project", session->project);
+    return 0;
+}
+
+static int for_service(const hs_session *session, const char *name, json_object **ret, hs_error *err) {
+    const char *option = hs_options_first_for_definition(&session->args);
+    if (option)
+        return hs_error_say(err, -EINVAL, "--%s cannot change '%s', which the system service defines", option,
+                            name);
+    *ret = hs_options_new_request(&session->args);
+    hs_set_text(*ret, "target", name);
+    return 0;
+}
+
+static int for_configured(const hs_session *session, const hs_config *config, const char *name,
+                          json_object **ret, hs_error *err) {
+    if (hs_request_uses_service(session))
+        return for_service(session, name, ret, err);
+    const hs_target *target = hs_config_find(config, name, err);
+    if (!target)
+        return hs_error_code(err->code);
+    HS_AUTO_VALUE json_object *definition = hs_target_to_value(target, true);
+    return hs_request_for_definition(session, definition, ret, err);
+}
+
+static int load_unless_service(const hs_session *session, hs_config **ret, hs_error *err) {
+    return hs_request_uses_service(session) ? hs_config_load(NULL, false, ret, err)
+                                            : hs_request_load_config(session, ret, err);
+}
+
+int hs_request_for_name(const hs_session *session, const char *name, json_object **ret, hs_error *err) {
+    HS_CLEANUP(hs_config_freep) hs_config *config = NULL;
+    int r = load_unless_service(session, &config, err);
+    return r < 0 ? r : for_configured(session, config, name, ret, err);
+}
+
+static int for_operand(const hs_session *session, const hs_config *config, const char *operand,
+                       json_object **ret, hs_error *err) {
+    bool is_known = hs_config_find(config, operand, err);
+    if (!is_known && hs_adhoc_is_model(operand)) {
+        if (access(operand, R_OK) < 0)
+            return hs_error_set(err, -errno, "read the model %s", operand);
+        HS_AUTO_VALUE json_object *definition = hs_adhoc_model(operand);
+        return hs_request_for_definition(session, definition, ret, err);
+    }
+    if (!is_known && strchr(operand, '/'))
+        return hs_error_say(
+            err, -ENOENT,
+            "'%s' is not a target's name or a .c or .so model; a program goes after --, as in "
+            "`hairspringctl %s -- %s`",
+            operand, session->args.command->name, operand);
+    return for_configured(session, config, operand, ret, err);
+}
+
+/* Under the service, config holds the demos alone. */
+static int list_configured(hs_session *session, const hs_config *config, char ***names, hs_error *err) {
+    HS_FOREACH(entry, config->entries)
+        if (!entry->is_demo)
+            arrput(*names, hs_strdup(entry->target->name));
+    if (!hs_request_uses_service(session))
+        return 0;
+    HS_AUTO_VALUE json_object *result = NULL;
+    if (hs_session_call(session, HS_METHOD_TARGETS_LIST, NULL, &result, err) < 0)
+        return err->code;
+    HS_VALUE_FOREACH(target, hs_get(result, "targets"))
+        if (!hs_config_find(config, hs_get_text(target, "name", ""), err))
+            arrput(*names, hs_strdup(hs_get_text(target, "name", "")));
+    return 0;
+}
+
+static int refuse_no_target(const hs_session *session, const hs_config *config, hs_error *err) {
+    bool uses_service = hs_request_uses_service(session);
+    return hs_error_say(err, -ENOENT,
+                        "no target to test: %s %s. Try `hairspringctl test pubsub-buggy` for a demo, "
+                        "`hairspringctl test -- COMMAND` for your program, or `hairspringctl init`",
+                        uses_service ? "the system service" : hs_args_text(&session->args, HS_OPTION_CONFIG),
+                        uses_service || config->has_file ? "defines none" : "does not exist");
+}
+
+static int add_named(hs_session *session, json_object *requests, hs_error *err) {
+    HS_CLEANUP(hs_config_freep) hs_config *config = NULL;
+    HS_AUTO_TEXTS char **configured = NULL;
+    if (load_unless_service(session, &config, err) < 0 ||
+        (!session->args.operands && list_configured(session, config, &configured, err) < 0))
+        return err->code;
+    char **names = session->args.operands ?: configured;
+    if (!names)
+        return refuse_no_target(session, config, err);
+    HS_FOREACH(name, names) {
+        json_object *request = NULL;
+        if (for_operand(session, config, *name, &request, err) < 0)
+            return err->code;
+        hs_push(requests, request);
+    }
+    return 0;
+}
+
+static int add_command(const hs_session *session, json_object *requests, hs_error *err) {
+    const hs_args *args = &session->args;
+    if (args->operands)
+        return hs_error_say(err, -EINVAL, "give targets or a command after --, not both ('%s' and '%s')",
+                            args->operands[0], args->guest[0]);
+    HS_AUTO_VALUE json_object *definition = hs_adhoc_command(args->guest);
+    json_object *request = NULL;
+    if (hs_request_for_definition(session, definition, &request, err) < 0)
+        return err->code;
+    hs_push(requests, request);
+    return 0;
+}
+
+int hs_request_for_arguments(hs_session *session, json_object **ret, hs_error *err) {
+    HS_AUTO_VALUE json_object *requests = hs_new_array();
+    int r = session->args.guest ? add_command(session, requests, err) : add_named(session, requests, err);
+    if (r == 0)
+        *ret = HS_TAKE(requests);
+    return r;
+}
