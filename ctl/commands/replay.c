@@ -38,7 +38,7 @@ static int load_bundle(hs_session *session, hs_bundle **ret, hs_error *err) {
     HS_AUTO_FREE char *text = NULL;
     size_t size = 0;
     if (read_input(session, input, &text, &size, err) < 0)
-        return err->code;
+        return hs_error_code(err->code);
     if (hs_bundle_parse(text, size, ret, err) < 0)
         return hs_error_prefix(err, "%s", hs_text_is(input, "-") ? "standard input" : input);
     return 0;

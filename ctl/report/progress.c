@@ -25,22 +25,31 @@ static char *describe(json_object *event) {
                      (double)hs_get_u64(event, "elapsed_ms", 0) / 1000, *message ? "; " : "", message);
 }
 
-void hs_progress_show(hs_progress *progress, json_object *event) {
+static void redraw(hs_progress *progress, const char *text) {
     hs_printer *out = progress->out;
+    hs_print_bytes(out, erase_line, sizeof erase_line - 1);
+    hs_print_bytes(out, wrap_off, sizeof wrap_off - 1);
+    hs_print(out, HS_DIM, "%s", text);
+    hs_print_bytes(out, wrap_on, sizeof wrap_on - 1);
+    (void)hs_print_flush(out);
+    progress->drawn = true;
+}
+
+void hs_progress_show_queued(hs_progress *progress) {
+    if (progress->out->is_terminal)
+        redraw(progress, "  waiting for its turn");
+}
+
+void hs_progress_show(hs_progress *progress, json_object *event) {
     HS_AUTO_FREE char *text = describe(event);
     uint64_t elapsed_ms = hs_get_u64(event, "elapsed_ms", 0);
-    if (out->is_terminal) {
-        hs_print_bytes(out, erase_line, sizeof erase_line - 1);
-        hs_print_bytes(out, wrap_off, sizeof wrap_off - 1);
-        hs_print(out, HS_DIM, "%s", text);
-        hs_print_bytes(out, wrap_on, sizeof wrap_on - 1);
-        progress->drawn = true;
-    } else if (elapsed_ms >=
-               (progress->printed_ms ? progress->printed_ms + LINE_INTERVAL_MS : FIRST_LINE_MS)) {
-        hs_print_line(out, HS_PLAIN, "%s", text);
+    uint64_t due_ms = progress->printed_ms ? progress->printed_ms + LINE_INTERVAL_MS : FIRST_LINE_MS;
+    if (progress->out->is_terminal) {
+        redraw(progress, text);
+    } else if (elapsed_ms >= due_ms) {
+        hs_print_line(progress->out, HS_PLAIN, "%s", text);
         progress->printed_ms = elapsed_ms;
     }
-    (void)hs_print_flush(out);
 }
 
 void hs_progress_clear(hs_progress *progress) {

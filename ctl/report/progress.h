@@ -11,6 +11,8 @@ typedef struct hs_progress {
     bool drawn;
 } hs_progress;
 
+void hs_progress_show_queued(hs_progress *progress);
+
 /* event is the data of a progress event. */
 void hs_progress_show(hs_progress *progress, json_object *event);
 

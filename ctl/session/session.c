@@ -98,12 +98,16 @@ static void pass_output(hs_session *session, json_object *data) {
 
 static void on_event(void *context, const char *event, json_object *data) {
     watcher *w = context;
-    if (hs_text_is(event, "queued") && hs_get(data, "run"))
+    if (hs_get(data, "run"))
         w->session->stored_a_run = true;
-    else if (hs_text_is(event, "progress") && w->shows_progress)
-        hs_progress_show(&w->progress, data);
-    else if (hs_text_is(event, "output"))
+    if (hs_text_is(event, "output"))
         pass_output(w->session, data);
+    else if (w->shows_progress && hs_text_is(event, "queued"))
+        hs_progress_show_queued(&w->progress);
+    else if (w->shows_progress && hs_text_is(event, "progress"))
+        hs_progress_show(&w->progress, data);
+    else
+        hs_progress_clear(&w->progress);
 }
 
 int hs_session_run(hs_session *session, hs_method_id method, json_object *params, json_object **ret,

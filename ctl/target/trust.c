@@ -59,12 +59,12 @@ static json_object *settings_of(json_object *definition) {
     return settings;
 }
 
-/* Shows the program and whatever else the bundle asks for. */
-static void show_recording(hs_printer *log, json_object *definition, char **variables) {
-    show_setting(log, program_key(definition), hs_get(definition, program_key(definition)));
-    HS_AUTO_VALUE json_object *settings = settings_of(definition);
+static void show_settings(hs_printer *log, json_object *settings) {
     json_object_object_foreach(settings, key, value)
         show_setting(log, key, value);
+}
+
+static void show_variables(hs_printer *log, char **variables) {
     HS_AUTO_VALUE json_object *names = hs_new_texts(variables);
     if (variables)
         show_setting(log, "variables", names);
@@ -107,10 +107,10 @@ static int is_trusted(hs_session *session, const hs_bundle *bundle, hs_error *er
 }
 
 /* The bundle has the names of the variables; their values are the caller's. */
-static void pass_variables(json_object *definition, char **names, bool trusted) {
-    json_object *env = hs_set(definition, "env", hs_new_object());
+static void pass_variables(json_object *definition, char **names) {
+    json_object *env = hs_get(definition, "env") ?: hs_set(definition, "env", hs_new_object());
     HS_FOREACH(name, names)
-        if (getenv(*name) && (trusted || hs_adhoc_is_standard_variable(*name)))
+        if (getenv(*name))
             hs_set_text(env, *name, getenv(*name));
 }
 
@@ -121,67 +121,89 @@ static void warn_of_missing_variables(hs_printer *log, json_object *definition, 
                 log, "the recorded run had the variable %s and this one does not; --env passes it", *name);
 }
 
-/* Keeps of the recorded definition what is harmless, or all of it if trusted, and warns of the rest. */
-static void adopt_settings(hs_session *session, json_object *definition, json_object *recorded,
-                           bool trusted) {
-    hs_set_text(definition, "name", hs_get_text(recorded, "name", NULL));
-    HS_AUTO_VALUE json_object *settings = settings_of(recorded);
-    json_object_object_foreach(settings, key, value) {
-        if (trusted || is_harmless(key)) {
+/* What a bundle records of a target that was given on the command line. */
+typedef struct recording {
+    json_object *definition; /* NULL if it records none */
+    json_object *settings;
+    char **variables;
+    bool trusted;
+} recording;
+
+static void recording_done(recording *recorded) {
+    json_object_put(recorded->definition);
+    json_object_put(recorded->settings);
+    hs_texts_free(recorded->variables);
+}
+
+static int read_recording(hs_session *session, const hs_bundle *bundle, recording *recorded, hs_error *err) {
+    HS_CLEANUP(hs_target_freep) hs_target *target = NULL;
+    int r = hs_bundle_recorded_target(bundle, session->project, &target, &recorded->variables, err);
+    if (r <= 0)
+        return r;
+    recorded->definition = hs_target_to_value(target, true);
+    recorded->settings = settings_of(recorded->definition);
+    r = is_trusted(session, bundle, err);
+    recorded->trusted = r > 0;
+    return r;
+}
+
+static int take_recorded_program(hs_session *session, const recording *recorded, json_object **ret,
+                                 hs_error *err) {
+    const char *key = program_key(recorded->definition);
+    hs_print_line(&session->log, HS_PLAIN, "the bundle runs:");
+    show_setting(&session->log, key, hs_get(recorded->definition, key));
+    show_settings(&session->log, recorded->settings);
+    show_variables(&session->log, recorded->variables);
+    if (!recorded->trusted && ask(session, err) < 0)
+        return err->code;
+    *ret = json_object_get(recorded->definition);
+    pass_variables(*ret, recorded->variables);
+    return 0;
+}
+
+static void adopt_settings(hs_printer *log, json_object *definition, const recording *recorded) {
+    HS_AUTO_VALUE json_object *reaching = hs_new_object();
+    json_object_object_foreach(recorded->settings, key, value) {
+        if (recorded->trusted || is_harmless(key))
             hs_set(definition, key, json_object_get(value));
-            continue;
-        }
-        hs_print_warning(&session->log, "not applied without --trust-command:");
-        show_setting(&session->log, key, value);
+        if (!is_harmless(key))
+            hs_set(reaching, key, json_object_get(value));
+    }
+    if (json_object_object_length(reaching) > 0 && !recorded->trusted)
+        hs_print_warning(log, "these settings in the bundle are not applied without --trust-command:");
+    show_settings(log, reaching);
+    if (recorded->trusted) {
+        show_variables(log, recorded->variables);
+        pass_variables(definition, recorded->variables);
     }
 }
 
-static int for_given_program(hs_session *session, const hs_bundle *bundle, json_object **ret, hs_error *err) {
+static int take_given_program(hs_session *session, const hs_bundle *bundle, const recording *recorded,
+                              json_object **ret, hs_error *err) {
     char **guest = session->args.guest;
     bool is_model = hs_text_is(bundle->backend, "sim");
     if (is_model && (arrlenu(guest) > 1 || !hs_adhoc_is_model(guest[0])))
         return hs_error_say(err, -EINVAL,
                             "this bundle is of a model, so only a .c or .so file can follow --");
     *ret = is_model ? hs_adhoc_model(guest[0]) : hs_adhoc_command(guest);
-    return 0;
-}
-
-/* Sets *ret to the definition to run, for a bundle that records one. */
-static int settle_recording(hs_session *session, const hs_bundle *bundle, const hs_target *target,
-                            char **variables, json_object **ret, hs_error *err) {
-    HS_AUTO_VALUE json_object *recorded = hs_target_to_value(target, true);
-    int trusted = is_trusted(session, bundle, err);
-    if (trusted < 0)
-        return trusted;
-    if (session->args.guest) {
-        if (for_given_program(session, bundle, ret, err) < 0)
-            return err->code;
-        adopt_settings(session, *ret, recorded, trusted);
-    } else {
-        hs_print_line(&session->log, HS_PLAIN, "the bundle runs:");
-        show_recording(&session->log, recorded, variables);
-        if (!trusted && ask(session, err) < 0)
-            return err->code;
-        trusted = true;
-        *ret = HS_TAKE(recorded);
-    }
-    pass_variables(*ret, variables, trusted);
+    hs_set_text(*ret, "name", bundle->target);
+    if (recorded->definition)
+        adopt_settings(&session->log, *ret, recorded);
     return 0;
 }
 
 int hs_trust_request(hs_session *session, const hs_bundle *bundle, json_object **ret, hs_error *err) {
-    HS_CLEANUP(hs_target_freep) hs_target *target = NULL;
-    HS_AUTO_TEXTS char **variables = NULL;
-    if (hs_bundle_recorded_target(bundle, session->project, &target, &variables, err) < 0)
+    HS_CLEANUP(recording_done) recording recorded = {0};
+    if (read_recording(session, bundle, &recorded, err) < 0)
         return err->code;
-    if (!target && !session->args.guest)
+    if (!recorded.definition && !session->args.guest)
         return hs_request_for_name(session, bundle->target, ret, err);
 
     HS_AUTO_VALUE json_object *definition = NULL;
-    int r = target ? settle_recording(session, bundle, target, variables, &definition, err)
-                   : for_given_program(session, bundle, &definition, err);
+    int r = session->args.guest ? take_given_program(session, bundle, &recorded, &definition, err)
+                                : take_recorded_program(session, &recorded, &definition, err);
     if (r < 0 || hs_request_for_definition(session, definition, ret, err) < 0)
         return err->code;
-    warn_of_missing_variables(&session->log, definition, variables);
+    warn_of_missing_variables(&session->log, definition, recorded.variables);
     return 0;
 }
