@@ -1,0 +1,114 @@
+# SPDX-License-Identifier: Apache-2.0
+# shellcheck shell=bash
+# What the set-up and test scripts share: the Debian packages they need, and how to build.
+
+top=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+
+# "new|old" stands for whichever name this release has.
+build_packages=(
+    gcc g++ libc6-dev meson ninja-build 'pkgconf|pkg-config'
+    libdw-dev libelf-dev libev-dev libjson-c-dev 'libmsgpack-c-dev|libmsgpack-dev' libseccomp-dev
+    libsodium-dev libsqlite3-dev libstb-dev libsystemd-dev libtomlplusplus-dev libutf8proc-dev
+    libxxhash-dev
+)
+if [[ $(uname -m) == x86_64 ]]; then
+    build_packages+=(libzydis-dev)
+fi
+
+say() {
+    printf '==> %s\n' "$*"
+}
+
+die() {
+    printf 'error: %s\n' "$*" >&2
+    exit 2
+}
+
+is_installed() {
+    local name
+    for name in ${1//|/ }; do
+        [[ $(dpkg-query -W -f '${db:Status-Status}' "$name" 2>/dev/null) == installed* ]] && return
+    done
+    return 1
+}
+
+# Prints the first of the names that apt can install, if any.
+available_name() {
+    local name
+    for name in ${1//|/ }; do
+        if [[ $(LC_ALL=C apt-cache -o APT::Cmd::Pattern-Only=true policy "$name" 2>/dev/null) == *'Candidate: '[0-9]* ]]; then
+            echo "$name"
+            return
+        fi
+    done
+}
+
+# Installs those that are lacking. A name that ends in "?" is left out where the release has none.
+install_packages() {
+    if ! command -v apt-get >/dev/null; then
+        say "This system has no apt. It needs its own equivalents of: $*"
+        return
+    fi
+    local package name lacking=() names=() apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq)
+    for package; do
+        is_installed "${package%\?}" || lacking+=("$package")
+    done
+    ((${#lacking[@]})) || return 0
+
+    local plain=("${lacking[@]%%[|?]*}")
+    local advice="As root, run: apt-get update && apt-get install ${plain[*]}"
+    if ((EUID != 0)); then
+        if ! command -v sudo >/dev/null || ! sudo true; then
+            die "packages are missing, and sudo cannot install them. $advice"
+        fi
+        apt=(sudo "${apt[@]}")
+    fi
+
+    say "Installing ${plain[*]}"
+    "${apt[@]}" update || say "apt could not refresh every package list; going on with what it has"
+    for package in "${lacking[@]}"; do
+        name=$(available_name "${package%\?}")
+        if [[ $name ]]; then
+            names+=("$name")
+        elif [[ $package != *\? ]]; then
+            die "apt has no package $package. Debian 12 and Ubuntu 24.04 (with universe) have it"
+        fi
+    done
+    "${apt[@]}" -o DPkg::Lock::Timeout=120 install -y --no-install-recommends "${names[@]}" >/dev/null ||
+        die "apt could not install the missing packages. $advice"
+}
+
+# configure FOLDER [MESON OPTION]...
+configure() {
+    local folder=$1 again=()
+    shift
+    [[ -f $folder/build.ninja ]] && again=(--reconfigure)
+    mkdir -p "$folder"
+    meson setup "${again[@]}" "$folder" "$top" "$@" >"$folder/setup.log" 2>&1 || {
+        cat "$folder/setup.log" >&2
+        return 1
+    }
+}
+
+# build FOLDER [MESON OPTION]...
+build() {
+    say "Building in $1"
+    configure "$@" && ninja -C "$1" --quiet
+}
+
+# Installs the build in FOLDER where any user can run it, even from a checkout under /root, and points
+# the tests at it. The caller removes $staging.
+install_for_tests() {
+    staging=$(mktemp -d /tmp/hairspring-prefix.XXXXXX)
+    chmod 755 "$staging"
+    export HAIRSPRING_TEST_BUILD=$1 HAIRSPRING_TEST_PREFIX=$staging/usr/local
+    (umask 022 && meson install -C "$1" --quiet --no-rebuild --destdir "$staging")
+}
+
+# What the tests and the benchmarks need to run, and to compile their guests.
+install_test_packages() {
+    local rust=()
+    command -v rustc >/dev/null || rust=(rustc)
+    install_packages "${build_packages[@]}" "${rust[@]}" "$@" binutils gdb libcmocka-dev procps python3-msgpack \
+        python3-pytest python3-pytest-timeout python3-pytest-xdist systemd util-linux
+}

@@ -1,0 +1,76 @@
+# SPDX-License-Identifier: Apache-2.0
+"""The build: what it installs and where, and which folder may include which."""
+
+import os
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from harness import PREFIX, REPOSITORY, SANITIZED
+
+BUILD = os.environ.get("HAIRSPRING_TEST_BUILD")
+
+# Besides itself and protocol/, a folder may include these. The longest matching name decides.
+MAY_INCLUDE = {
+    "protocol/base": [],
+    "protocol": [],
+    "ctl": [],
+    "backends/search": ["backends/history"],
+    "backends/history": [],
+    "backends/runner": ["backends"],
+    "backends/sim": ["backends/search", "backends/history"],
+    "backends/process": ["backends/search", "backends/history"],
+    "daemon": [],
+    "daemon/control": ["daemon/service"],
+    "daemon/service": ["daemon/store", "daemon/supervisor"],
+    "daemon/store": [],
+    "daemon/supervisor": [],
+}
+
+
+def may_include(source, header):
+    folder = max((name for name in MAY_INCLUDE if source.is_relative_to(name)), key=len)
+    common = "protocol/base" if folder == "protocol/base" else "protocol"
+    return any(header.is_relative_to(name) for name in [folder, common, *MAY_INCLUDE[folder]])
+
+
+def test_includes_point_one_way():
+    arrows = [
+        (path.relative_to(REPOSITORY), Path(header))
+        for top in ("protocol", "backends", "daemon", "ctl")
+        for path in (REPOSITORY / top).rglob("*")
+        if path.suffix in (".c", ".cc", ".h", ".S")
+        for header in re.findall(r'^#\s*include "(.+/.+)"', path.read_text(), re.MULTILINE)
+        if (REPOSITORY / header).exists()
+    ]
+    assert len(arrows) > 100
+    assert [f"{source} -> {header}" for source, header in arrows if not may_include(source, header)] == []
+
+
+@pytest.mark.skipif(not BUILD, reason="HAIRSPRING_TEST_BUILD names no build folder")
+def test_install_writes_only_inside_the_prefix(tmp_path):
+    subprocess.run(["meson", "install", "-C", BUILD, "--no-rebuild", "--destdir", tmp_path], check=True)
+    (program,) = tmp_path.rglob("bin/hairspringctl")
+    prefix = program.parent.parent
+    assert (prefix / "bin/hairspring").resolve() == program
+    files = [path for path in tmp_path.rglob("*") if not path.is_dir()]
+    assert [path for path in files if not path.resolve().is_relative_to(prefix)] == []
+
+
+def test_a_moved_prefix_still_works(hs):
+    moved = hs.root / "another place"
+    shutil.copytree(PREFIX, moved, symlinks=True)
+    hs.env["PATH"] = "/usr/bin:/bin"
+    program = moved / "bin/hairspring"
+    assert hs.outcome("pubsub-buggy", expect=1, program=program)["failure"]["shrunk_len"] == 8
+    hs.run("shutdown", program=program)
+
+
+@pytest.mark.skipif(SANITIZED, reason="it makes a build of its own, which the plain stage covers")
+def test_it_builds_without_the_native_engine(tmp_path):
+    options = ["-Dnative_engine=disabled", "-Dtests=disabled", "--buildtype=plain", "--werror"]
+    subprocess.run(["meson", "setup", tmp_path, REPOSITORY, *options], check=True)
+    subprocess.run(["ninja", "-C", tmp_path], check=True)
+    assert "HAVE_NATIVE_ENGINE 0" in (tmp_path / "config.h").read_text()
