@@ -6,6 +6,7 @@
 
 /* For deadlines and durations. */
 uint64_t hs_clock_monotonic_ms(void);
+uint64_t hs_clock_monotonic_ns(void);
 
 /* Milliseconds since 1970, UTC, for records. */
 uint64_t hs_clock_epoch_ms(void);

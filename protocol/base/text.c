@@ -39,6 +39,14 @@ char *hs_text_clean(const char *bytes, size_t size, hs_text_shape shape) {
     return hs_realloc(clean, used + 1);
 }
 
+void hs_text_copy(char *to, size_t room, const char *text) {
+    size_t length = strnlen(text, room - 1);
+    while (length > 0 && (text[length] & 0xc0) == 0x80)
+        length--;
+    memcpy(to, text, length);
+    to[length] = '\0';
+}
+
 bool hs_text_is_utf8(const char *bytes, size_t size) {
     for (size_t at = 0; at < size;) {
         utf8proc_int32_t character;

@@ -22,6 +22,9 @@ static inline char *hs_text_line(const char *text) {
 /* Whether cleaning a line turns this code point into a space. */
 bool hs_text_is_invisible(int32_t character);
 
+/* Copies as much of text as fits in room bytes with its NUL, and never half a character. */
+void hs_text_copy(char *to, size_t room, const char *text);
+
 bool hs_text_is_utf8(const char *bytes, size_t size);
 
 static inline bool hs_text_is(const char *a, const char *b) {
