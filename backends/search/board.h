@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 /* The layout of the memory file that an executor shares with the coordinator. The file is sparse, so
- * only what a batch uses costs memory. channel.c is one end and executor.c the other. */
+ * only what a batch uses costs memory. channel.c is one end and dispatch.c the other. */
 #pragma once
 
 #include <stdatomic.h>

@@ -2,7 +2,11 @@
 /* The life of a trial's result, and the names of verdicts. */
 #include "backends/search/trial.h"
 
+#include <stdarg.h>
+#include <stdio.h>
+
 #include "protocol/base/containers.h"
+#include "protocol/base/text.h"
 
 /* Field by field, since clearing the two texts whole would show in the cost of a short trial. */
 void hs_trial_result_reset(hs_trial_result *result) {
@@ -14,6 +18,7 @@ void hs_trial_result_reset(hs_trial_result *result) {
     result->trace_hash = 0;
     result->schedule_hash = 0;
     result->choices_missed = 0;
+    result->timed_out = false;
     HS_CLEAR(result->choices);
     HS_CLEAR(result->coverage);
     if (result->detail)
@@ -24,6 +29,29 @@ void hs_trial_result_done(hs_trial_result *result) {
     hs_trial_result_reset(result);
     arrfree(result->choices);
     arrfree(result->coverage);
+}
+
+void hs_trial_result_swap(hs_trial_result *a, hs_trial_result *b) {
+    hs_trial_result spare = *a;
+    *a = *b;
+    *b = spare;
+}
+
+void hs_trial_set_unrated(hs_trial_result *result, hs_unrated reason, const char *format, ...) {
+    /* An argument may point into result, so the text is built aside. */
+    char message[2 * HS_MESSAGE_BYTES_MAX];
+    va_list args;
+    va_start(args, format);
+    vsnprintf(message, sizeof message, format, args);
+    va_end(args);
+    hs_text_copy(result->message, sizeof result->message, message);
+    result->verdict = HS_VERDICT_UNRATED;
+    result->unrated = reason;
+    result->identity[0] = '\0';
+}
+
+bool hs_trial_fails_as(const hs_trial_result *result, const char *identity) {
+    return result->verdict == HS_VERDICT_VIOLATION && hs_text_is(result->identity, identity);
 }
 
 const char *hs_verdict_name(hs_verdict verdict) {

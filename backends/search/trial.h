@@ -78,11 +78,21 @@ typedef struct hs_trial_result {
     hs_choice *choices;  /* those really taken; needed for a violation and under HS_TRIAL_EXPLAIN */
     uint8_t *coverage;   /* for the backend's learn; opaque to the search */
     json_object *detail; /* see "Trial detail" in docs/internals.md; NULL unless asked for */
+    bool timed_out;      /* set by the coordinator: it stopped the trial, and gave the verdict itself */
 } hs_trial_result;
 
 /* Empties a result and keeps its arrays' memory. */
 void hs_trial_result_reset(hs_trial_result *result);
 void hs_trial_result_done(hs_trial_result *result);
+#define HS_AUTO_RESULT HS_CLEANUP(hs_trial_result_done)
+
+void hs_trial_result_swap(hs_trial_result *a, hs_trial_result *b);
+
+/* Replaces the verdict and the message. */
+HS_PRINTF(3, 4)
+void hs_trial_set_unrated(hs_trial_result *result, hs_unrated reason, const char *format, ...);
+
+bool hs_trial_fails_as(const hs_trial_result *result, const char *identity);
 
 const char *hs_verdict_name(hs_verdict verdict);
 const char *hs_unrated_name(hs_unrated reason); /* NULL for HS_UNRATED_NONE */

@@ -1,0 +1,370 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* Shares trials among executors and waits for them, in the coordinator's only poll loop.
+ *
+ * 1. A seat's share is a run of consecutive trials, next to end. It is posted as one batch, or as several
+ *    if the executor stops early or dies.
+ * 2. Shares are handed out in order, so when a trial is a violation every earlier one has a seat already.
+ * 3. No executor is running a trial when hs_crew_run returns. */
+#include "backends/search/crew.h"
+
+#include "backends/search/casualty.h"
+#include "protocol/base/clock.h"
+#include "protocol/base/containers.h"
+
+enum {
+    /* How often timeouts are checked. Results do not wait for this: they ring. */
+    TICK_MS = 50,
+    /* A shorter share is not worth two wake-ups, and a longer one leaves the others idle at the end. */
+    SHARE_NS_MIN = 100 * 1000,
+    SHARE_NS_MAX = 1000 * 1000 * 1000,
+};
+
+typedef struct seat {
+    hs_executor *executor;
+    size_t next;
+    size_t end;
+    uint64_t posted_ns;
+    hs_limit_counts limits_before;
+    uint64_t heartbeat;
+    uint64_t moved_ms;
+    uint64_t output_before; /* what the batch's finished trials wrote */
+} seat;
+
+struct hs_crew {
+    hs_run *run;
+    seat *seats;
+    struct pollfd *watches; /* each seat's, then the daemon's */
+    hs_limit_counts limits;
+    uint64_t limits_asked_ms;
+    uint64_t knowledge_version;
+    uint64_t start_ns; /* what the first batch took: the price of another executor */
+    uint64_t busy_ns;
+    uint64_t trial_ns;
+    uint64_t stalled_ms;
+    hs_roster single;
+
+    /* Of the call under way. */
+    hs_roster *roster;
+    hs_patience patience;
+    size_t unassigned;
+    size_t end;
+    size_t finished_count;
+};
+
+void hs_roster_add(hs_roster *roster, const hs_trial_request *request) {
+    arrput(roster->requests, *request);
+    arrput(roster->finished, false);
+    if (arrlenu(roster->results) < arrlenu(roster->requests))
+        arrput(roster->results, (hs_trial_result){0});
+}
+
+void hs_roster_clear(hs_roster *roster) {
+    HS_CLEAR(roster->requests);
+    HS_CLEAR(roster->finished);
+}
+
+void hs_roster_done(hs_roster *roster) {
+    HS_FOREACH(result, roster->results)
+        hs_trial_result_done(result);
+    arrfree(roster->requests);
+    arrfree(roster->results);
+    arrfree(roster->finished);
+}
+
+hs_crew *hs_crew_new(hs_run *run, size_t size_max) {
+    hs_crew *crew = HS_NEW(hs_crew);
+    crew->run = run;
+    for (size_t i = 0; i < size_max; i++)
+        arrput(crew->seats, (seat){0});
+    arrsetlen(crew->watches, size_max * HS_WATCH_COUNT + 1);
+    crew->limits = hs_run_ask_limits(run);
+    crew->knowledge_version = 1;
+    return crew;
+}
+
+void hs_crew_free(hs_crew *crew) {
+    if (!crew)
+        return;
+    hs_crew_dismiss(crew);
+    hs_roster_done(&crew->single);
+    arrfree(crew->seats);
+    arrfree(crew->watches);
+    free(crew);
+}
+
+static bool is_busy(const seat *place) {
+    return place->next < place->end;
+}
+
+static void vacate(seat *place) {
+    hs_executor_free(place->executor);
+    *place = (seat){0};
+}
+
+void hs_crew_dismiss(hs_crew *crew) {
+    HS_FOREACH(place, crew->seats)
+        vacate(place);
+}
+
+void hs_crew_teach(hs_crew *crew) {
+    crew->knowledge_version++;
+}
+
+static void refresh_limits(hs_crew *crew) {
+    crew->limits = hs_run_ask_limits(crew->run);
+    crew->limits_asked_ms = hs_run_now_ms(crew->run);
+}
+
+static void note_movement(hs_crew *crew, seat *place) {
+    place->moved_ms = hs_run_now_ms(crew->run);
+    place->heartbeat = place->executor->dispatch.board->trail.heartbeat;
+}
+
+/* Accounts for the result of the seat's next trial. */
+static void advance(hs_crew *crew, seat *place) {
+    size_t trial = place->next++;
+    crew->roster->finished[trial] = true;
+    crew->finished_count++;
+    if (crew->roster->results[trial].verdict == HS_VERDICT_VIOLATION) {
+        crew->end = HS_MIN(crew->end, trial + 1);
+        place->end = place->next;
+    }
+}
+
+/* Another seat's trial may have used up the processes, so that is no reason to end the job. */
+static bool hire(hs_crew *crew, seat *place) {
+    while (!place->executor && is_busy(place)) {
+        hs_error err;
+        if (hs_executor_start(crew->run, &place->executor, &err) == 0)
+            break;
+        refresh_limits(crew);
+        hs_trial_result *result = &crew->roster->results[place->next];
+        hs_trial_result_reset(result);
+        if (err.code != -EAGAIN || crew->start_ns == 0) {
+            hs_run_abort(crew->run, &err);
+            place->end = place->next;
+            break;
+        }
+        hs_trial_set_unrated(result, HS_UNRATED_PIDS_LIMIT, "%s (pids_max)", err.message);
+        advance(crew, place);
+    }
+    return is_busy(place);
+}
+
+/* Posts what is left of the seat's share, if anything is. */
+static void post(hs_crew *crew, seat *place) {
+    if (hs_run_halted(crew->run) || !hire(crew, place))
+        return;
+    hs_backend *backend = crew->run->backend;
+    const hs_trial_request *requests = &crew->roster->requests[place->next];
+    if (backend->ops->knowledge) {
+        size_t size = 0;
+        const void *knowledge = backend->ops->knowledge(backend, &size);
+        hs_dispatch_teach(&place->executor->dispatch, knowledge, size, crew->knowledge_version);
+    }
+    place->posted_ns = hs_clock_monotonic_ns();
+    place->limits_before = crew->limits;
+    place->output_before = 0;
+    note_movement(crew, place);
+    hs_executor_post(place->executor, requests, place->end - place->next);
+}
+
+/* Another executor pays only once the work so far has cost more than starting one. */
+static size_t choose_width(const hs_crew *crew, size_t count) {
+    if (crew->busy_ns < 2 * crew->start_ns)
+        return 1;
+    uint64_t worthwhile = HS_MAX(count * crew->trial_ns / SHARE_NS_MIN, 1);
+    return HS_MIN(HS_MIN(worthwhile, count), arrlenu(crew->seats));
+}
+
+static void hand_out(hs_crew *crew, size_t width, size_t share) {
+    for (seat *place = crew->seats; place < crew->seats + width; place++) {
+        while (!is_busy(place) && crew->unassigned < crew->end && !hs_run_halted(crew->run)) {
+            place->next = crew->unassigned;
+            place->end = crew->unassigned = HS_MIN(crew->unassigned + share, crew->end);
+            post(crew, place);
+        }
+    }
+}
+
+static void time_batch(hs_crew *crew, const seat *place, size_t trials) {
+    uint64_t spent_ns = hs_clock_monotonic_ns() - place->posted_ns;
+    crew->start_ns = crew->start_ns ?: spent_ns;
+    crew->busy_ns += spent_ns;
+    crew->trial_ns = spent_ns / trials;
+}
+
+/* What the executor could not know: its own output, and whether a limit of the sandbox was the cause.
+ * Limits are counted for the whole job, so a violation is doubted only if its trial ran alone, as every
+ * failure does when it is confirmed. */
+static void complete_result(hs_crew *crew, seat *place) {
+    const hs_trial_request *request = &crew->roster->requests[place->next];
+    hs_trial_result *result = &crew->roster->results[place->next];
+    if (request->flags & HS_TRIAL_EXPLAIN) {
+        hs_executor_drain(place->executor);
+        hs_executor_add_output(place->executor, result);
+    }
+    if (result->unrated == HS_UNRATED_HOST_FAILURE ||
+        (result->verdict != HS_VERDICT_PASS && (request->flags & HS_TRIAL_COLD))) {
+        refresh_limits(crew);
+        (void)hs_casualty_blame_limit(crew->run->job->target, place->limits_before, crew->limits, result);
+    }
+}
+
+static hs_take collect(hs_crew *crew, seat *place) {
+    size_t first = place->next;
+    hs_take take = HS_TAKE_OVER;
+    while (is_busy(place) &&
+           (take = hs_dispatch_take(&place->executor->dispatch, &crew->roster->results[place->next])) ==
+               HS_TAKE_RESULT) {
+        complete_result(crew, place);
+        advance(crew, place);
+    }
+    if (place->next > first) {
+        place->output_before = hs_executor_output_size(place->executor);
+        note_movement(crew, place);
+    }
+    return is_busy(place) ? take : HS_TAKE_OVER;
+}
+
+/* For a trial that is still running. */
+static hs_mishap find_mishap(hs_crew *crew, seat *place) {
+    const hs_executor *executor = place->executor;
+    if (!executor->process)
+        return HS_MISHAP_DEATH;
+    if (hs_executor_output_size(executor) - place->output_before > hs_output_bytes_max(executor))
+        return HS_MISHAP_FLOOD;
+    if (executor->dispatch.board->trail.heartbeat != place->heartbeat)
+        note_movement(crew, place);
+
+    uint64_t now_ms = hs_run_now_ms(crew->run);
+    if (now_ms - place->moved_ms >= crew->patience.timeout_ms)
+        return HS_MISHAP_TIMEOUT;
+    if (now_ms - place->moved_ms < TICK_MS)
+        return HS_MISHAP_NONE;
+    if (now_ms - crew->limits_asked_ms >= TICK_MS)
+        refresh_limits(crew);
+    return crew->limits.pids_refusals > place->limits_before.pids_refusals ? HS_MISHAP_FORKS : HS_MISHAP_NONE;
+}
+
+static void bury(hs_crew *crew, seat *place, hs_mishap mishap) {
+    hs_executor *executor = place->executor;
+    hs_executor_end(executor);
+    hs_executor_drain(executor);
+    hs_error err;
+    if (mishap == HS_MISHAP_DEATH && hs_dispatch_error(&executor->dispatch, &err) < 0) {
+        hs_run_abort(crew->run, &err);
+        return;
+    }
+    refresh_limits(crew);
+    const hs_trial_request *request = &crew->roster->requests[place->next];
+    hs_trial_result *result = &crew->roster->results[place->next];
+    hs_casualty_judge(executor, mishap, request, place->limits_before, crew->limits, result);
+    if (request->flags & HS_TRIAL_EXPLAIN)
+        hs_executor_add_output(executor, result);
+    advance(crew, place);
+}
+
+static void attend(hs_crew *crew, seat *place, const struct pollfd *watches) {
+    hs_executor_attend(place->executor, watches);
+    hs_take take = collect(crew, place);
+    size_t trials = place->executor->dispatch.taken;
+    if (take != HS_TAKE_OVER) {
+        hs_mishap mishap = take == HS_TAKE_GARBAGE ? HS_MISHAP_GARBAGE : find_mishap(crew, place);
+        if (mishap == HS_MISHAP_NONE)
+            return;
+        bury(crew, place, mishap);
+        trials++;
+    }
+    time_batch(crew, place, HS_MAX(trials, 1));
+    if (!place->executor->process)
+        hs_executor_free(HS_TAKE(place->executor));
+    post(crew, place);
+}
+
+/* False if no seat is busy. */
+static bool wait_once(hs_crew *crew, size_t width) {
+    bool any_busy = false;
+    for (size_t i = 0; i < width; i++) {
+        seat *place = &crew->seats[i];
+        if (is_busy(place) && place->next >= crew->end)
+            vacate(place);
+        struct pollfd *watches = &crew->watches[i * HS_WATCH_COUNT];
+        for (int watch = 0; watch < HS_WATCH_COUNT; watch++)
+            watches[watch] = (struct pollfd){.fd = -1};
+        if (is_busy(place))
+            hs_executor_watch(place->executor, watches);
+        any_busy |= is_busy(place);
+    }
+    if (!any_busy)
+        return false;
+
+    struct pollfd *daemon = &crew->watches[width * HS_WATCH_COUNT];
+    *daemon = (struct pollfd){.fd = crew->run->daemon_fd, .events = POLLIN};
+    (void)poll(crew->watches, width * HS_WATCH_COUNT + 1, TICK_MS);
+    if (daemon->revents)
+        hs_run_hear_daemon(crew->run);
+    for (size_t i = 0; i < width; i++)
+        if (is_busy(&crew->seats[i]))
+            attend(crew, &crew->seats[i], &crew->watches[i * HS_WATCH_COUNT]);
+    hs_run_send_progress(crew->run, crew->finished_count);
+    return true;
+}
+
+void hs_crew_run(hs_crew *crew, hs_roster *roster, size_t first, hs_patience patience) {
+    size_t count = arrlenu(roster->requests) - first;
+    if (count == 0)
+        return;
+    memset(roster->finished + first, 0, count * sizeof *roster->finished);
+    crew->roster = roster;
+    crew->patience = patience;
+    crew->unassigned = first;
+    crew->end = first + count;
+    crew->finished_count = 0;
+
+    size_t width = choose_width(crew, count);
+    size_t share = HS_MIN((count + width - 1) / width, 1 + SHARE_NS_MAX / (crew->trial_ns + 1));
+    while (hs_run_now_ms(crew->run) < patience.deadline_ms) {
+        hand_out(crew, width, share);
+        if (hs_run_halted(crew->run) || !wait_once(crew, width))
+            break;
+    }
+    HS_FOREACH(place, crew->seats) {
+        if (!is_busy(place))
+            continue;
+        crew->stalled_ms = HS_MAX(crew->stalled_ms, hs_run_now_ms(crew->run) - place->moved_ms);
+        vacate(place);
+    }
+}
+
+uint64_t hs_crew_stalled_ms(const hs_crew *crew) {
+    return crew->stalled_ms;
+}
+
+bool hs_crew_run_one(hs_crew *crew, const hs_trial_request *request, hs_patience patience,
+                     hs_trial_result *ret) {
+    if (request->flags & HS_TRIAL_COLD)
+        hs_crew_dismiss(crew);
+    hs_roster_clear(&crew->single);
+    hs_roster_add(&crew->single, request);
+    hs_crew_run(crew, &crew->single, 0, patience);
+    if (request->flags & HS_TRIAL_COLD)
+        hs_crew_dismiss(crew);
+    if (crew->single.finished[0])
+        hs_trial_result_swap(ret, &crew->single.results[0]);
+    return crew->single.finished[0];
+}
+
+hs_patience hs_patience_for_one(const hs_run *run) {
+    uint64_t timeout_ms = hs_run_timeout_ms(run);
+    return (hs_patience){
+        .deadline_ms = hs_run_deadline_ms(run, run->job->target->budget.wall_secs) + timeout_ms,
+        .timeout_ms = timeout_ms,
+    };
+}
+
+void hs_run_cold(hs_run *run, const hs_trial_request *request, hs_trial_result *ret) {
+    HS_CLEANUP(hs_crew_freep) hs_crew *crew = hs_crew_new(run, 1);
+    if (!hs_crew_run_one(crew, request, hs_patience_for_one(run), ret))
+        hs_trial_set_unrated(ret, HS_UNRATED_TIMEOUT, "it had not ended when its time ran out");
+}

@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* A finding as the outcome reports it, bundle and all. docs/output.md gives the fields. */
+#pragma once
+
+#include "backends/search/finding.h"
+
+/* The names of a bundle's own params. Facts and an ad hoc target come beside them. */
+#define HS_PARAM_IDENTITY "identity"
+#define HS_PARAM_DATA_SEED "data_seed"
+#define HS_PARAM_TRACE_HASH "trace_hash"
+#define HS_PARAM_RULES "rules_version"
+
+/* Fails the run with this finding, and warns of anything that the sandbox kept from it. */
+void hs_failure_report(hs_run *run, const hs_finding *finding);
+
+/* A sentence, with the mend, on something that the sandbox kept from an explained trial; or NULL.
+ * The caller frees it. */
+char *hs_failure_obstacle(hs_run *run, json_object *detail);

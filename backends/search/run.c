@@ -1,0 +1,200 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* A job's outcome and clock, and its messages to the daemon and the keeper. */
+#include "backends/search/run.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "protocol/base/alloc.h"
+#include "protocol/base/clock.h"
+#include "protocol/base/frame.h"
+#include "protocol/base/text.h"
+
+enum {
+    PROGRESS_INTERVAL_MS = 100,
+    SENTENCE_BYTES_MAX = 2048,
+    PATHS_ASKED_MAX = 256,
+};
+
+void hs_run_init(hs_run *run, int daemon_fd, int keeper_fd, json_object *sandbox) {
+    *run = (hs_run){
+        .outcome = hs_new_object(),
+        .progress.phase = "preparing",
+        .daemon_fd = daemon_fd,
+        .keeper_fd = keeper_fd,
+        .start_ms = hs_clock_monotonic_ms(),
+    };
+    hs_set_text(run->outcome, "status", "passed");
+    hs_set(run->outcome, "error", NULL);
+    hs_set(run->outcome, "error_code", NULL);
+    hs_set(run->outcome, "warnings", hs_new_array());
+    hs_set(run->outcome, "backend", NULL);
+    hs_set(run->outcome, "sandbox", json_object_get(sandbox));
+    hs_set(run->outcome, "failure", NULL);
+}
+
+static void settle_status(hs_run *run) {
+    HS_AUTO_FREE char *error = hs_text_clean(run->error.message, strlen(run->error.message), HS_TEXT_BLOCK);
+    if (run->cancelled) {
+        hs_set_text(run->outcome, "status", "cancelled");
+        hs_set(run->outcome, "error", NULL);
+    } else if (run->error.code != 0 && hs_get(run->outcome, "failure")) {
+        hs_run_warn(run, "the run ended early: %s", error);
+    } else if (run->error.code != 0) {
+        hs_set_text(run->outcome, "status", "error");
+        hs_set_text(run->outcome, "error", error);
+        if (run->error.code == -EOPNOTSUPP)
+            hs_set_text(run->outcome, "error_code", "host_unsuitable");
+    }
+}
+
+/* An executor's detail can fill a frame by itself. The verdict and the bundle must still arrive. */
+static void drop_detail(json_object *failure) {
+    hs_set(failure, "steps", hs_new_array());
+    hs_set(failure, "threads", hs_new_array());
+    hs_set_text(failure, "stdout", "");
+    hs_set_text(failure, "stderr", "");
+    hs_push(hs_set(failure, "notes", hs_new_array()), hs_new_text("the trace is too large to show"));
+}
+
+int hs_run_finish(hs_run *run, hs_error *err) {
+    settle_status(run);
+    hs_set_u64(run->outcome, "elapsed_ms", hs_clock_monotonic_ms() - run->start_ms);
+    HS_AUTO_VALUE json_object *message = hs_new_object();
+    hs_set_text(message, "type", "outcome");
+    json_object *failure = hs_get(hs_set(message, "outcome", HS_TAKE(run->outcome)), "failure");
+    int r = hs_frame_send(run->daemon_fd, message, err);
+    if (r != -EMSGSIZE || !failure)
+        return r;
+    drop_detail(failure);
+    return hs_frame_send(run->daemon_fd, message, err);
+}
+
+void hs_run_abort(hs_run *run, const hs_error *err) {
+    if (run->error.code == 0)
+        run->error = *err;
+}
+
+uint64_t hs_run_now_ms(const hs_run *run) {
+    return hs_clock_monotonic_ms() - run->start_ms - run->blocked_ms;
+}
+
+/* Capped at a century or so, which keeps sums of times from wrapping. */
+static uint64_t to_ms(uint64_t seconds) {
+    return HS_MIN(seconds, UINT32_MAX) * 1000;
+}
+
+uint64_t hs_run_deadline_ms(const hs_run *run, uint64_t seconds) {
+    return hs_run_now_ms(run) + to_ms(seconds);
+}
+
+uint64_t hs_run_timeout_ms(const hs_run *run) {
+    return to_ms(run->job->target->trial_timeout_secs);
+}
+
+static json_object *new_sentence(const char *format, va_list args) {
+    char text[SENTENCE_BYTES_MAX];
+    vsnprintf(text, sizeof text, format, args);
+    HS_AUTO_FREE char *line = hs_text_line(text);
+    return hs_new_text(line);
+}
+
+void hs_run_set_failed(hs_run *run, json_object *failure) {
+    hs_set_text(run->outcome, "status", "failed");
+    hs_set(run->outcome, "error", NULL);
+    hs_set(run->outcome, "failure", failure);
+}
+
+void hs_run_set_inconclusive(hs_run *run, const char *format, ...) {
+    hs_set_text(run->outcome, "status", "inconclusive");
+    va_list args;
+    va_start(args, format);
+    hs_set(run->outcome, "error", new_sentence(format, args));
+    va_end(args);
+}
+
+bool hs_run_has_status(const hs_run *run, const char *status) {
+    return hs_text_is(hs_get_text(run->outcome, "status", NULL), status);
+}
+
+void hs_run_warn(hs_run *run, const char *format, ...) {
+    va_list args;
+    va_start(args, format);
+    hs_push(hs_get(run->outcome, "warnings"), new_sentence(format, args));
+    va_end(args);
+}
+
+void hs_run_send(hs_run *run, const char *type, json_object *message) {
+    hs_set_text(message, "type", type);
+    hs_error ignored;
+    if (hs_frame_send(run->daemon_fd, message, &ignored) < 0)
+        run->cancelled = true;
+    json_object_put(message);
+}
+
+void hs_run_send_output(hs_run *run, int stream, const char *bytes, size_t size) {
+    json_object *message = hs_new_object();
+    hs_set_u64(message, "stream", (uint64_t)stream);
+    hs_set(message, "bytes", hs_new_bytes(bytes, size));
+    uint64_t before_ms = hs_clock_monotonic_ms();
+    hs_run_send(run, "output", message);
+    run->blocked_ms += hs_clock_monotonic_ms() - before_ms;
+}
+
+void hs_run_send_progress(hs_run *run, uint64_t more_trials) {
+    uint64_t now_ms = hs_run_now_ms(run);
+    if (now_ms < run->progress_sent_ms + PROGRESS_INTERVAL_MS || run->job->mode == HS_JOB_EXEC)
+        return;
+    run->progress_sent_ms = now_ms;
+    bool searching = hs_text_is(run->progress.phase, "searching");
+    json_object *message = hs_new_object();
+    hs_set_text(message, "phase", run->progress.phase);
+    hs_set_u64(message, "trials", run->progress.trials + (searching ? more_trials : 0));
+    hs_set_u64(message, "steps", run->progress.steps);
+    hs_set_u64(message, "distinct", run->progress.distinct);
+    hs_set_u64(message, "elapsed_ms", now_ms);
+    hs_run_send(run, "progress", message);
+}
+
+void hs_run_hear_daemon(hs_run *run) {
+    HS_AUTO_VALUE json_object *message = NULL;
+    hs_error ignored;
+    if (hs_frame_receive(run->daemon_fd, &message, &ignored) <= 0 ||
+        hs_text_is(hs_get_text(message, "type", NULL), "cancel"))
+        run->cancelled = true;
+}
+
+/* NULL, with the run aborted, if the keeper has gone. */
+static json_object *ask_keeper(hs_run *run, const char *ask, json_object *paths) {
+    HS_AUTO_VALUE json_object *request = hs_new_object();
+    hs_set_text(request, "ask", ask);
+    if (paths)
+        hs_set(request, "paths", paths);
+    json_object *reply = NULL;
+    hs_error err;
+    if (hs_frame_send(run->keeper_fd, request, &err) < 0 ||
+        hs_frame_receive(run->keeper_fd, &reply, &err) <= 0) {
+        hs_error_format(&err, -EPIPE, false, "the sandbox's keeper stopped answering");
+        hs_run_abort(run, &err);
+    }
+    return reply;
+}
+
+hs_limit_counts hs_run_ask_limits(hs_run *run) {
+    HS_AUTO_VALUE json_object *reply = ask_keeper(run, "limits", NULL);
+    return (hs_limit_counts){
+        .oom_kills = hs_get_u64(reply, "oom_kills", 0),
+        .pids_refusals = hs_get_u64(reply, "pids_refusals", 0),
+    };
+}
+
+json_object *hs_run_ask_hidden(hs_run *run, json_object *paths) {
+    size_t count = hs_value_length(paths);
+    if (count == 0)
+        return hs_new_array();
+    json_object *latest = hs_new_array();
+    for (size_t i = count - HS_MIN(count, PATHS_ASKED_MAX); i < count; i++)
+        hs_push(latest, hs_new_text(hs_value_text(json_object_array_get_idx(paths, i)) ?: ""));
+    HS_AUTO_VALUE json_object *reply = ask_keeper(run, "exists", latest);
+    return json_object_get(hs_get(reply, "paths")) ?: hs_new_array();
+}

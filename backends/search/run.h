@@ -1,0 +1,80 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* One job as the coordinator carries it out: its backend, its clock, its outcome so far, and its lines
+ * to the daemon and the keeper. docs/internals.md gives the messages. */
+#pragma once
+
+#include "backends/search/backend.h"
+
+typedef struct hs_progress {
+    const char *phase;
+    uint64_t trials;
+    uint64_t steps;
+    uint64_t distinct;
+} hs_progress;
+
+/* What the sandbox has refused since the job began. */
+typedef struct hs_limit_counts {
+    uint64_t oom_kills;
+    uint64_t pids_refusals;
+} hs_limit_counts;
+
+/* An error or a cancellation is recorded here and not returned: from then on no trial finishes, so
+ * every loop winds down by itself and reports what it has. */
+typedef struct hs_run {
+    const hs_job *job;
+    hs_backend *backend;
+    json_object *outcome;
+    hs_progress progress;
+    hs_error error;
+    bool cancelled;
+
+    int daemon_fd;
+    int keeper_fd;
+    uint64_t start_ms;
+    uint64_t blocked_ms; /* waiting for the daemon to take output, which no budget pays for */
+    uint64_t progress_sent_ms;
+} hs_run;
+
+/* sandbox is the object that the outcome carries. */
+void hs_run_init(hs_run *run, int daemon_fd, int keeper_fd, json_object *sandbox);
+
+/* Settles the status, sends the outcome and frees it. */
+int hs_run_finish(hs_run *run, hs_error *err);
+
+static inline bool hs_run_halted(const hs_run *run) {
+    return run->cancelled || run->error.code != 0;
+}
+
+/* Keeps the first error. */
+void hs_run_abort(hs_run *run, const hs_error *err);
+
+/* The clock for budgets and timeouts, and the time on it some seconds from now. */
+uint64_t hs_run_now_ms(const hs_run *run);
+uint64_t hs_run_deadline_ms(const hs_run *run, uint64_t seconds);
+uint64_t hs_run_timeout_ms(const hs_run *run);
+
+/* Whether trials are bounded by steps, as a model's are, or run to an end of their own. */
+static inline bool hs_run_counts_steps(const hs_run *run) {
+    return run->job->target->kind == HS_TARGET_SIM;
+}
+
+/* The status is "passed" until one of these says otherwise. hs_run_set_failed takes failure, or NULL. */
+void hs_run_set_failed(hs_run *run, json_object *failure);
+HS_PRINTF(2, 3) void hs_run_set_inconclusive(hs_run *run, const char *format, ...);
+bool hs_run_has_status(const hs_run *run, const char *status);
+HS_PRINTF(2, 3) void hs_run_warn(hs_run *run, const char *format, ...);
+
+/* Takes message. A daemon that has gone cancels the run. */
+void hs_run_send(hs_run *run, const char *type, json_object *message);
+void hs_run_send_output(hs_run *run, int stream, const char *bytes, size_t size);
+
+/* Sends run->progress if it is time to, with what has run but is not yet counted in it. */
+void hs_run_send_progress(hs_run *run, uint64_t more_trials);
+
+/* Call when daemon_fd is readable. */
+void hs_run_hear_daemon(hs_run *run);
+
+hs_limit_counts hs_run_ask_limits(hs_run *run);
+
+/* Those of paths that the sandbox hides, as a new array. */
+json_object *hs_run_ask_hidden(hs_run *run, json_object *paths);
