@@ -75,10 +75,11 @@ static void write_choice(FILE *out, const hs_choice *choice) {
 
 /* The lines that follow the header and the sum. */
 static void write_body(FILE *out, const hs_bundle *bundle) {
-    if (bundle->format)
-        fprintf(out, "format=%" PRIu64 "\n", bundle->format);
     fprintf(out, "seed=%" PRIu64 "\nbuild", bundle->seed);
     write_value(out, bundle->build);
+    /* Apart from the sum, so that no one deletion takes both and leaves a bundle like the original's. */
+    if (bundle->format)
+        fprintf(out, "format=%" PRIu64 "\n", bundle->format);
     fputs("target", out);
     write_value(out, bundle->target);
     fputs("backend", out);

@@ -1,2 +1,3 @@
 # SPDX-License-Identifier: Apache-2.0
 unit_tests += [['protocol', 'base', []]]
+unit_tests += [['protocol', 'bundle', bundle_dep], ['protocol', 'config', config_dep]]
