@@ -14,7 +14,7 @@
 
 /* Declares item as a pointer to each element in turn. The array must not grow meanwhile. */
 #define HS_FOREACH(item, array)                                                                              \
-    for (__typeof__ ((array)[0]) *(item) = (array); (item) && (item) < (array) + arrlenu(array); (item)++)
+    for (__typeof__((array)[0]) *(item) = (array); (item) && (item) < (array) + arrlenu(array); (item)++)
 
 /* Appends count elements copied from items. */
 #define HS_APPEND(array, items, count)                                                                       \

@@ -12,34 +12,34 @@ from harness import PREFIX, REPOSITORY, SANITIZED
 
 BUILD = os.environ.get("HAIRSPRING_TEST_BUILD")
 
-# Besides itself and protocol/, a folder may include these. The longest matching name decides.
-MAY_INCLUDE = {
-    "protocol/base": [],
-    "protocol": [],
-    "ctl": [],
-    "backends/search": ["backends/history"],
-    "backends/history": [],
-    "backends/runner": ["backends"],
-    "backends/sim": ["backends/search", "backends/history"],
-    "backends/process": ["backends/search", "backends/history"],
-    "daemon": [],
-    "daemon/control": ["daemon/service"],
-    "daemon/service": ["daemon/store", "daemon/supervisor"],
-    "daemon/store": [],
-    "daemon/supervisor": [],
+# The layers of each top folder, lowest first. A file may include its own part, and those of lower layers.
+# "*" is any other part, and "" the files that lie in the top folder itself.
+LAYERS = {
+    "protocol": [["base"], ["include", "job"], ["*"]],
+    "backends": [["confine", "history"], ["search"], ["*"], ["runner"]],
+    "daemon": [["link", "log"], ["store", "supervisor"], ["service"], ["*"], [""]],
+    "ctl": [["*"]],
 }
 
 
+def place(path):
+    top, part, *rest = path.parts
+    part = part if rest and top != "ctl" else ""
+    layers = {name: number for number, names in enumerate(LAYERS[top]) for name in names}
+    return top, part, layers.get(part, layers["*"])
+
+
 def may_include(source, header):
-    folder = max((name for name in MAY_INCLUDE if source.is_relative_to(name)), key=len)
-    common = "protocol/base" if folder == "protocol/base" else "protocol"
-    return any(header.is_relative_to(name) for name in [folder, common, *MAY_INCLUDE[folder]])
+    (top, part, layer), (header_top, header_part, header_layer) = place(source), place(header)
+    if top != header_top:
+        return header_top == "protocol"
+    return part == header_part or header_layer < layer
 
 
 def test_includes_point_one_way():
     arrows = [
         (path.relative_to(REPOSITORY), Path(header))
-        for top in ("protocol", "backends", "daemon", "ctl")
+        for top in LAYERS
         for path in (REPOSITORY / top).rglob("*")
         if path.suffix in (".c", ".cc", ".h", ".S")
         for header in re.findall(r'^#\s*include "(.+/.+)"', path.read_text(), re.MULTILINE)
