@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: Apache-2.0
-if is_variable('sim_lib') and is_variable('confine_lib')
+fs = import('fs')
+if fs.exists('../confine/confine.c') and (is_variable('sim_lib') or fs.exists('../sim/backend.c'))
   executable('hairspring-runner', 'main.c',
     dependencies: [search_dep, sim_dep, get_variable('process_dep', [])],
     install: true,
