@@ -7,7 +7,7 @@ containers_lib = static_library('containers', 'containers.c',
   c_args: '-fno-sanitize=undefined',
 )
 base_lib = static_library('base',
-  'alloc.c', 'clock.c', 'error.c', 'fd.c', 'frame.c', 'hash.c', 'install.c', 'suggest.c', 'text.c', 'value.c',
+  'alloc.c', 'clock.c', 'error.c', 'fd.c', 'frame.c', 'hash.c', 'install.c', 'path.c', 'suggest.c', 'text.c', 'value.c',
   include_directories: root_include,
   dependencies: base_libraries,
   link_with: containers_lib,

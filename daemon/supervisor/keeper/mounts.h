@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* Makes a view the root of a new mount namespace. */
+#pragma once
+
+#include "daemon/supervisor/keeper/view.h"
+#include "protocol/base/error.h"
+
+#define HS_MOUNTS_SCRATCH "/.scratch"
+
+/* Mounts an empty root, with /proc and a scratch folder, on staging, which can be any folder that the view
+ * does not need. A failure here means that the host does not let us mount. */
+int hs_mounts_begin(const char *staging, uint64_t scratch_bytes, hs_error *err);
+
+/* Fills that root, makes it read-only and moves into it. */
+int hs_mounts_finish(const hs_view *view, hs_error *err);

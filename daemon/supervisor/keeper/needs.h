@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* Decides what a job needs to see. */
+#pragma once
+
+#include "daemon/supervisor/keeper/view.h"
+#include "protocol/job/job.h"
+
+/* Adds to view, whose hidden paths are set, and a sentence to warnings for each of `paths` that it may not
+ * show. A program or model that is missing is left for the runner to report. */
+int hs_needs_show(hs_view *view, const hs_job *job, json_object *warnings, hs_error *err);
