@@ -86,6 +86,8 @@ void hs_executor_free(hs_executor *executor) {
 }
 
 void hs_executor_post(hs_executor *executor, const hs_trial_request *requests, size_t count) {
+    if (executor->dispatch.posted > 0)
+        hs_executor_drain(executor); /* what is left belongs to the batch before */
     executor->streams = requests->flags & HS_TRIAL_STREAM;
     executor->output[0].size = 0;
     executor->output[1].size = 0;

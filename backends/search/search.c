@@ -90,11 +90,8 @@ static void keep_row(search *self, const hs_trial_request *request, const hs_tri
 }
 
 static void count_trial(search *self, const hs_trial_request *request, const hs_trial_result *result) {
-    hs_backend *backend = self->run->backend;
     keep_row(self, request, result);
     hs_tally_add(&self->tally, result);
-    if (!self->lead)
-        backend->ops->learn(backend, request, result);
     self->run->progress.trials = self->tally.trials;
     self->run->progress.steps = self->tally.steps;
     self->run->progress.distinct = hs_tally_schedules(&self->tally);
@@ -123,15 +120,27 @@ static size_t run_until_violation(search *self, size_t first) {
     return arrlenu(roster->requests);
 }
 
+static void run_generation(search *self) {
+    const hs_roster *roster = &self->roster;
+    size_t counted = 0;
+    while (counted < arrlenu(roster->requests) && !self->ended_by)
+        counted = run_until_violation(self, counted);
+    if (self->lead)
+        return;
+    hs_backend *backend = self->run->backend;
+    for (size_t i = 0; i < counted; i++)
+        if (roster->finished[i])
+            backend->ops->learn(backend, &roster->requests[i], &roster->results[i]);
+    hs_crew_teach(self->crew);
+}
+
 /* Leaves ended_by unset if all the trials ran. */
 static void explore(search *self, uint64_t trials) {
     for (uint64_t index = 0; index < trials && !self->ended_by; index += arrlenu(self->roster.requests)) {
         plan_generation(self, index, trials);
         if (arrlenu(self->roster.requests) == 0)
             self->ended_by = "steps";
-        for (size_t first = 0; first < arrlenu(self->roster.requests) && !self->ended_by;)
-            first = run_until_violation(self, first);
-        hs_crew_teach(self->crew);
+        run_generation(self);
         if (!self->ended_by && self->tally.rated == 0 && self->tally.trials >= HOPELESS_TRIALS)
             self->ended_by = "unrated";
     }
