@@ -33,3 +33,7 @@ void hs_cursor_skip(hs_cursor *cursor, size_t size);
 /* For a transfer with no copy in between. Gives the length of the next stretch that allows prot, at most
  * size, and does not pass it. 0 at the end of the buffers or at a bad one. */
 size_t hs_cursor_peek(hs_cursor *cursor, size_t size, int prot, void **ret);
+
+/* Calls visit on every such stretch that is left, and passes it. Returns as the copies do. */
+long hs_cursor_visit(hs_cursor *cursor, int prot, void (*visit)(void *context, void *bytes, size_t size),
+                     void *context);

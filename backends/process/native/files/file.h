@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "backends/process/native/files/cursor.h"
 #include "backends/process/native/kernel/world.h"

@@ -1,2 +1,25 @@
 # SPDX-License-Identifier: Apache-2.0
-engine_sources += []
+engine_sources += files(
+  'attributes.c',
+  'builtin.c',
+  'cursor.c',
+  'cwd.c',
+  'descriptors.c',
+  'devices.c',
+  'files.c',
+  'host.c',
+  'listing.c',
+  'locks.c',
+  'names.c',
+  'open.c',
+  'path.c',
+  'proc.c',
+  'regular.c',
+  'sizes.c',
+  'status.c',
+  'store.c',
+  'table.c',
+  'transfer.c',
+  'tree.c',
+  'usage.c',
+)

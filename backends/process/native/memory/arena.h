@@ -53,7 +53,7 @@ int hs_shared_area_map(const char *name, uint64_t address, size_t size, hs_error
 #define HS_VECTOR_REMOVE(vector, index, n)                                                                   \
     hs_vector_close((vector)->items, &(vector)->count, sizeof *(vector)->items, index, n)
 #define HS_VECTOR_FOREACH(item, vector)                                                                      \
-    for (__typeof__((vector)->items)(item) = (vector)->items;                                                \
+    for (__typeof__(*(vector)->items) *(item) = (vector)->items;                                             \
          (item) && (item) < (vector)->items + (vector)->count; (item)++)
 
 void *hs_vector_open(hs_arena arena, void *items, size_t *count, size_t item_size, size_t index, size_t n);

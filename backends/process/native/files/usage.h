@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* What a trial wanted from the host's files, for its report. */
+#pragma once
+
+#include "backends/process/native/files/tree.h"
+
+/* The guest found nothing at the first name of path, which is relative to folder. */
+void hs_usage_note_missing(const hs_node *folder, const char *path);
+
+/* The guest made this name, so it no longer misses it or anything under it. */
+void hs_usage_note_made(const hs_node *folder, const char *name);
+
+/* The guest opened or ran a regular file. */
+void hs_usage_note_input(hs_node *node);
