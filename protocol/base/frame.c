@@ -73,7 +73,32 @@ static int check_size(uint64_t size, hs_error *err) {
                         HS_FRAME_BYTES_MAX);
 }
 
+/* Whether the receiver will take this many values, nested this deep. */
+static bool is_decodable(json_object *value, size_t depth, size_t *values) {
+    bool is_map = json_object_is_type(value, json_type_object);
+    if (++*values > HS_FRAME_VALUES_MAX)
+        return false;
+    if (depth == HS_FRAME_DEPTH_MAX)
+        return !is_map && !json_object_is_type(value, json_type_array);
+    HS_VALUE_FOREACH(item, value)
+        if (!is_decodable(item, depth + 1, values))
+            return false;
+    if (is_map) {
+        json_object_object_foreach(value, key, member) {
+            (void)key;
+            ++*values;
+            if (!is_decodable(member, depth + 1, values))
+                return false;
+        }
+    }
+    return true;
+}
+
 int hs_frame_encode(json_object *message, uint8_t **bytes, hs_error *err) {
+    if (!is_decodable(message, 0, &(size_t){0}))
+        return hs_error_say(err, -EMSGSIZE,
+                            "a frame would hold more than %d values, or nest more than %d deep",
+                            HS_FRAME_VALUES_MAX, HS_FRAME_DEPTH_MAX);
     size_t start = arraddnindex(*bytes, HS_FRAME_HEADER_BYTES);
     msgpack_packer packer;
     msgpack_packer_init(&packer, bytes, append_packed);
