@@ -168,6 +168,8 @@ static int greet(const char *path, const hs_client_options *options, hs_client *
     hs_set_bool(params, "drop_adhoc", options->drop_adhoc);
     limit_waiting(client->fd, OPEN_TIMEOUT_MS);
     r = hs_client_call(client, &(hs_call){HS_METHOD_HELLO, params}, &client->hello, err);
+    if (r == -ESHUTDOWN)
+        return -ECONNRESET;
     if (r == -EAGAIN)
         return hs_error_say(err, -ETIMEDOUT, "the daemon on %s does not answer", path);
     if (r < 0)
@@ -194,6 +196,11 @@ static bool daemon_says(const hs_client *client, const char *key, const char *va
     return hs_text_is(hs_get_text(client->hello, key, NULL), value);
 }
 
+static bool is_out_of_date(const hs_client *client, const char *program) {
+    return !daemon_says(client, "build", hs_build_id(program).text) ||
+           hs_get_bool(client->hello, "store_lost");
+}
+
 /* The shared daemon serves callers of its own scope and installation; any other would see the wrong files. */
 static int greet_either(const finder *search, hs_client **ret, hs_error *err) {
     const hs_places *places = &search->places;
@@ -211,7 +218,7 @@ static int greet_either(const finder *search, hs_client **ret, hs_error *err) {
     return greet(places->own_socket, search->options, ret, err);
 }
 
-/* -EAGAIN means that another try may succeed at once. */
+/* Another try may succeed at once after -EAGAIN, and soon after -ECONNRESET. */
 static int try_user_daemon(finder *search, hs_client **ret, hs_error *err) {
     HS_CLEANUP(hs_client_freep) hs_client *client = NULL;
     bool may_start = !search->options->no_start;
@@ -226,8 +233,8 @@ static int try_user_daemon(finder *search, hs_client **ret, hs_error *err) {
     if (r < 0)
         return r;
 
-    /* One of another build that is busy serves this caller too, and exits afterwards. */
-    if (may_start && !search->replaced && !daemon_says(client, "build", hs_build_id(search->program).text)) {
+    /* One that is out of date but busy serves this caller too, and exits afterwards. */
+    if (may_start && !search->replaced && is_out_of_date(client, search->program)) {
         search->replaced = true;
         r = request_stop(client, "idle", err);
         if (r != 0)

@@ -87,8 +87,10 @@ static int find_user_folders(hs_places *places, hs_error *err) {
     if (!places->cache)
         places->cache = hs_format("%s/cache", places->state);
 
+    /* A home folder that is closed to this user holds no configuration of theirs. */
     HS_AUTO_FREE char *config = xdg_folder("XDG_CONFIG_HOME", ".config");
-    places->config = hs_format("%s/hairspringd.toml", config ? config : places->state);
+    bool reachable = config && (access(config, F_OK) == 0 || errno == ENOENT);
+    places->config = hs_format("%s/hairspringd.toml", reachable ? config : places->state);
     places->shared_socket = hs_format("%s/control.sock", places->runtime);
     return 0;
 }

@@ -1,1 +1,2 @@
 # SPDX-License-Identifier: Apache-2.0
+unit_tests += [['daemon', 'link', [link_dep]], ['daemon', 'store', [store_dep]]]

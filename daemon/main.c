@@ -1,0 +1,138 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* hairspringd's command line. */
+#include <getopt.h>
+#include <libgen.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "config.h"
+#include "daemon/serve.h"
+#include "protocol/base/containers.h"
+#include "protocol/base/text.h"
+
+enum {
+    EXIT_ERROR = 2
+};
+
+static const char help[] =
+    "Usage: hairspringd [OPTION]...\n"
+    "\n"
+    "Runs Hairspring's jobs in sandboxes and stores their results. hairspringctl starts it\n"
+    "when it is needed, so run it yourself only to watch its log, or from a service unit.\n"
+    "\n"
+    "  --system          be the system service, for the members of its groups\n"
+    "  --config FILE     read this hairspringd.toml, and the targets.d beside it\n"
+    "  --check-config    check the configuration, and exit\n"
+    "  --db FILE         use this store\n"
+    "  --socket PATH     listen here, unless systemd passes a socket\n"
+    "  --help            show this, and exit\n"
+    "  --version         show the version, and exit\n"
+    "\n"
+    "SIGHUP reloads the configuration. SIGTERM and SIGINT cancel the jobs and stop it.\n"
+    "\n"
+    "Examples:\n"
+    "  hairspringd                           serve your own commands, in the foreground\n"
+    "  hairspringd --system --check-config   check the service's files before a reload\n";
+
+typedef struct arguments {
+    int system, on_demand, check_config, help, version;
+    const char *config, *db, *socket, *state, *cache;
+} arguments;
+
+static int parse(int argc, char **argv, arguments *args, hs_error *err) {
+    const char **values[] = {&args->config, &args->db, &args->socket, &args->state, &args->cache};
+    const struct option options[] = {
+        {"config", required_argument, NULL, 1},
+        {"db", required_argument, NULL, 2},
+        {"socket", required_argument, NULL, 3},
+        {"state-dir", required_argument, NULL, 4},
+        {"cache-dir", required_argument, NULL, 5},
+        {"system", no_argument, &args->system, true},
+        {"on-demand", no_argument, &args->on_demand, true},
+        {"check-config", no_argument, &args->check_config, true},
+        {"help", no_argument, &args->help, true},
+        {"version", no_argument, &args->version, true},
+        {0},
+    };
+    for (int index, found; (found = getopt_long(argc, argv, ":h", options, &index)) != -1;) {
+        if (found == '?' || found == ':')
+            return hs_error_say(err, -EINVAL, "%s %s; see hairspringd --help",
+                                found == '?' ? "unknown option" : "no value after", argv[optind - 1]);
+        if (found == 'h')
+            args->help = true;
+        else if (found > 0)
+            *values[found - 1] = optarg;
+    }
+    if (optind < argc)
+        return hs_error_say(err, -EINVAL, "unexpected argument %s; see hairspringd --help", argv[optind]);
+    if (args->on_demand ? !(args->config && args->db && args->socket && args->state && args->cache)
+                        : args->state || args->cache)
+        return hs_error_say(err, -EINVAL,
+                            "--on-demand, --state-dir and --cache-dir are for hairspringctl's use");
+    return 0;
+}
+
+static void override(char **place, const char *path) {
+    if (!path)
+        return;
+    HS_AUTO_FREE char *here = get_current_dir_name();
+    free(*place);
+    *place = path[0] == '/' || !here ? hs_strdup(path) : hs_format("%s/%s", here, path);
+}
+
+static int find_places(const arguments *args, hs_places *places, hs_error *err) {
+    if (args->on_demand) { /* it has no variables to go by */
+        places->store = hs_strdup(args->db);
+        places->state = hs_strdup(args->state);
+        places->cache = hs_strdup(args->cache);
+        HS_AUTO_FREE char *socket = hs_strdup(args->socket);
+        places->runtime = hs_strdup(dirname(socket));
+    } else if (hs_places_find(args->system, args->db, places, err) < 0) {
+        return hs_error_code(err->code);
+    }
+    override(&places->config, args->config);
+    override(&places->shared_socket, args->socket);
+    return 0;
+}
+
+static int check_config(const hs_settings_source *source, hs_error *err) {
+    HS_CLEANUP(hs_settings_freep) hs_settings *settings = NULL;
+    int r = hs_settings_load(source, &settings, err);
+    if (r < 0)
+        return r;
+    HS_AUTO_FREE char *path = hs_text_line(source->path);
+    printf("%s: %s, with %zu targets\n", path,
+           access(source->path, F_OK) == 0 ? "good" : "absent, which is fine", arrlenu(settings->targets));
+    return 0;
+}
+
+static int run(const arguments *args, hs_error *err) {
+    HS_CLEANUP(hs_places_done) hs_places places = {0};
+    int r = find_places(args, &places, err);
+    if (r < 0)
+        return r;
+    hs_serve_options options = {
+        .places = places,
+        .socket = places.shared_socket ? places.shared_socket : places.own_socket,
+        .source = {.path = places.config,
+                   .must_exist = args->config && !args->on_demand,
+                   .system = args->system},
+        .on_demand = args->on_demand,
+    };
+    return args->check_config ? check_config(&options.source, err) : hs_serve(&options, err);
+}
+
+int main(int argc, char **argv) {
+    arguments args = {0};
+    hs_error err;
+    int r = parse(argc, argv, &args, &err);
+    if (r == 0 && (args.help || args.version))
+        (void)fputs(args.help ? help : "hairspringd " HS_VERSION "\n", stdout);
+    else if (r == 0)
+        r = run(&args, &err);
+    if (r >= 0)
+        return EXIT_SUCCESS;
+    HS_AUTO_FREE char *message = hs_text_line(err.message);
+    (void)fprintf(stderr, "error: %s\n", message);
+    return EXIT_ERROR;
+}

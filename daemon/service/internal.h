@@ -1,0 +1,106 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* What the service's files share. */
+#pragma once
+
+#include "daemon/service/service.h"
+
+typedef struct hs_task hs_task;
+
+struct hs_service {
+    hs_service_options host;
+    hs_settings *settings;
+    hs_task **tasks; /* an array, oldest first, of every job that is not yet answered for */
+    size_t sessions;
+    ev_periodic idle_timer;
+    bool exit_once_idle;
+    bool stopping;
+};
+
+/* One call, from when it is made until it is answered. */
+typedef struct hs_request {
+    hs_service *service;
+    hs_session *session; /* NULL once the caller has gone */
+    uint64_t id;
+    hs_method_id method;
+    json_object *params; /* never NULL */
+
+    hs_task *task;        /* the job that it waits for, if any */
+    bool misses_progress; /* the job's latest progress was held back from it */
+    bool in_store;        /* an operation of the store will answer it */
+    ev_timer poll;        /* while it watches another daemon's run */
+} hs_request;
+
+struct hs_session {
+    hs_service *service;
+    hs_rights rights;
+    const hs_session_events *events;
+    void *context;
+    hs_request **requests; /* an array */
+    bool greeted;
+};
+
+/* service.c */
+
+/* Call after any change to the tasks or the sessions. */
+void hs_service_changed(hs_service *service);
+
+/* session.c */
+
+/* Both end the request's life. hs_request_answer takes result. */
+void hs_request_answer(hs_request *request, json_object *result);
+void hs_request_fail(hs_request *request, const hs_error *err);
+
+void hs_request_event(const hs_request *request, const char *event, json_object *data);
+bool hs_request_is_congested(const hs_request *request);
+
+/* Returns whether the call was one that can be cancelled. */
+bool hs_session_cancel(hs_session *session, uint64_t id);
+
+/* methods.c */
+
+/* Sees that the request, which has been checked, is answered now or later. On failure, the caller does. */
+int hs_method_perform(hs_request *request, hs_error *err);
+
+/* reads.c: the methods that start by asking the store */
+
+int hs_read_stored(hs_request *request, hs_store_op op, hs_error *err);
+
+/* plan.c */
+
+/* Turns a call into a job. Each cap that lowers the budget adds a sentence to the list warnings. */
+int hs_plan_job(const hs_settings *settings, hs_job_mode mode, json_object *params, json_object *warnings,
+                hs_job **ret, hs_error *err);
+
+/* record.c: a run's record, as docs/protocol.md describes it */
+
+json_object *hs_record_new(const hs_job *job, const char *build);
+void hs_record_start(json_object *run);
+void hs_record_progress(json_object *run, json_object *progress);
+void hs_record_finish(json_object *run, json_object *outcome);
+/* NULL if the outcome has no failure. */
+json_object *hs_record_failure(json_object *run, json_object *outcome);
+/* For a job that the runner never reported on. */
+json_object *hs_record_bare_outcome(const char *status, const char *error);
+
+/* task.c */
+
+/* Queues the job that request asks for. */
+int hs_task_submit(hs_request *request, hs_job_mode mode, hs_error *err);
+void hs_tasks_schedule(hs_service *service);
+void hs_tasks_count(const hs_service *service, size_t *ret_running, size_t *ret_queued);
+
+/* NULL unless this daemon has that run under way. */
+hs_task *hs_task_find(const hs_service *service, const char *run_id);
+/* Brings the counts of a stored run up to date, if it is under way here. */
+void hs_task_refresh(const hs_service *service, json_object *run);
+
+/* The request is answered when the task ends. */
+void hs_task_follow(hs_task *task, hs_request *request);
+/* Lets go of a request that the caller is about to free. If it started the job, the job is cancelled. */
+void hs_task_leave(hs_request *request);
+/* Whether the job lives only as long as this request. */
+bool hs_task_belongs_to(const hs_request *request);
+void hs_task_catch_up(hs_request *request);
+
+/* The task may be gone when this returns. */
+void hs_task_cancel(hs_task *task, const char *reason);

@@ -1,0 +1,146 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* What each method does. */
+#include "daemon/log/log.h"
+#include "daemon/service/internal.h"
+#include "protocol/base/containers.h"
+#include "protocol/base/hash.h"
+#include "protocol/base/text.h"
+
+enum {
+    HASH_DIGITS_MIN = 8
+};
+
+static int answer(hs_request *request, json_object *result) {
+    hs_request_answer(request, result);
+    return 0;
+}
+
+static int answer_flag(hs_request *request, const char *name, bool flag) {
+    json_object *result = hs_new_object();
+    hs_set_bool(result, name, flag);
+    return answer(request, result);
+}
+
+static json_object *copy_facts(const hs_service *service) {
+    json_object *copy = NULL;
+    HS_ASSERT(json_object_deep_copy(service->host.facts, &copy, NULL) == 0);
+    return copy;
+}
+
+static int hello(hs_request *request) {
+    hs_session *session = request->session;
+    session->greeted = true;
+    if (hs_get_bool(request->params, "drop_adhoc"))
+        session->rights.adhoc = false;
+    json_object *result = copy_facts(request->service);
+    hs_set_u64(result, "protocol", HS_PROTOCOL_VERSION);
+    hs_set_text(result, "role", hs_role_name(session->rights.role));
+    hs_set_bool(result, "adhoc", session->rights.adhoc);
+    bool store_lost = hs_store_is_lost(request->service->host.store);
+    hs_set_bool(result, "store_lost", store_lost);
+    if (store_lost) {
+        hs_log(LOG_ERR, NULL, "the store was removed or its process died; stopping once idle");
+        request->service->exit_once_idle = true;
+    }
+    return answer(request, result);
+}
+
+static int status(hs_request *request) {
+    const hs_service *service = request->service;
+    size_t running, queued;
+    hs_tasks_count(service, &running, &queued);
+    json_object *result = copy_facts(service);
+    hs_set_u64(result, "running", running);
+    hs_set_u64(result, "queued", queued);
+    hs_set_u64(result, "max_running", service->settings->max_running);
+    hs_set_u64(result, "clients", service->sessions);
+    return answer(request, result);
+}
+
+static int shut_down(hs_request *request) {
+    hs_service *service = request->service;
+    bool now = !hs_text_is(hs_get_text(request->params, "when", "now"), "idle");
+    service->exit_once_idle = true;
+    if (now || (service->sessions == 1 && arrlenu(service->tasks) == 0))
+        hs_service_stop(service, "the daemon was shut down");
+    return answer_flag(request, "stopping", service->stopping);
+}
+
+/* Only these keys: a target's command and variables are not for every caller's eyes. */
+static int list_targets(hs_request *request) {
+    static const char *const shown[] = {"name", "kind", "description", "budget"};
+    json_object *result = hs_new_object(), *rows = hs_set(result, "targets", hs_new_array());
+    HS_FOREACH(served, request->service->settings->targets) {
+        HS_AUTO_VALUE json_object *target = hs_target_to_value(served->target, false);
+        json_object *row = hs_push(rows, hs_new_object());
+        for (size_t i = 0; i < HS_COUNT(shown); i++)
+            hs_set(row, shown[i], json_object_get(hs_get(target, shown[i])));
+        hs_set_bool(row, "demo", !served->project);
+    }
+    return answer(request, result);
+}
+
+static int watch_or_cancel(hs_request *request, hs_error *err) {
+    hs_task *task = hs_task_find(request->service, hs_get_text(request->params, "id", ""));
+    if (!task)
+        return hs_read_stored(request, HS_STORE_GET_RUN, err);
+    hs_task_follow(task, request);
+    if (request->method == HS_METHOD_RUNS_CANCEL)
+        hs_task_cancel(task, "a client cancelled it");
+    return 0;
+}
+
+static int get_bundle(hs_request *request, hs_error *err) {
+    const char *hash = hs_get_text(request->params, "hash", "");
+    size_t digits = strspn(hash, "0123456789abcdef");
+    if (hash[digits] || digits < HASH_DIGITS_MIN || digits >= sizeof(hs_digest))
+        return hs_error_say(err, -EINVAL, "a bundle's hash is %d to 64 lower-case hex digits, not '%.80s'",
+                            HASH_DIGITS_MIN, hash);
+    return hs_read_stored(request, HS_STORE_GET_BUNDLE, err);
+}
+
+int hs_method_perform(hs_request *request, hs_error *err) {
+    switch (request->method) {
+    case HS_METHOD_HELLO:
+        return hello(request);
+    case HS_METHOD_CALL_CANCEL:
+        return answer_flag(request, "cancelled",
+                           hs_session_cancel(request->session, hs_get_u64(request->params, "id", 0)));
+    case HS_METHOD_DAEMON_STATUS:
+        return status(request);
+    case HS_METHOD_DAEMON_RELOAD:
+        return hs_service_reload(request->service, err) < 0 ? err->code : answer(request, hs_new_object());
+    case HS_METHOD_DAEMON_SHUTDOWN:
+        return shut_down(request);
+    case HS_METHOD_TARGETS_LIST:
+        return list_targets(request);
+    case HS_METHOD_TARGETS_DOCTOR:
+        return hs_task_submit(request, HS_JOB_DOCTOR, err);
+    case HS_METHOD_TARGETS_EXEC:
+        return hs_task_submit(request, HS_JOB_EXEC, err);
+    case HS_METHOD_RUNS_START:
+        return hs_task_submit(request, HS_JOB_SEARCH, err);
+    case HS_METHOD_RUNS_WATCH:
+    case HS_METHOD_RUNS_CANCEL:
+        return watch_or_cancel(request, err);
+    case HS_METHOD_RUNS_LIST:
+        return hs_read_stored(request, HS_STORE_LIST_RUNS, err);
+    case HS_METHOD_RUNS_GET:
+        return hs_read_stored(request, HS_STORE_GET_RUN, err);
+    case HS_METHOD_TRIALS_LIST:
+        return hs_read_stored(request, HS_STORE_LIST_TRIALS, err);
+    case HS_METHOD_FAILURES_LIST:
+        return hs_read_stored(request, HS_STORE_LIST_FAILURES, err);
+    case HS_METHOD_FAILURES_GET:
+        return hs_read_stored(request, HS_STORE_GET_FAILURE, err);
+    case HS_METHOD_BUNDLES_GET:
+        return get_bundle(request, err);
+    case HS_METHOD_BUNDLES_REPLAY:
+        return hs_task_submit(request, HS_JOB_REPLAY, err);
+    case HS_METHOD_HOST_CHECK:
+        return hs_task_submit(request, HS_JOB_HOST, err);
+    case HS_METHOD_COUNT:
+        break;
+    }
+    hs_assert_failed("every method is performed", __FILE__, __LINE__);
+}

@@ -1,0 +1,101 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* Decides what job a call asks for. A target comes from the configuration or from a caller with the adhoc
+ * right, and never from a bundle: that can only name one. */
+#include <inttypes.h>
+#include <sodium.h>
+
+#include "daemon/service/internal.h"
+#include "protocol/base/containers.h"
+#include "protocol/base/suggest.h"
+#include "protocol/bundle/bundle.h"
+
+/* A seed that we pick fits a JavaScript number. */
+enum {
+    RANDOM_SEED_BITS = 53
+};
+
+static uint64_t random_seed(void) {
+    uint64_t seed;
+    randombytes_buf(&seed, sizeof seed);
+    return seed >> (64 - RANDOM_SEED_BITS);
+}
+
+static int use_named_target(const hs_settings *settings, const char *name, json_object *job, hs_error *err) {
+    const hs_served_target *served = hs_settings_target(settings, name);
+    if (!served) {
+        hs_suggestion guess = {.typed = name};
+        HS_FOREACH(other, settings->targets)
+            hs_suggest(&guess, other->target->name);
+        return hs_error_say(err, -ENOENT, "the daemon has no target '%.80s'%s", name, guess.hint);
+    }
+    hs_set(job, "target", hs_target_to_value(served->target, true));
+    if (served->project)
+        hs_set_text(job, "project", served->project);
+    return 0;
+}
+
+static int use_target_of_bundle(const hs_settings *settings, const char *text, json_object *job,
+                                hs_error *err) {
+    HS_CLEANUP(hs_bundle_freep) hs_bundle *bundle = NULL;
+    if (hs_bundle_parse(text, strlen(text), &bundle, err) < 0)
+        return err->code = -EINVAL;
+    return use_named_target(settings, bundle->target, job, err);
+}
+
+static int choose_target(const hs_settings *settings, json_object *params, json_object *job, hs_error *err) {
+    const char *name = hs_get_text(params, "target", NULL), *bundle = hs_get_text(params, "bundle", NULL);
+    json_object *definition = hs_get(params, "definition");
+    if (definition && (name || !hs_get(params, "project")))
+        return hs_error_say(err, -EINVAL, "'definition' goes with 'project', and in place of 'target'");
+    if (definition) {
+        hs_set(job, "target", json_object_get(definition));
+        return 0;
+    }
+    if (name)
+        return use_named_target(settings, name, job, err);
+    if (bundle)
+        return use_target_of_bundle(settings, bundle, job, err);
+    return hs_error_say(err, -EINVAL, "give 'target', or 'definition' and 'project'");
+}
+
+/* 0 stands for a backend's default, which may be no limit at all, so a cap replaces that too. */
+static void settle_limit(uint64_t *limit, const char *name, json_object *asked, uint64_t cap,
+                         json_object *warnings) {
+    if (hs_get(asked, name))
+        *limit = HS_MAX(hs_get_u64(asked, name, 0), 1);
+    if (cap == 0 || (*limit != 0 && *limit <= cap))
+        return;
+    *limit = cap;
+    HS_AUTO_FREE char *warning = hs_format("this daemon caps budget.%s at %" PRIu64, name, cap);
+    hs_push(warnings, hs_new_text(warning));
+}
+
+static void settle_budget(hs_budget *budget, json_object *asked, const hs_budget *cap,
+                          json_object *warnings) {
+    settle_limit(&budget->max_steps, "max_steps", asked, cap->max_steps, warnings);
+    settle_limit(&budget->max_trials, "max_trials", asked, cap->max_trials, warnings);
+    settle_limit(&budget->wall_secs, "wall_secs", asked, cap->wall_secs, warnings);
+}
+
+int hs_plan_job(const hs_settings *settings, hs_job_mode mode, json_object *params, json_object *warnings,
+                hs_job **ret, hs_error *err) {
+    HS_AUTO_VALUE json_object *value = hs_new_object();
+    hs_set_u64(value, "version", HS_JOB_VERSION);
+    hs_set_text(value, "mode", hs_job_mode_name(mode));
+    if (mode == HS_JOB_SEARCH || mode == HS_JOB_EXEC)
+        hs_set_u64(value, "seed", hs_get_u64(params, "seed", random_seed()));
+    static const char *const passed_on[] = {"project", "jobs", "bundle", "exact", "allow_environment_change",
+                                            "seeds",   "steps"};
+    for (size_t i = 0; i < HS_COUNT(passed_on); i++)
+        if (hs_get(params, passed_on[i]))
+            hs_set(value, passed_on[i], json_object_get(hs_get(params, passed_on[i])));
+
+    int r = mode == HS_JOB_HOST ? 0 : choose_target(settings, params, value, err);
+    if (r < 0)
+        return r;
+    if (hs_job_from_value(value, ret, err) < 0)
+        return err->code = -EINVAL;
+    if ((*ret)->target)
+        settle_budget(&(*ret)->target->budget, hs_get(params, "budget"), &settings->budget_cap, warnings);
+    return 0;
+}

@@ -1,0 +1,82 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* Answers calls from the store. */
+#include "daemon/service/internal.h"
+#include "protocol/base/text.h"
+
+/* How often to look at a run that another daemon on the same store has under way. */
+static const ev_tstamp POLL_SECS = 0.25;
+
+static json_object *copy_of(json_object *map, const char *key) {
+    return json_object_get(hs_get(map, key));
+}
+
+static void on_poll(struct ev_loop *loop, ev_timer *timer, int events) {
+    hs_error err;
+    if (hs_read_stored(timer->data, HS_STORE_GET_RUN, &err) < 0)
+        hs_request_fail(timer->data, &err);
+}
+
+static void finish_watch(hs_request *request, json_object *found) {
+    if (!hs_get(hs_get(found, "run"), "finished_at")) {
+        ev_timer_init(&request->poll, on_poll, POLL_SECS, 0);
+        request->poll.data = request;
+        ev_timer_start(request->service->host.loop, &request->poll);
+        return;
+    }
+    json_object_object_del(found, "failures");
+    hs_request_answer(request, json_object_get(found));
+}
+
+static void finish_cancel(hs_request *request, json_object *run) {
+    if (!hs_get(run, "finished_at")) {
+        hs_error err;
+        (void)hs_error_say(&err, -EBUSY,
+                           "%s belongs to the daemon of another container or service; cancel it there",
+                           hs_get_text(run, "id", ""));
+        hs_request_fail(request, &err);
+        return;
+    }
+    json_object *result = hs_new_object();
+    hs_set_bool(result, "cancelled", false);
+    hs_request_answer(request, result);
+}
+
+/* Adds what follows from the stored rows, and what is newer than they are. */
+static void complete(const hs_service *service, json_object *found) {
+    json_object *run = hs_get(found, "run"), *failure = hs_get(found, "failure");
+    if (hs_get(run, "finished_at") && !hs_get(found, "outcome"))
+        hs_set(found, "outcome", hs_record_bare_outcome("error", hs_get_text(run, "error", NULL)));
+    hs_task_refresh(service, run);
+    HS_VALUE_FOREACH(listed, hs_get(found, "runs"))
+        hs_task_refresh(service, listed);
+    if (failure) {
+        hs_set(found, "steps", copy_of(failure, "steps"));
+        hs_set(found, "bundle", copy_of(failure, "bundle"));
+    }
+}
+
+static void on_read(void *context, json_object *found, const hs_error *err) {
+    hs_request *request = context;
+    request->in_store = false;
+    if (err || !request->session) {
+        hs_request_fail(request, err);
+        return;
+    }
+    complete(request->service, found);
+    if (request->method == HS_METHOD_RUNS_WATCH)
+        finish_watch(request, found);
+    else if (request->method == HS_METHOD_RUNS_CANCEL)
+        finish_cancel(request, hs_get(found, "run"));
+    else
+        hs_request_answer(request, json_object_get(found));
+}
+
+int hs_read_stored(hs_request *request, hs_store_op op, hs_error *err) {
+    json_object *params = request->params;
+    hs_set_u64(params, "limit", hs_get_u64(params, "limit", HS_PAGE_ROWS_DEFAULT));
+    if (hs_get(params, "cursor"))
+        hs_set_u64(params, "cursor", hs_get_u64(params, "cursor", 0));
+    int r = hs_store_submit(request->service->host.store, op, params, on_read, request, err);
+    request->in_store = r >= 0;
+    return r;
+}

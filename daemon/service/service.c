@@ -1,0 +1,97 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* The service's own life: reloading, being idle and stopping. */
+#include "daemon/log/log.h"
+#include "daemon/service/internal.h"
+#include "protocol/base/containers.h"
+
+/* When there is nothing to wait for, the timer is set this far ahead. It is a periodic because libev,
+ * unless it has had one, wakes every minute to see whether the clock has jumped. */
+static const ev_tstamp NEVER_SECS = 1e9;
+
+static void on_idle(struct ev_loop *loop, ev_periodic *timer, int events) {
+    hs_service_stop(timer->data, "the daemon was idle");
+}
+
+static void arm_idle_timer(hs_service *service) {
+    struct ev_loop *loop = service->host.loop;
+    ev_tstamp wait_secs = NEVER_SECS;
+    if (service->sessions == 0 && arrlenu(service->tasks) == 0) {
+        if (service->exit_once_idle)
+            wait_secs = 0;
+        else if (service->settings->idle_exit_secs > 0)
+            wait_secs = (ev_tstamp)service->settings->idle_exit_secs;
+    }
+    ev_periodic_set(&service->idle_timer, ev_time() + wait_secs, 0, NULL);
+    ev_periodic_again(loop, &service->idle_timer);
+}
+
+void hs_service_changed(hs_service *service) {
+    const hs_service_options *host = &service->host;
+    if (service->stopping) {
+        if (arrlenu(service->tasks) == 0)
+            host->events->stopped(host->context);
+        return;
+    }
+    size_t running, queued;
+    hs_tasks_count(service, &running, &queued);
+    host->events->load(host->context, running, queued);
+    arm_idle_timer(service);
+}
+
+hs_service *hs_service_new(const hs_service_options *options, hs_settings *settings) {
+    hs_service *service = HS_NEW(hs_service);
+    *service = (hs_service){.host = *options, .settings = settings};
+    ev_init(&service->idle_timer, on_idle);
+    service->idle_timer.data = service;
+    arm_idle_timer(service);
+    return service;
+}
+
+void hs_service_free(hs_service *service) {
+    if (!service)
+        return;
+    HS_ASSERT(service->sessions == 0 && arrlenu(service->tasks) == 0);
+    ev_periodic_stop(service->host.loop, &service->idle_timer);
+    hs_settings_free(service->settings);
+    arrfree(service->tasks);
+    free(service);
+}
+
+const hs_settings *hs_service_settings(const hs_service *service) {
+    return service->settings;
+}
+
+int hs_service_reload(hs_service *service, hs_error *err) {
+    const hs_service_options *host = &service->host;
+    if (service->stopping)
+        return hs_error_say(err, -ESHUTDOWN, "the daemon is stopping");
+    host->events->reloading(host->context);
+    hs_settings *settings = NULL;
+    int r = hs_settings_load(host->source, &settings, err);
+    if (r < 0) {
+        hs_error_prepend(err, "the old configuration stays");
+        r = err->code = -EINVAL;
+        hs_log(LOG_ERR, NULL, "%s", err->message);
+    } else {
+        hs_settings_free(service->settings);
+        service->settings = settings;
+        hs_supervisor_refuse_reduced(host->supervisor, settings->require_full_sandbox);
+        hs_log(LOG_INFO, NULL, "reloaded %s", host->source->path);
+        hs_tasks_schedule(service);
+    }
+    host->events->reloaded(host->context);
+    return r;
+}
+
+void hs_service_stop(hs_service *service, const char *reason) {
+    if (service->stopping)
+        return;
+    service->stopping = true;
+    hs_log(LOG_INFO, NULL, "stopping: %s", reason);
+    ev_periodic_stop(service->host.loop, &service->idle_timer);
+    service->host.events->stopping(service->host.context);
+    /* From the end, since a task may leave the array as it is cancelled. */
+    for (size_t i = arrlenu(service->tasks); i-- > 0;)
+        hs_task_cancel(service->tasks[i], reason);
+    hs_service_changed(service);
+}

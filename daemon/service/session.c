@@ -1,0 +1,150 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* Sessions and their requests. Every call is authorised and validated here, and nowhere else. */
+#include <inttypes.h>
+
+#include "daemon/service/internal.h"
+#include "protocol/base/containers.h"
+
+enum {
+    SESSION_REQUESTS_MAX = 2048,
+    /* So few that their answers, however large, fit in a connection's buffer. */
+    SESSION_STORE_REQUESTS_MAX = 3,
+};
+
+int hs_session_new(hs_service *service, hs_rights rights, const hs_session_events *events, void *context,
+                   hs_session **ret, hs_error *err) {
+    if (service->sessions >= service->settings->max_clients)
+        return hs_error_say(err, -EBUSY, "the daemon already has %zu clients, its max_clients",
+                            service->sessions);
+    hs_session *session = HS_NEW(hs_session);
+    *session = (hs_session){.service = service, .rights = rights, .events = events, .context = context};
+    service->sessions++;
+    hs_service_changed(service);
+    *ret = session;
+    return 0;
+}
+
+static void request_free(hs_request *request) {
+    ev_timer_stop(request->service->host.loop, &request->poll);
+    json_object_put(request->params);
+    free(request);
+}
+
+/* Parts a request from its session and its job. If the store still holds it, it is freed on its return. */
+static void release(hs_request *request) {
+    hs_session *session = HS_TAKE(request->session);
+    if (session) {
+        size_t index = arrlenu(session->requests) - 1;
+        while (session->requests[index] != request)
+            index--;
+        arrdel(session->requests, index);
+    }
+    if (request->task)
+        hs_task_leave(request);
+    if (!request->in_store)
+        request_free(request);
+}
+
+void hs_session_free(hs_session *session) {
+    if (!session)
+        return;
+    /* Newest first, or each cancelled job would make room to start the next. */
+    while (arrlenu(session->requests) > 0)
+        release(arrlast(session->requests));
+    session->service->sessions--;
+    hs_service_changed(session->service);
+    arrfree(session->requests);
+    free(session);
+}
+
+static void conclude(hs_request *request, json_object *result, const hs_error *err) {
+    const hs_session *session = request->session;
+    uint64_t id = request->id;
+    release(request);
+    if (session)
+        session->events->answer(session->context, id, result, err);
+}
+
+void hs_request_answer(hs_request *request, json_object *result) {
+    conclude(request, result, NULL);
+    json_object_put(result);
+}
+
+void hs_request_fail(hs_request *request, const hs_error *err) {
+    conclude(request, NULL, err);
+}
+
+void hs_request_event(const hs_request *request, const char *event, json_object *data) {
+    request->session->events->event(request->session->context, request->id, event, data);
+}
+
+bool hs_request_is_congested(const hs_request *request) {
+    return request->session->events->is_congested(request->session->context);
+}
+
+static int admit(hs_request *request, const char *name, json_object *params, hs_error *err) {
+    const hs_session *session = request->session;
+    int method = hs_method_find(name, err);
+    if (method < 0)
+        return method;
+    request->method = (hs_method_id)method;
+    if (session->service->stopping && method != HS_METHOD_DAEMON_SHUTDOWN)
+        return hs_error_say(err, -ESHUTDOWN, "the daemon is stopping");
+    if (!session->greeted && method != HS_METHOD_HELLO)
+        return hs_error_say(err, -EINVAL, "the first call must be hello");
+    if (arrlenu(session->requests) > SESSION_REQUESTS_MAX)
+        return hs_error_say(err, -EBUSY, "%d calls on this connection are unanswered", SESSION_REQUESTS_MAX);
+
+    /* Before the rest is checked, since another version may have other parameters. */
+    uint64_t version = hs_get_u64(params, "protocol", HS_PROTOCOL_VERSION);
+    if (method == HS_METHOD_HELLO && version != HS_PROTOCOL_VERSION)
+        return hs_error_say(err, -EPROTONOSUPPORT, "this daemon speaks protocol %d, not %" PRIu64,
+                            HS_PROTOCOL_VERSION, version);
+    return hs_method_check(request->method, session->rights, params, err);
+}
+
+void hs_session_call(hs_session *session, uint64_t id, const char *method, json_object *params) {
+    hs_request *request = HS_NEW(hs_request);
+    *request = (hs_request){
+        .service = session->service,
+        .session = session,
+        .id = id,
+        .params = params ? json_object_get(params) : hs_new_object(),
+    };
+    arrput(session->requests, request);
+    hs_error err;
+    if (admit(request, method, params, &err) < 0 || hs_method_perform(request, &err) < 0)
+        hs_request_fail(request, &err);
+}
+
+bool hs_session_cancel(hs_session *session, uint64_t id) {
+    for (size_t i = 0; i < arrlenu(session->requests); i++) {
+        hs_request *request = session->requests[i];
+        if (request->id != id)
+            continue;
+        if (hs_task_belongs_to(request)) {
+            hs_task_cancel(request->task, "its client cancelled it");
+            return true;
+        }
+        if (request->method == HS_METHOD_RUNS_WATCH) {
+            hs_error err;
+            (void)hs_error_say(&err, -ECANCELED, "no longer watching; the run goes on");
+            hs_request_fail(request, &err);
+            return true;
+        }
+    }
+    return false;
+}
+
+void hs_session_drained(hs_session *session) {
+    HS_FOREACH(request, session->requests)
+        if ((*request)->task)
+            hs_task_catch_up(*request);
+}
+
+bool hs_session_is_saturated(const hs_session *session) {
+    size_t in_store = 0;
+    HS_FOREACH(request, session->requests)
+        in_store += (*request)->in_store;
+    return in_store >= SESSION_STORE_REQUESTS_MAX;
+}

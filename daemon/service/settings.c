@@ -1,0 +1,187 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* Reads the daemon's configuration. */
+#include "daemon/service/settings.h"
+
+#include <dirent.h>
+#include <grp.h>
+#include <libgen.h>
+#include <unistd.h>
+
+#include "protocol/base/containers.h"
+#include "protocol/base/text.h"
+#include "protocol/config/toml.h"
+
+enum {
+    RUNNING_DEFAULT_MIN = 4,
+    IDLE_EXIT_DEFAULT_SECS = 60,
+};
+
+static const hs_key budget_cap_keys[] = {
+    {HS_KEY(hs_budget, max_steps, HS_KEY_NUMBER)},
+    {HS_KEY(hs_budget, max_trials, HS_KEY_NUMBER)},
+    {HS_KEY(hs_budget, wall_secs, HS_KEY_NUMBER)},
+    {0},
+};
+
+static const hs_key settings_keys[] = {
+    {HS_KEY(hs_settings, max_running, HS_KEY_NUMBER), .max = 1024},
+    {HS_KEY(hs_settings, max_queued, HS_KEY_NUMBER), .fallback = 1000, .max = 10000},
+    {HS_KEY(hs_settings, max_clients, HS_KEY_NUMBER), .fallback = 512, .min = 1, .max = 65536},
+    {HS_KEY(hs_settings, idle_exit_secs, HS_KEY_NUMBER), .max = UINT32_MAX},
+    {HS_KEY(hs_settings, require_full_sandbox, HS_KEY_BOOL)},
+    {HS_KEY(hs_settings, budget_cap, HS_KEY_TABLE), .keys = budget_cap_keys},
+    {"read_group", HS_KEY_TEXT, offsetof(hs_settings, group_names[HS_ROLE_READ])},
+    {"run_group", HS_KEY_TEXT, offsetof(hs_settings, group_names[HS_ROLE_RUN])},
+    {"admin_group", HS_KEY_TEXT, offsetof(hs_settings, group_names[HS_ROLE_ADMIN])},
+    {"target", HS_KEY_OTHER},
+    {0},
+};
+
+void hs_settings_free(hs_settings *settings) {
+    if (!settings)
+        return;
+    hs_keys_done(settings_keys, settings);
+    HS_FOREACH(served, settings->targets) {
+        hs_target_free(served->target);
+        free(served->project);
+    }
+    arrfree(settings->targets);
+    arrfree(settings->groups);
+    free(settings);
+}
+
+const hs_served_target *hs_settings_target(const hs_settings *settings, const char *name) {
+    HS_FOREACH(served, settings->targets)
+        if (hs_text_is(served->target->name, name))
+            return served;
+    return NULL;
+}
+
+static char *folder_of(const char *path) {
+    HS_AUTO_FREE char *copy = hs_strdup(path);
+    return hs_strdup(dirname(copy));
+}
+
+char *hs_settings_targets_folder(const char *path) {
+    HS_AUTO_FREE char *folder = folder_of(path);
+    return hs_format("%s/targets.d", folder);
+}
+
+/* Links are followed, so that a link to a project's hairspring.toml serves that project. */
+static int take_targets(hs_settings *settings, hs_config *config, const char *path, hs_error *err) {
+    HS_AUTO_FREE char *real = realpath(path, NULL);
+    HS_FOREACH(entry, config->entries) {
+        if (entry->is_demo)
+            continue;
+        if (hs_settings_target(settings, entry->target->name))
+            return hs_error_say(err, -EINVAL, "%s: another file already has a target '%s'", path,
+                                entry->target->name);
+        arrput(settings->targets,
+               ((hs_served_target){HS_TAKE(entry->target), folder_of(real ? real : path)}));
+    }
+    return 0;
+}
+
+static int load_targets_file(hs_settings *settings, const char *folder, const char *name, hs_error *err) {
+    HS_AUTO_FREE char *path = hs_format("%s/%s", folder, name);
+    HS_CLEANUP(hs_config_freep) hs_config *config = NULL;
+    int r = hs_config_load(path, true, &config, err);
+    return r < 0 ? r : take_targets(settings, config, path, err);
+}
+
+static int is_targets_file(const struct dirent *entry) {
+    return entry->d_name[0] != '.' && hs_text_ends_with(entry->d_name, ".toml");
+}
+
+static int load_targets_folder(hs_settings *settings, const char *path, hs_error *err) {
+    HS_AUTO_FREE char *folder = hs_settings_targets_folder(path);
+    HS_AUTO_FREE struct dirent **entries = NULL;
+    int count = scandir(folder, &entries, is_targets_file, alphasort);
+    int r = count < 0 && errno != ENOENT ? hs_error_set(err, -errno, "list %s", folder) : 0;
+    for (int i = 0; i < count; i++) {
+        if (r == 0)
+            r = load_targets_file(settings, folder, entries[i]->d_name, err);
+        free(entries[i]);
+    }
+    return r;
+}
+
+static int compare_names(const void *a, const void *b) {
+    return strcmp(((const hs_served_target *)a)->target->name, ((const hs_served_target *)b)->target->name);
+}
+
+static int load_targets(hs_settings *settings, const char *path, json_object *tables, hs_error *err) {
+    HS_CLEANUP(hs_config_freep) hs_config *config = NULL;
+    if (hs_config_from_targets(path, tables, &config, err) < 0 ||
+        take_targets(settings, config, path, err) < 0 || load_targets_folder(settings, path, err) < 0)
+        return hs_error_code(err->code);
+    HS_FOREACH(entry, config->entries)
+        if (entry->is_demo && !hs_settings_target(settings, entry->target->name))
+            arrput(settings->targets, ((hs_served_target){.target = HS_TAKE(entry->target)}));
+    if (settings->targets)
+        qsort(settings->targets, arrlenu(settings->targets), sizeof *settings->targets, compare_names);
+    return 0;
+}
+
+/* name may be a number. Returns whether there is such a group. */
+static bool grant(hs_settings *settings, const char *name, hs_role role) {
+    uint64_t id;
+    if (hs_text_to_u64(name, 10, &id) < 0 || id > UINT32_MAX) {
+        const struct group *group = getgrnam(name);
+        if (!group)
+            return false;
+        id = group->gr_gid;
+    }
+    arrput(settings->groups, ((hs_group_rights){(gid_t)id, {role, .adhoc = role == HS_ROLE_ADMIN}}));
+    return true;
+}
+
+static int find_groups(hs_settings *settings, const hs_settings_source *source, json_object *file,
+                       hs_error *err) {
+    static const char *const system_groups[] = {
+        [HS_ROLE_RUN] = "hairspring", [HS_ROLE_ADMIN] = "hairspring-admin"};
+    for (hs_role role = HS_ROLE_READ; role <= HS_ROLE_ADMIN; role++) {
+        const char *name = settings->group_names[role];
+        if (!name && source->system && system_groups[role])
+            (void)grant(settings, system_groups[role], role);
+        if (name && name[0] && !grant(settings, name, role)) {
+            HS_AUTO_FREE char *key = hs_format("%s_group", hs_role_name(role));
+            (void)hs_error_say(err, -EINVAL, "%s: there is no group '%s'", key, name);
+            return hs_toml_blame(source->path, hs_get(file, key), err);
+        }
+    }
+    return 0;
+}
+
+int hs_settings_load(const hs_settings_source *source, hs_settings **ret, hs_error *err) {
+    HS_AUTO_VALUE json_object *file = NULL;
+    int r = hs_toml_load(source->path, &file, err);
+    if (r < 0 && (r != -ENOENT || source->must_exist))
+        return r;
+
+    HS_CLEANUP(hs_settings_freep) hs_settings *settings = HS_NEW(hs_settings);
+    json_object *culprit = NULL;
+    if (hs_keys_read(settings_keys, file, settings, &culprit, err) < 0)
+        return hs_toml_blame(source->path, culprit, err);
+    if (settings->max_running == 0)
+        settings->max_running = (uint64_t)HS_MAX(sysconf(_SC_NPROCESSORS_ONLN), RUNNING_DEFAULT_MIN);
+    if (!hs_get(file, "idle_exit_secs") && source->exits_when_idle)
+        settings->idle_exit_secs = IDLE_EXIT_DEFAULT_SECS;
+
+    if (find_groups(settings, source, file, err) < 0 ||
+        load_targets(settings, source->path, hs_get(file, "target"), err) < 0)
+        return hs_error_code(err->code);
+    *ret = HS_TAKE(settings);
+    return 0;
+}
+
+hs_rights hs_settings_rights(const hs_settings *settings, uid_t user, const gid_t *groups, size_t count) {
+    if (user == 0 || user == geteuid())
+        return (hs_rights){HS_ROLE_ADMIN, .adhoc = true};
+    hs_rights best = {HS_ROLE_NONE};
+    HS_FOREACH(granted, settings->groups)
+        for (size_t i = 0; i < count; i++)
+            if (groups[i] == granted->group && granted->rights.role > best.role)
+                best = granted->rights;
+    return best;
+}

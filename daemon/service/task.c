@@ -1,0 +1,387 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* The queue. A task is a job on its way through it; that of a search is a run, and is stored.
+ *
+ *   queued --start--> running --finish--> finished --conclude--> gone
+ *      `--------------finish (cancelled)----^
+ *
+ * 1. Nothing is said of a run before the store has it, and its end is not told before that is stored too.
+ *    The job starts without waiting for the first write, so that the two overlap.
+ * 2. A task is gone only when it is finished and the store has completed all its writes.
+ * 3. A follower that is behind gets only the latest progress. Output is never dropped: it pauses the job. */
+#include <inttypes.h>
+
+#include "daemon/log/log.h"
+#include "daemon/service/internal.h"
+#include "protocol/base/containers.h"
+#include "protocol/base/text.h"
+
+/* A job that has waited this long for its client to read gives up its place to the next in the queue. */
+static const ev_tstamp STALL_SECS = 1;
+enum {
+    STALLED_TASKS_MAX = 64
+};
+
+struct hs_task {
+    hs_service *service;
+    hs_job *job;            /* NULL once started or finished, so that no secret lingers */
+    hs_sandbox *sandbox;    /* while running */
+    hs_request **followers; /* an array */
+    json_object *run;       /* NULL unless the job is a search */
+    json_object *warnings;
+    json_object *progress;
+    json_object *outcome; /* once finished */
+    char *cancel_reason;
+    char *store_error; /* why a write of the run failed, the first time that one did */
+    unsigned writes;   /* that the store has yet to complete */
+    bool announced;
+    bool stalled;
+    bool gave_up_storing;
+    ev_timer stall_timer;
+};
+
+static void finish(hs_task *task, json_object *outcome);
+static void conclude(hs_task *task);
+
+static const char *run_id(const hs_task *task) {
+    return hs_get_text(task->run, "id", NULL);
+}
+
+static bool is_detached(const hs_request *request) {
+    return hs_get_bool(request->params, "detach");
+}
+
+static bool wants_events(const hs_request *request) {
+    return request->task->announced && request->method != HS_METHOD_RUNS_CANCEL;
+}
+
+static json_object *result_with_run(const hs_task *task) {
+    json_object *result = hs_new_object();
+    hs_set(result, "run", json_object_get(task->run));
+    return result;
+}
+
+static void tell_started(const hs_request *request) {
+    HS_AUTO_VALUE json_object *nothing = hs_new_object();
+    if (wants_events(request) && request->task->sandbox)
+        hs_request_event(request, "started", nothing);
+}
+
+static void tell_progress(hs_request *request) {
+    request->misses_progress = !wants_events(request) || hs_request_is_congested(request);
+    if (!request->misses_progress && request->task->progress)
+        hs_request_event(request, "progress", request->task->progress);
+}
+
+static void tell_so_far(hs_request *request) {
+    if (!wants_events(request))
+        return;
+    HS_AUTO_VALUE json_object *data = result_with_run(request->task);
+    hs_request_event(request, "queued", data);
+    tell_started(request);
+    tell_progress(request);
+}
+
+static void announce(hs_task *task) {
+    task->announced = true;
+    for (size_t i = arrlenu(task->followers); i-- > 0;) {
+        if (is_detached(task->followers[i]))
+            hs_request_answer(task->followers[i], result_with_run(task));
+        else
+            tell_so_far(task->followers[i]);
+    }
+}
+
+static void note_store_error(hs_task *task, const hs_error *err) {
+    hs_log(LOG_ERR, run_id(task), "%s", err->message);
+    if (!task->store_error)
+        task->store_error = hs_format("the run could not be stored: %s", err->message);
+}
+
+static void on_written(void *context, json_object *result, const hs_error *err) {
+    hs_task *task = context;
+    task->writes--;
+    if (err)
+        note_store_error(task, err);
+    else if (!task->announced)
+        announce(task);
+
+    if (task->outcome)
+        conclude(task);
+    else if (err)
+        hs_task_cancel(task, err->message);
+}
+
+/* Takes args. A failure shows when the task concludes. */
+static void write_to_store(hs_task *task, hs_store_op op, json_object *args) {
+    hs_error err;
+    if (hs_store_submit(task->service->host.store, op, args, on_written, task, &err) < 0)
+        note_store_error(task, &err);
+    else
+        task->writes++;
+    json_object_put(args);
+}
+
+static void save(hs_task *task, json_object *outcome) {
+    if (!task->run)
+        return;
+    json_object *args = result_with_run(task);
+    hs_set(args, "outcome", json_object_get(outcome));
+    hs_set(args, "failure", hs_record_failure(task->run, outcome));
+    write_to_store(task, HS_STORE_SAVE_RUN, args);
+}
+
+/* The client still gets what was found, but not as a verdict, and the store is told as much if it listens. */
+static void give_up_storing(hs_task *task) {
+    task->gave_up_storing = true;
+    hs_set_text(task->outcome, "status", "error");
+    hs_set_text(task->outcome, "error", task->store_error);
+    hs_record_finish(task->run, task->outcome);
+    hs_set_bool(task->run, "ingest_incomplete", true);
+    HS_AUTO_VALUE json_object *brief = hs_record_bare_outcome("error", task->store_error);
+    save(task, brief);
+}
+
+static void answer_follower(const hs_task *task, hs_request *request) {
+    if (!task->announced) {
+        hs_error err;
+        (void)hs_error_say(&err, -EIO, "%s", task->store_error);
+        hs_request_fail(request, &err);
+        return;
+    }
+    json_object *result = hs_new_object();
+    if (request->method == HS_METHOD_RUNS_CANCEL) {
+        hs_set_bool(result, "cancelled", hs_text_is(hs_get_text(task->run, "state", ""), "cancelled"));
+    } else {
+        if (task->run)
+            hs_set(result, "run", json_object_get(task->run));
+        hs_set(result, "outcome", json_object_get(task->outcome));
+    }
+    hs_request_answer(request, result);
+}
+
+static void task_free(hs_task *task) {
+    hs_job_free(task->job);
+    arrfree(task->followers);
+    json_object_put(task->run);
+    json_object_put(task->warnings);
+    json_object_put(task->progress);
+    json_object_put(task->outcome);
+    free(task->cancel_reason);
+    free(task->store_error);
+    free(task);
+}
+
+static void conclude(hs_task *task) {
+    if (task->writes == 0 && task->store_error && !task->gave_up_storing)
+        give_up_storing(task);
+    if (task->writes > 0)
+        return;
+    while (arrlenu(task->followers) > 0)
+        answer_follower(task, task->followers[0]);
+    if (task->run)
+        hs_log(LOG_INFO, run_id(task), "%s after %" PRIu64 " trials%s%s", hs_get_text(task->run, "state", ""),
+               hs_get_u64(task->run, "trials", 0), hs_get(task->run, "error") ? ": " : "",
+               hs_get_text(task->run, "error", ""));
+
+    hs_service *service = task->service;
+    size_t index = 0;
+    while (service->tasks[index] != task)
+        index++;
+    arrdel(service->tasks, index);
+    task_free(task);
+    hs_service_changed(service);
+}
+
+/* Takes outcome. */
+static void finish(hs_task *task, json_object *outcome) {
+    ev_timer_stop(task->service->host.loop, &task->stall_timer);
+    hs_job_free(HS_TAKE(task->job));
+    task->sandbox = NULL;
+    task->outcome = outcome;
+
+    HS_VALUE_FOREACH(warning, hs_get(outcome, "warnings"))
+        hs_push(task->warnings, json_object_get(warning));
+    hs_set(outcome, "warnings", json_object_get(task->warnings));
+    if (task->run) {
+        hs_record_finish(task->run, outcome);
+        if (task->cancel_reason && hs_text_is(hs_get_text(outcome, "status", ""), "cancelled"))
+            hs_set_text(task->run, "error", task->cancel_reason);
+    }
+    save(task, outcome);
+    conclude(task);
+}
+
+static void on_outcome(void *context, json_object *outcome) {
+    hs_task *task = context;
+    hs_service *service = task->service;
+    finish(task, json_object_get(outcome));
+    hs_tasks_schedule(service);
+}
+
+static void on_stall(struct ev_loop *loop, ev_timer *timer, int events) {
+    hs_task *task = timer->data;
+    task->stalled = true;
+    hs_tasks_schedule(task->service);
+}
+
+static void relay_output(hs_task *task, json_object *output) {
+    HS_FOREACH(request, task->followers) {
+        hs_request_event(*request, "output", output);
+        if (hs_request_is_congested(*request) && !task->cancel_reason) {
+            hs_sandbox_pause(task->sandbox);
+            ev_timer_again(task->service->host.loop, &task->stall_timer);
+        }
+    }
+}
+
+static void on_message(void *context, json_object *message) {
+    hs_task *task = context;
+    HS_AUTO_FREE char *type = hs_strdup(hs_get_text(message, "type", ""));
+    json_object_object_del(message, "type");
+    if (hs_text_is(type, "output")) {
+        relay_output(task, message);
+    } else if (hs_text_is(type, "progress")) {
+        json_object_put(task->progress);
+        task->progress = json_object_get(message);
+        HS_FOREACH(request, task->followers)
+            tell_progress(*request);
+    } else if (hs_text_is(type, "trials") && task->run) {
+        hs_set_text(message, "run", run_id(task));
+        write_to_store(task, HS_STORE_ADD_TRIALS, json_object_get(message));
+    }
+}
+
+static void start(hs_task *task) {
+    if (task->run) {
+        hs_record_start(task->run);
+        save(task, NULL);
+        hs_log(LOG_INFO, run_id(task), "testing %s with seed %" PRIu64, task->job->target->name,
+               task->job->seed);
+    }
+    static const hs_sandbox_handlers handlers = {.message = on_message, .outcome = on_outcome};
+    HS_CLEANUP(hs_job_freep) hs_job *job = HS_TAKE(task->job);
+    hs_error err;
+    if (task->store_error)
+        finish(task, hs_record_bare_outcome("error", task->store_error));
+    else if (hs_supervisor_start(task->service->host.supervisor, job, &handlers, task, &task->sandbox, &err) <
+             0)
+        finish(task, hs_record_bare_outcome("error", err.message));
+    else
+        HS_FOREACH(request, task->followers)
+            tell_started(*request);
+}
+
+static bool has_room(const hs_service *service) {
+    size_t running = 0, stalled = 0;
+    HS_FOREACH(task, service->tasks) {
+        running += (*task)->sandbox != NULL;
+        stalled += (*task)->sandbox && (*task)->stalled;
+    }
+    return running - HS_MIN(stalled, STALLED_TASKS_MAX) < service->settings->max_running;
+}
+
+static hs_task *oldest_queued(const hs_service *service) {
+    HS_FOREACH(task, service->tasks)
+        if ((*task)->job)
+            return *task;
+    return NULL;
+}
+
+void hs_tasks_schedule(hs_service *service) {
+    for (hs_task *next; !service->stopping && has_room(service) && (next = oldest_queued(service));)
+        start(next);
+    hs_service_changed(service);
+}
+
+void hs_tasks_count(const hs_service *service, size_t *ret_running, size_t *ret_queued) {
+    *ret_queued = 0;
+    HS_FOREACH(task, service->tasks)
+        *ret_queued += (*task)->job != NULL;
+    *ret_running = arrlenu(service->tasks) - *ret_queued;
+}
+
+int hs_task_submit(hs_request *request, hs_job_mode mode, hs_error *err) {
+    hs_service *service = request->service;
+    size_t running, queued;
+    hs_tasks_count(service, &running, &queued);
+    bool must_wait = !has_room(service);
+    if (must_wait && queued >= service->settings->max_queued)
+        return hs_error_say(err, -EBUSY, "the queue is full, with %zu waiting; try again later", queued);
+
+    HS_AUTO_VALUE json_object *warnings = hs_new_array();
+    hs_job *job = NULL;
+    int r = hs_plan_job(service->settings, mode, request->params, warnings, &job, err);
+    if (r < 0)
+        return r;
+
+    hs_task *task = HS_NEW(hs_task);
+    *task = (hs_task){.service = service, .job = job, .warnings = HS_TAKE(warnings)};
+    ev_timer_init(&task->stall_timer, on_stall, 0, STALL_SECS);
+    task->stall_timer.data = task;
+    if (mode == HS_JOB_SEARCH)
+        task->run = hs_record_new(job, hs_get_text(service->host.facts, "build", ""));
+    task->announced = !task->run;
+    arrput(service->tasks, task);
+    hs_task_follow(task, request);
+    if (must_wait)
+        save(task, NULL);
+    hs_tasks_schedule(service);
+    return 0;
+}
+
+hs_task *hs_task_find(const hs_service *service, const char *id) {
+    HS_FOREACH(task, service->tasks)
+        if (hs_text_is(run_id(*task), id))
+            return *task;
+    return NULL;
+}
+
+void hs_task_refresh(const hs_service *service, json_object *run) {
+    const hs_task *task =
+        hs_get(run, "finished_at") ? NULL : hs_task_find(service, hs_get_text(run, "id", NULL));
+    if (task)
+        hs_record_progress(run, task->progress);
+}
+
+void hs_task_follow(hs_task *task, hs_request *request) {
+    request->task = task;
+    arrput(task->followers, request);
+    tell_so_far(request);
+}
+
+bool hs_task_belongs_to(const hs_request *request) {
+    return request->task && request->method != HS_METHOD_RUNS_WATCH &&
+           request->method != HS_METHOD_RUNS_CANCEL && !is_detached(request);
+}
+
+void hs_task_leave(hs_request *request) {
+    bool was_owner = hs_task_belongs_to(request);
+    hs_task *task = HS_TAKE(request->task);
+    size_t index = 0;
+    while (task->followers[index] != request)
+        index++;
+    arrdel(task->followers, index);
+    if (was_owner)
+        hs_task_cancel(task, "its client went away");
+}
+
+void hs_task_catch_up(hs_request *request) {
+    hs_task *task = request->task;
+    if (request->misses_progress)
+        tell_progress(request);
+    if (ev_is_active(&task->stall_timer)) {
+        ev_timer_stop(task->service->host.loop, &task->stall_timer);
+        task->stalled = false;
+        hs_sandbox_resume(task->sandbox);
+    }
+}
+
+void hs_task_cancel(hs_task *task, const char *reason) {
+    if (task->outcome || task->cancel_reason)
+        return;
+    task->cancel_reason = hs_strdup(reason);
+    if (task->sandbox)
+        hs_sandbox_cancel(task->sandbox);
+    else
+        finish(task, hs_record_bare_outcome("cancelled", NULL));
+}

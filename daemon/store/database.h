@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* The blocking side of the SQLite store, which runs in a process of its own. */
+#pragma once
+
+#include <sqlite3.h>
+
+#include "daemon/store/store.h"
+
+/* An open store holds a lock on one byte of the file PATH-owners, and marks its unfinished runs with that
+ * byte's offset. The kernel drops the lock when its holder dies, in whichever container that was. */
+#define HS_OWNERS_SUFFIX "-owners"
+
+typedef struct hs_database {
+    sqlite3 *db;
+    int owners_fd;
+    uint64_t owner;
+} hs_database;
+
+/* schema.c */
+
+/* Judges a file by its header alone, since even reading through SQLite can change it. */
+int hs_schema_check_file(const char *path, hs_error *err);
+/* *ret needs closing even after a failure. Only one process at a time may be in here for one file. */
+int hs_schema_open(const char *path, sqlite3 **ret, hs_error *err);
+
+/* sql.c. A parameter :name is bound to that member of args, and a map or a list is bound as JSON. A row
+ * is a map by column name, decoded by declared type: BOOLEAN, JSON TEXT, or SEED INTEGER. */
+
+int hs_sql_script(sqlite3 *db, const char *sql, hs_error *err);
+int hs_sql_run(sqlite3 *db, const char *sql, json_object *args, hs_error *err);
+/* Once for each map in the list. */
+int hs_sql_run_each(sqlite3 *db, const char *sql, json_object *list, hs_error *err);
+/* Returns 1 and sets *ret to the first row, or returns 0. */
+int hs_sql_row(sqlite3 *db, const char *sql, json_object *args, json_object **ret, hs_error *err);
+/* Sets page[name] to at most args.limit rows, fewer if they are large, and page.next_cursor. sql gives
+ * each row's place in the order as the column `cursor`. */
+int hs_sql_page(sqlite3 *db, const char *sql, json_object *args, json_object *page, const char *name,
+                hs_error *err);
+
+/* queries.c */
+
+/* Fills the map result, and may change args. A write needs a transaction around it. */
+int hs_database_perform(const hs_database *database, hs_store_op op, json_object *args, json_object *result,
+                        hs_error *err);
+
+/* worker.c */
+
+/* Opens the file, says how that went, and then answers each {op, args} on fd with {result} or
+ * {code, message}, until fd closes. */
+void hs_database_serve(int fd, const char *path, uint64_t owner);

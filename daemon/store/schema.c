@@ -1,0 +1,156 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* The database's tables, as numbered migrations, and the rules for opening a file. */
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "daemon/store/database.h"
+#include "protocol/base/alloc.h"
+#include "protocol/base/fd.h"
+
+enum {
+    APPLICATION_ID = 0x48535052, /* "HSPR" */
+    BUSY_TIMEOUT_MS = 20000,
+
+    /* Of the 32-bit big-endian words that start every SQLite file. */
+    HEADER_WORDS = 25,
+    HEADER_USER_VERSION = 15,
+    HEADER_APPLICATION_ID = 17,
+};
+
+/* Version n is the first n of these. One that has been released never changes. */
+static const char *const migrations[] = {
+    "CREATE TABLE runs ("
+    "    number INTEGER PRIMARY KEY AUTOINCREMENT,"
+    "    id TEXT NOT NULL UNIQUE,"
+    "    project TEXT NOT NULL,"
+    "    target TEXT NOT NULL,"
+    "    backend TEXT,"
+    "    mode TEXT NOT NULL,"
+    "    seed SEED INTEGER NOT NULL,"
+    "    state TEXT NOT NULL,"
+    "    owner INTEGER," /* until it is finished */
+    "    steps INTEGER NOT NULL,"
+    "    trials INTEGER NOT NULL,"
+    "    inconclusive INTEGER NOT NULL,"
+    "    distinct_schedules INTEGER NOT NULL,"
+    "    work INTEGER NOT NULL,"
+    "    catalog_size INTEGER NOT NULL DEFAULT 0,"
+    "    stopped_at_first_failure BOOLEAN NOT NULL,"
+    "    ingest_attempt INTEGER NOT NULL DEFAULT 1,"
+    "    ingest_incomplete BOOLEAN NOT NULL,"
+    "    error TEXT,"
+    "    created_at INTEGER NOT NULL,"
+    "    started_at INTEGER,"
+    "    finished_at INTEGER,"
+    "    build_id TEXT NOT NULL,"
+    "    config_json TEXT NOT NULL);"
+    "CREATE INDEX runs_by_project ON runs (project, number);"
+    "CREATE INDEX runs_by_owner ON runs (owner) WHERE owner IS NOT NULL;"
+
+    "CREATE TABLE outcomes ("
+    "    run INTEGER PRIMARY KEY REFERENCES runs ON DELETE CASCADE,"
+    "    outcome JSON TEXT NOT NULL);" /* less its failure */
+
+    "CREATE TABLE trials ("
+    "    run INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,"
+    "    seq INTEGER NOT NULL,"
+    "    seed SEED INTEGER NOT NULL,"
+    "    verdict TEXT NOT NULL,"
+    "    reason TEXT,"
+    "    message TEXT,"
+    "    steps INTEGER,"
+    "    trace_hash TEXT,"
+    "    schedule_hash TEXT,"
+    "    PRIMARY KEY (run, seq)) WITHOUT ROWID;"
+
+    "CREATE TABLE bundles ("
+    "    hash TEXT PRIMARY KEY NOT NULL,"
+    "    bundle TEXT NOT NULL);"
+
+    "CREATE TABLE failures ("
+    "    number INTEGER PRIMARY KEY AUTOINCREMENT,"
+    "    id TEXT NOT NULL UNIQUE,"
+    "    run_id TEXT NOT NULL REFERENCES runs (id) ON DELETE CASCADE,"
+    "    project TEXT NOT NULL,"
+    "    target TEXT NOT NULL,"
+    "    kind TEXT,"
+    "    identity TEXT,"
+    "    message TEXT,"
+    "    seed SEED INTEGER,"
+    "    original_len INTEGER,"
+    "    shrunk_len INTEGER,"
+    "    bundle_hash TEXT REFERENCES bundles,"
+    "    created_at INTEGER NOT NULL,"
+    "    failure JSON TEXT NOT NULL);" /* less its bundle */
+    "CREATE INDEX failures_by_run ON failures (run_id, number);"
+    "CREATE INDEX failures_by_project ON failures (project, number);",
+};
+
+static int check_version(const char *path, uint64_t version, hs_error *err) {
+    if (version <= HS_COUNT(migrations))
+        return 0;
+    return hs_error_say(
+        err, -EPROTONOSUPPORT,
+        "%s is from a newer Hairspring (schema %ju; this one knows %zu) and was left untouched; "
+        "upgrade, or choose another file with --db",
+        path, (uintmax_t)version, HS_COUNT(migrations));
+}
+
+int hs_schema_check_file(const char *path, hs_error *err) {
+    HS_AUTO_CLOSE int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NONBLOCK, 0600);
+    struct stat status;
+    if (fd < 0 || fstat(fd, &status) < 0)
+        return hs_error_set(err, -errno, "open store %s", path);
+    if (!S_ISREG(status.st_mode))
+        return hs_error_say(err, -EINVAL, "store %s is not a regular file", path);
+    uint32_t header[HEADER_WORDS] = {0};
+    ssize_t size = hs_read_full(fd, header, sizeof header);
+    if (size <= 0)
+        return size < 0 ? hs_error_set(err, (int)size, "read store %s", path) : 0;
+
+    static const char magic[] = "SQLite format 3";
+    if (memcmp(header, magic, sizeof magic) != 0)
+        return hs_error_say(
+            err, -EINVAL, "%s is not a database and was left untouched; choose another file with --db", path);
+    if (be32toh(header[HEADER_APPLICATION_ID]) != APPLICATION_ID)
+        return hs_error_say(err, -EINVAL,
+                            "%s is a database of the Rust Hairspring or of another program, and was left "
+                            "untouched; choose another file with --db",
+                            path);
+    return check_version(path, be32toh(header[HEADER_USER_VERSION]), err);
+}
+
+static int migrate(sqlite3 *db, size_t version, hs_error *err) {
+    HS_AUTO_FREE char *sql =
+        hs_format("BEGIN IMMEDIATE; %s PRAGMA application_id = %d; PRAGMA user_version = %zu; "
+                  "COMMIT",
+                  migrations[version], APPLICATION_ID, version + 1);
+    return hs_sql_script(db, sql, err) < 0 ? hs_error_prefix(err, "migrate to schema %zu", version + 1) : 0;
+}
+
+int hs_schema_open(const char *path, sqlite3 **ret, hs_error *err) {
+    int status = sqlite3_open_v2(path, ret, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL);
+    if (status != SQLITE_OK)
+        return hs_error_say(err, -EIO, "open store %s: %s", path, sqlite3_errstr(status));
+    sqlite3 *db = *ret;
+    (void)sqlite3_busy_timeout(db, BUSY_TIMEOUT_MS);
+
+    /* The header can be behind the write-ahead log, which closing would fold into a newer version's file. */
+    HS_AUTO_VALUE json_object *row = NULL;
+    if (hs_sql_row(db, "PRAGMA user_version", NULL, &row, err) < 0)
+        return -EIO;
+    uint64_t version = hs_get_u64(row, "user_version", UINT64_MAX);
+    int r = check_version(path, version, err);
+    if (r < 0) {
+        (void)sqlite3_db_config(db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+        return r;
+    }
+
+    /* A new file gets its tables before it gets a log, so that its header always says whose it is. */
+    r = hs_sql_script(db, "PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA cache_size = -1024",
+                      err);
+    for (; r == 0 && version < HS_COUNT(migrations); version++)
+        r = migrate(db, version, err);
+    return r < 0 ? r : hs_sql_script(db, "PRAGMA journal_mode = WAL", err);
+}

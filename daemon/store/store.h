@@ -1,0 +1,61 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* The store of runs, trials, failures and bundles, behind an interface that never blocks the loop.
+ *
+ * 1. Operations take effect, and complete, in the order that they were submitted.
+ * 2. A write is atomic, and is on disk when it completes without an error.
+ * 3. Several daemons may share a store. A run that is not finished belongs to the one that saved it, and
+ *    reads show it as `interrupted` once that daemon is gone, and no sooner. */
+#pragma once
+
+#include "protocol/base/error.h"
+#include "protocol/base/value.h"
+
+/* Arguments and results are maps; docs/protocol.md has the records and the results of the reads.
+ * A read of one thing that is not there gives -ENOENT. */
+typedef enum hs_store_op {
+    /* {run, outcome?, failure?}: adds the run or updates it. failure is the record of outcome's failure. */
+    HS_STORE_SAVE_RUN,
+    HS_STORE_ADD_TRIALS, /* {run, trials}: one that is already there is left as it is */
+
+    HS_STORE_FIRST_READ,
+    HS_STORE_GET_RUN = HS_STORE_FIRST_READ, /* {id} */
+    HS_STORE_LIST_RUNS,                     /* {project?, limit, cursor?} */
+    HS_STORE_LIST_TRIALS,                   /* {run, limit, cursor?} */
+    HS_STORE_LIST_FAILURES,                 /* {project?, run?, limit, cursor?} */
+    HS_STORE_GET_FAILURE,                   /* {id} */
+    HS_STORE_GET_BUNDLE,                    /* {hash}: or a prefix; -EINVAL if that fits several */
+} hs_store_op;
+
+/* Called from the loop. err is NULL on success; result is borrowed. */
+typedef void hs_store_done(void *context, json_object *result, const hs_error *err);
+
+typedef struct hs_store hs_store;
+
+typedef struct hs_store_ops {
+    /* args is borrowed. done is called exactly once, unless this fails. */
+    int (*submit)(hs_store *store, hs_store_op op, json_object *args, hs_store_done *done, void *context,
+                  hs_error *err);
+    /* Whether it can never serve again, so that only a new daemon will do. */
+    bool (*is_lost)(const hs_store *store);
+    /* What is still pending completes with -ECANCELED. */
+    void (*free)(hs_store *store);
+} hs_store_ops;
+
+struct hs_store {
+    const hs_store_ops *ops;
+};
+
+static inline int hs_store_submit(hs_store *store, hs_store_op op, json_object *args, hs_store_done *done,
+                                  void *context, hs_error *err) {
+    return store->ops->submit(store, op, args, done, context, err);
+}
+
+static inline bool hs_store_is_lost(const hs_store *store) {
+    return store->ops->is_lost(store);
+}
+
+static inline void hs_store_free(hs_store *store) {
+    if (store)
+        store->ops->free(store);
+}
+HS_DEFINE_CLEANUP(hs_store *, hs_store_free)

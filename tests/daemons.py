@@ -1,0 +1,136 @@
+# SPDX-License-Identifier: Apache-2.0
+"""Starting hairspringd and speaking its protocol, with the client that the manual gives."""
+
+import contextlib
+import json
+import os
+import runpy
+import signal
+from pathlib import Path
+
+from harness import DAEMON, REPOSITORY, give_to_user, make_folder, wait_for
+
+EXAMPLE_CLIENT = REPOSITORY / "docs/examples/client.py"
+_example = runpy.run_path(str(EXAMPLE_CLIENT))
+Refused = _example["Refused"]
+
+# A run that goes on until it is cancelled.
+ENDLESS = {
+    "target": "pubsub-atomic",
+    "jobs": 1,
+    "budget": {"max_steps": 2**62, "max_trials": 2**62, "wall_secs": 100},
+}
+ENDLESS_COMMAND = ["test", "pubsub-atomic", "--jobs", 1, "--budget-steps", 2**62, "--budget-secs", 100]
+
+
+class Client(_example["Client"]):
+    def __init__(self, path):
+        super().__init__(path)
+        self.socket.settimeout(60)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.reader.close()
+        self.socket.close()
+
+    def send(self, method, **params):
+        # A daemon that refuses a connection may close it first; its reason can still be read.
+        with contextlib.suppress(BrokenPipeError):
+            return super().send(method, **params)
+
+    def refusal(self, method, **params):
+        try:
+            result = self.call(method, **params)
+        except Refused as refused:
+            return refused.code, str(refused)
+        raise AssertionError(f"{method} was answered with {result}")
+
+    def until(self, event):
+        while (reply := self.receive()).get("event") != event:
+            assert "event" in reply, reply
+        return reply["data"]
+
+    def answer(self, call):
+        while "event" in (reply := self.receive()) or reply["id"] != call:
+            pass
+        return reply
+
+    def detach(self, **params):
+        return self.call("runs.start", detach=True, **(ENDLESS | params))["run"]["id"]
+
+    def run(self, run_id):
+        return self.call("runs.get", id=run_id)["run"]
+
+
+def connect(path, **hello):
+    client = Client(path)
+    client.hello = client.call("hello", protocol=1, **hello)
+    return client
+
+
+def configure(hs, text, name="hairspringd.toml"):
+    path = hs.home / ".config/hairspring" / name
+    make_folder(path.parent)
+    path.write_text(text)
+    return give_to_user(path)
+
+
+def status(hs, *args, **more):
+    return json.loads(hs.run("status", "--json", *args, **more).stdout)
+
+
+def start(hs, *args, **more):
+    """Has hairspringctl start a daemon if there is none, and returns its status."""
+    hs.run("results", *args, **more)
+    return status(hs, *args, **more)
+
+
+def is_listening(path):
+    with contextlib.suppress(FileNotFoundError, ConnectionRefusedError), connect(path):
+        return True
+    return False
+
+
+@contextlib.contextmanager
+def foreground(hs, *args, program=DAEMON, socket=None, ready=is_listening, **more):
+    """A daemon that is the test's own child. It must exit cleanly, unless the test has waited for it."""
+    with open(hs.root / "daemon.log", "a") as log:
+        daemon = hs.start(*args, program=program, stdout=log, stderr=log, **more)
+    daemon.socket = socket or hs.state / "control.sock"
+    try:
+        wait_for(lambda: daemon.poll() is not None or ready(daemon.socket), "the daemon to listen")
+        assert daemon.returncode is None, (hs.root / "daemon.log").read_text()
+        yield daemon
+        if daemon.returncode is None:
+            daemon.terminate()
+            assert daemon.wait(30) == 0
+    finally:
+        daemon.kill()
+        daemon.wait()
+
+
+def is_alive(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] not in "ZX"
+    except (FileNotFoundError, ProcessLookupError):
+        return False
+
+
+def descendants(pid):
+    found = []
+    with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+        for task in Path(f"/proc/{pid}/task").iterdir():
+            for child in map(int, (task / "children").read_text().split()):
+                found += [child, *descendants(child)]
+    return found
+
+
+def kill(pid):
+    os.kill(pid, signal.SIGKILL)
+    wait_for(lambda: not is_alive(pid), "the daemon to die")
+
+
+def resident_kib(pid):
+    return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE") // 1024

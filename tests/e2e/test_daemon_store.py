@@ -1,0 +1,119 @@
+# SPDX-License-Identifier: Apache-2.0
+"""What the store keeps through crashes and faults, and which files it refuses."""
+
+import contextlib
+import os
+import random
+import resource
+import signal
+import sqlite3
+import threading
+
+import pytest
+from daemons import configure, connect, descendants, foreground, is_alive, kill, start
+from harness import give_to_user, wait_for
+
+
+def test_after_kills_at_random_moments_all_that_was_acknowledged_is_there(hs):
+    seed = int(os.environ.get("HAIRSPRING_TEST_SEED", "1"))
+    print("seed", seed)
+    rng, queued, results, family = random.Random(seed), set(), {}, []
+
+    def freeze_and_kill(pid):
+        os.kill(pid, signal.SIGSTOP)
+        family.extend(descendants(pid))
+        os.kill(pid, signal.SIGKILL)
+
+    configure(hs, "max_running = 2\n")
+    for _ in range(15):
+        with connect(start(hs)["socket"]) as client:
+            queued.add(client.detach())
+            killer = threading.Timer(rng.uniform(0, 0.15), freeze_and_kill, [client.hello["pid"]])
+            killer.start()
+            with contextlib.suppress(ConnectionError):
+                for _ in range(3):
+                    client.send("runs.start", target="pubsub-buggy")
+                while reply := client.receive():
+                    if reply.get("event") == "queued":
+                        queued.add(reply["data"]["run"]["id"])
+                    elif "result" in reply:
+                        results[reply["result"]["run"]["id"]] = reply["result"]
+                        client.send("runs.start", target="pubsub-buggy")
+            killer.join()
+        wait_for(lambda: not any(map(is_alive, family)), "the daemon's processes to die")
+
+    with connect(start(hs)["socket"]) as client:
+        results |= {"last": client.call("runs.start", target="pubsub-buggy")}
+        for result in results.values():
+            assert client.call("runs.watch", id=result["run"]["id"]) == result
+        stored = [client.call("runs.get", id=run) for run in queued]
+    assert {found["run"]["state"] for found in stored} <= {"failed", "interrupted"}
+    interrupted = [found for found in stored if found["run"]["state"] == "interrupted"]
+    assert len(interrupted) >= 15 and len(family) > 15
+    assert all("interrupted" in found["outcome"]["error"] and not found["failures"] for found in interrupted)
+    with contextlib.closing(sqlite3.connect(hs.state / "hairspring.db")) as db:
+        assert db.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
+        assert db.execute("PRAGMA journal_mode").fetchall() == [("wal",)]
+
+
+def test_daemons_that_share_a_store_interrupt_only_a_dead_ones_runs(hs):
+    with connect(start(hs)["socket"]) as first:
+        doomed = first.detach()
+        with foreground(hs) as daemon, connect(daemon.socket) as second:
+            spared = second.detach()
+            assert second.run(doomed)["state"] == first.run(spared)["state"] == "running"
+            watch = second.send("runs.watch", id=doomed)
+            kill(first.hello["pid"])
+            assert second.answer(watch)["result"]["run"]["state"] == "interrupted"
+            assert second.run(spared)["state"] == "running"
+
+
+def write_database(path, script):
+    with contextlib.closing(sqlite3.connect(path)) as db:
+        db.executescript(script)
+    give_to_user(path)
+
+
+@pytest.mark.parametrize("kind", ["newer Hairspring", "Rust Hairspring", "not a database"])
+def test_a_file_that_is_not_ours_to_change_is_refused_untouched(hs, kind):
+    path = hs.dir / "runs.db"
+    if kind == "newer Hairspring":
+        hs.run("--db", path, "results")
+        hs.run("--db", path, "shutdown")
+        write_database(path, "PRAGMA user_version = 999")
+    elif kind == "Rust Hairspring":
+        write_database(path, "PRAGMA journal_mode = WAL; PRAGMA user_version = 7; CREATE TABLE runs (id)")
+    else:
+        hs.write(path.name, "my notes\n")
+
+    def files():
+        return {file.name: (file.read_bytes(), file.stat().st_mtime_ns) for file in hs.dir.iterdir()}
+
+    before = files()
+    message = hs.run("--db", path, "results", expect=2).stderr
+    assert kind in message and "untouched" in message
+    assert files() == before
+
+
+def test_a_result_that_cannot_be_stored_is_no_verdict(hs):
+    with connect(start(hs)["socket"]) as client:
+        kept = client.call("runs.start", target="pubsub-buggy")
+        lost = client.detach()
+        writer = descendants(client.hello["pid"])[0]
+        limit = ["--pid", writer]
+        hs.run(*limit, "--fsize=1:", program="prlimit")
+        assert client.call("runs.cancel", id=lost) == {"cancelled": False}
+        code, message = client.refusal("runs.start", target="pubsub-buggy")
+        assert code == "internal" and "could not be stored" in message
+
+        hs.run(*limit, f"--fsize={resource.getrlimit(resource.RLIMIT_FSIZE)[1]}:", program="prlimit")
+        assert client.call("runs.watch", id=kept["run"]["id"]) == kept
+        assert client.call("runs.start", target="pubsub-buggy")["run"]["state"] == "failed"
+
+
+def test_a_daemon_whose_writer_died_is_replaced(hs):
+    old = start(hs)
+    (writer,) = descendants(old["pid"])
+    kill(writer)
+    hs.run("test", "pubsub-buggy", expect=1)
+    assert not is_alive(old["pid"])

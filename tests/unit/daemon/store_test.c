@@ -1,0 +1,243 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* What every store must do. A new kind of store adds a way to open it to main. */
+#include "tests/unit/unit.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "daemon/store/sqlite.h"
+#include "protocol/base/containers.h"
+#include "protocol/base/rng.h"
+
+typedef struct fixture {
+    struct ev_loop *loop;
+    char folder[32];
+    char *path;
+    hs_store *store;
+} fixture;
+
+static hs_store *(*open_store)(const fixture *);
+
+static hs_store *open_sqlite(const fixture *f) {
+    hs_store *store = NULL;
+    hs_error err;
+    if (hs_sqlite_open(f->loop, f->path, &store, &err) < 0)
+        fail_msg("%s", err.message);
+    return store;
+}
+
+static int set_up(void **state) {
+    fixture *f = *state = HS_NEW(fixture);
+    *f = (fixture){.loop = ev_loop_new(0), .folder = "/tmp/hs-store-XXXXXX"};
+    f->path = hs_format("%s/store.db", (char *)hs_allocated(mkdtemp(f->folder)));
+    f->store = open_store(f);
+    return 0;
+}
+
+static int tear_down(void **state) {
+    HS_AUTO_FREE fixture *f = *state;
+    hs_store_free(f->store);
+    HS_AUTO_TEXTS char **files = hs_sqlite_files(f->path);
+    HS_FOREACH(file, files)
+        (void)unlink(*file);
+    ev_loop_destroy(f->loop);
+    free(f->path);
+    return rmdir(f->folder);
+}
+
+typedef struct completion {
+    bool done;
+    int code;
+    json_object *result;
+} completion;
+
+static void complete(void *context, json_object *result, const hs_error *err) {
+    *(completion *)context = (completion){true, err ? err->code : 0, json_object_get(result)};
+}
+
+/* Takes args. */
+static void submit(hs_store *store, hs_store_op op, json_object *args, completion *to) {
+    hs_error err;
+    assert_int_equal(hs_store_submit(store, op, args, complete, to, &err), 0);
+    assert_false(to->done);
+    json_object_put(args);
+}
+
+static json_object *perform(const fixture *f, hs_store_op op, json_object *args, int expected) {
+    completion answer = {0};
+    submit(f->store, op, args, &answer);
+    while (!answer.done)
+        ev_run(f->loop, EVRUN_ONCE);
+    assert_int_equal(answer.code, expected);
+    return answer.result;
+}
+
+static json_object *with(const char *key, const char *text) {
+    json_object *args = hs_new_object();
+    hs_set_text(args, key, text);
+    return args;
+}
+
+static json_object *running(const char *id, const char *project, uint64_t seed) {
+    json_object *args = json_tokener_parse(
+        "{'run': {'target': 't', 'mode': 'search', 'state': 'running', 'steps': 0, 'trials': 0, 'work': 0,"
+        " 'inconclusive': 0, 'distinct_schedules': 0, 'stopped_at_first_failure': false,"
+        " 'ingest_incomplete': false, 'created_at': 1, 'build_id': 'b', 'config_json': '{}'}}");
+    hs_set_text(hs_get(args, "run"), "id", id);
+    hs_set_text(hs_get(args, "run"), "project", project);
+    hs_set_seed(hs_get(args, "run"), seed);
+    return args;
+}
+
+static const char awkward[] = "'); DROP TABLE runs; -- \xff\n";
+
+static json_object *failed(const char *id, const char *hash) {
+    json_object *args = running(id, "/p", 1);
+    hs_set_text(hs_get(args, "run"), "state", "failed");
+    hs_set_u64(hs_get(args, "run"), "finished_at", 2);
+    json_object *failure =
+        hs_set(hs_set(args, "outcome", with("status", "failed")), "failure", with("message", awkward));
+    hs_set_text(failure, "bundle", awkward);
+    hs_set_text(failure, "bundle_hash", hash);
+    hs_set_seed(failure, UINT64_MAX);
+    json_object *record =
+        hs_set(args, "failure", json_tokener_parse("{'project': '/p', 'target': 't', 'created_at': 2}"));
+    hs_set_format(record, "id", "fail_of_%s", id);
+    hs_set_text(record, "run_id", id);
+    hs_set_text(record, "bundle_hash", hash);
+    return args;
+}
+
+static void assert_state(const fixture *f, const char *id, const char *state) {
+    HS_AUTO_VALUE json_object *found = perform(f, HS_STORE_GET_RUN, with("id", id), 0);
+    assert_string_equal(hs_get_text(hs_get(found, "run"), "state", ""), state);
+}
+
+static void seeds_survive_whole(void **state) {
+    const uint64_t seeds[] = {0, (UINT64_C(1) << 53) + 1, INT64_MAX, UINT64_C(1) << 63, UINT64_MAX};
+    for (size_t i = 0; i < HS_COUNT(seeds); i++) {
+        HS_AUTO_FREE char *text = hs_format("%" PRIu64, seeds[i]);
+        perform(*state, HS_STORE_SAVE_RUN, running(text, "/p", seeds[i]), 0);
+        HS_AUTO_VALUE json_object *found = perform(*state, HS_STORE_GET_RUN, with("id", text), 0);
+        assert_true(hs_get_u64(hs_get(found, "run"), "seed", 1) == seeds[i]);
+        assert_string_equal(hs_get_text(hs_get(found, "run"), "seed_text", ""), text);
+    }
+}
+
+static void an_outcome_comes_back_as_it_was_saved_after_reopening(void **state) {
+    fixture *f = *state;
+    HS_AUTO_VALUE json_object *saved = failed("r", "abcdef01");
+    perform(f, HS_STORE_SAVE_RUN, running("r", "/p", 1), 0);
+    perform(f, HS_STORE_SAVE_RUN, json_object_get(saved), 0);
+    hs_store_free(f->store);
+    f->store = open_store(f);
+
+    assert_state(f, "r", "failed");
+    HS_AUTO_VALUE json_object *run = perform(f, HS_STORE_GET_RUN, with("id", "r"), 0);
+    assert_true(json_object_equal(hs_get(run, "outcome"), hs_get(saved, "outcome")));
+    assert_int_equal(hs_value_length(hs_get(run, "failures")), 1);
+    HS_AUTO_VALUE json_object *failure = perform(f, HS_STORE_GET_FAILURE, with("id", "fail_of_r"), 0);
+    assert_true(json_object_equal(hs_get(failure, "failure"), hs_get(hs_get(saved, "outcome"), "failure")));
+}
+
+static void a_bundle_is_found_by_a_prefix_that_fits_only_it(void **state) {
+    perform(*state, HS_STORE_SAVE_RUN, failed("a", "abcdef01"), 0);
+    perform(*state, HS_STORE_SAVE_RUN, failed("b", "abcdef01"), 0);
+    perform(*state, HS_STORE_SAVE_RUN, failed("c", "abcdff01"), 0);
+    HS_AUTO_VALUE json_object *found = perform(*state, HS_STORE_GET_BUNDLE, with("hash", "abcde"), 0);
+    assert_string_equal(hs_get_text(found, "hash", ""), "abcdef01");
+    assert_string_equal(hs_get_text(found, "bundle", ""), awkward);
+    perform(*state, HS_STORE_GET_BUNDLE, with("hash", "abcd"), -EINVAL);
+    perform(*state, HS_STORE_GET_BUNDLE, with("hash", "abce"), -ENOENT);
+}
+
+static void what_is_not_there_is_named_so(void **state) {
+    perform(*state, HS_STORE_GET_RUN, with("id", awkward), -ENOENT);
+    perform(*state, HS_STORE_GET_FAILURE, with("id", awkward), -ENOENT);
+    perform(*state, HS_STORE_LIST_TRIALS, with("run", awkward), -ENOENT);
+}
+
+static void pages_give_each_run_of_a_project_once_and_newest_first(void **state) {
+    const fixture *f = *state;
+    hs_rng rng = {7};
+    completion saves[300] = {0};
+    HS_AUTO_ARRAY uint64_t *expected = NULL;
+    for (uint64_t i = 0; i < HS_COUNT(saves); i++) {
+        HS_AUTO_FREE char *id = hs_format("run_%" PRIu64, hs_rng_next(&rng));
+        bool ours = hs_rng_below(&rng, 2);
+        submit(f->store, HS_STORE_SAVE_RUN, running(id, ours ? "/ours" : "/theirs", i), &saves[i]);
+        if (ours)
+            arrput(expected, i);
+    }
+    uint64_t cursor = INT64_MAX;
+    while (cursor) {
+        json_object *args = with("project", "/ours");
+        uint64_t limit = 1 + hs_rng_below(&rng, 20);
+        hs_set_u64(args, "limit", limit);
+        hs_set_u64(args, "cursor", cursor);
+        HS_AUTO_VALUE json_object *page = perform(f, HS_STORE_LIST_RUNS, args, 0);
+        assert_int_equal(hs_value_length(hs_get(page, "runs")), HS_MIN(limit, arrlenu(expected)));
+        HS_VALUE_FOREACH(run, hs_get(page, "runs"))
+            assert_int_equal(hs_get_u64(run, "seed", UINT64_MAX), arrpop(expected));
+        cursor = hs_get_u64(page, "next_cursor", 0);
+        assert_int_equal(cursor == 0, arrlenu(expected) == 0);
+    }
+}
+
+static void trials_are_listed_in_order_and_count_once(void **state) {
+    perform(*state, HS_STORE_SAVE_RUN, running("r", "/p", 1), 0);
+    for (int i = 0; i < 2; i++)
+        perform(*state, HS_STORE_ADD_TRIALS,
+                json_tokener_parse("{'run': 'r', 'trials': [{'seq': 9, 'seed': 18446744073709551615, "
+                                   "'verdict': 'violation'}, {'seq': 0, 'seed': 1, 'verdict': 'pass'}]}"),
+                0);
+    HS_AUTO_VALUE json_object *page = perform(*state, HS_STORE_LIST_TRIALS, with("run", "r"), 0);
+    assert_int_equal(hs_value_length(hs_get(page, "trials")), 2);
+    json_object *last = json_object_array_get_idx(hs_get(page, "trials"), 1);
+    assert_string_equal(hs_get_text(last, "seed_text", ""), "18446744073709551615");
+}
+
+static void a_bad_write_leaves_nothing_and_spares_its_neighbours(void **state) {
+    const fixture *f = *state;
+    completion before = {0}, bad = {0}, after = {0};
+    json_object *broken = failed("bad", "abcdef01");
+    json_object_object_del(hs_get(broken, "failure"), "id");
+    submit(f->store, HS_STORE_SAVE_RUN, failed("before", "01234567"), &before);
+    submit(f->store, HS_STORE_SAVE_RUN, broken, &bad);
+    submit(f->store, HS_STORE_SAVE_RUN, running("after", "/p", 1), &after);
+    perform(f, HS_STORE_GET_RUN, with("id", "bad"), -ENOENT);
+    assert_true(before.done && bad.done && after.done);
+    assert_true(before.code == 0 && bad.code < 0 && after.code == 0);
+    perform(f, HS_STORE_GET_BUNDLE, with("hash", "abcdef01"), -ENOENT);
+    json_object_put(perform(f, HS_STORE_GET_BUNDLE, with("hash", "01234567"), 0));
+    assert_state(f, "after", "running");
+}
+
+static void a_run_is_interrupted_when_its_own_daemon_goes_and_no_sooner(void **state) {
+    fixture *f = *state, other = *f;
+    perform(f, HS_STORE_SAVE_RUN, running("ours", "/p", 1), 0);
+    other.store = open_store(f);
+    perform(&other, HS_STORE_SAVE_RUN, running("theirs", "/p", 1), 0);
+    assert_state(&other, "ours", "running");
+    assert_state(f, "theirs", "running");
+    hs_store_free(other.store);
+    assert_state(f, "theirs", "interrupted");
+    assert_state(f, "ours", "running");
+}
+
+int main(void) {
+#define CASE(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
+    const struct CMUnitTest conformance[] = {
+        CASE(seeds_survive_whole),
+        CASE(an_outcome_comes_back_as_it_was_saved_after_reopening),
+        CASE(a_bundle_is_found_by_a_prefix_that_fits_only_it),
+        CASE(what_is_not_there_is_named_so),
+        CASE(pages_give_each_run_of_a_project_once_and_newest_first),
+        CASE(trials_are_listed_in_order_and_count_once),
+        CASE(a_bad_write_leaves_nothing_and_spares_its_neighbours),
+        CASE(a_run_is_interrupted_when_its_own_daemon_goes_and_no_sooner),
+    };
+    open_store = open_sqlite;
+    return cmocka_run_group_tests_name("sqlite", conformance, NULL, NULL);
+}
