@@ -10,7 +10,6 @@ typedef enum hs_mishap {
     HS_MISHAP_DEATH,
     HS_MISHAP_TIMEOUT,
     HS_MISHAP_FLOOD,
-    HS_MISHAP_FORKS,
     HS_MISHAP_GARBAGE,
 } hs_mishap;
 

@@ -35,7 +35,6 @@ struct hs_crew {
     seat *seats;
     struct pollfd *watches; /* each seat's, then the daemon's */
     hs_limit_counts limits;
-    uint64_t limits_asked_ms;
     uint64_t knowledge_version;
     uint64_t start_ns; /* what the first batch took: the price of another executor */
     uint64_t busy_ns;
@@ -110,11 +109,6 @@ void hs_crew_teach(hs_crew *crew) {
     crew->knowledge_version++;
 }
 
-static void refresh_limits(hs_crew *crew) {
-    crew->limits = hs_run_ask_limits(crew->run);
-    crew->limits_asked_ms = hs_run_now_ms(crew->run);
-}
-
 static void note_movement(hs_crew *crew, seat *place) {
     place->moved_ms = hs_run_now_ms(crew->run);
     place->heartbeat = place->executor->dispatch.board->trail.heartbeat;
@@ -131,30 +125,15 @@ static void advance(hs_crew *crew, seat *place) {
     }
 }
 
-/* Another seat's trial may have used up the processes, so that is no reason to end the job. */
-static bool hire(hs_crew *crew, seat *place) {
-    while (!place->executor && is_busy(place)) {
-        hs_error err;
-        if (hs_executor_start(crew->run, &place->executor, &err) == 0)
-            break;
-        refresh_limits(crew);
-        hs_trial_result *result = &crew->roster->results[place->next];
-        hs_trial_result_reset(result);
-        if (err.code != -EAGAIN || crew->start_ns == 0) {
-            hs_run_abort(crew->run, &err);
-            place->end = place->next;
-            break;
-        }
-        hs_trial_set_unrated(result, HS_UNRATED_PIDS_LIMIT, "%s (pids_max)", err.message);
-        advance(crew, place);
-    }
-    return is_busy(place);
-}
-
 /* Posts what is left of the seat's share, if anything is. */
 static void post(hs_crew *crew, seat *place) {
-    if (hs_run_halted(crew->run) || !hire(crew, place))
+    if (!is_busy(place) || hs_run_halted(crew->run))
         return;
+    hs_error err;
+    if (!place->executor && hs_executor_start(crew->run, &place->executor, &err) < 0) {
+        hs_run_abort(crew->run, &err);
+        return;
+    }
     hs_backend *backend = crew->run->backend;
     const hs_trial_request *requests = &crew->roster->requests[place->next];
     if (backend->ops->knowledge) {
@@ -179,7 +158,7 @@ static size_t choose_width(const hs_crew *crew, size_t count) {
 
 static void hand_out(hs_crew *crew, size_t width, size_t share) {
     for (seat *place = crew->seats; place < crew->seats + width; place++) {
-        while (!is_busy(place) && crew->unassigned < crew->end && !hs_run_halted(crew->run)) {
+        if (!is_busy(place) && crew->unassigned < crew->end) {
             place->next = crew->unassigned;
             place->end = crew->unassigned = HS_MIN(crew->unassigned + share, crew->end);
             post(crew, place);
@@ -206,7 +185,7 @@ static void complete_result(hs_crew *crew, seat *place) {
     }
     if (result->unrated == HS_UNRATED_HOST_FAILURE ||
         (result->verdict != HS_VERDICT_PASS && (request->flags & HS_TRIAL_COLD))) {
-        refresh_limits(crew);
+        crew->limits = hs_run_ask_limits(crew->run);
         (void)hs_casualty_blame_limit(crew->run->job->target, place->limits_before, crew->limits, result);
     }
 }
@@ -236,15 +215,8 @@ static hs_mishap find_mishap(hs_crew *crew, seat *place) {
         return HS_MISHAP_FLOOD;
     if (executor->dispatch.board->trail.heartbeat != place->heartbeat)
         note_movement(crew, place);
-
-    uint64_t now_ms = hs_run_now_ms(crew->run);
-    if (now_ms - place->moved_ms >= crew->patience.timeout_ms)
-        return HS_MISHAP_TIMEOUT;
-    if (now_ms - place->moved_ms < TICK_MS)
-        return HS_MISHAP_NONE;
-    if (now_ms - crew->limits_asked_ms >= TICK_MS)
-        refresh_limits(crew);
-    return crew->limits.pids_refusals > place->limits_before.pids_refusals ? HS_MISHAP_FORKS : HS_MISHAP_NONE;
+    bool overdue = hs_run_now_ms(crew->run) - place->moved_ms >= crew->patience.timeout_ms;
+    return overdue ? HS_MISHAP_TIMEOUT : HS_MISHAP_NONE;
 }
 
 static void bury(hs_crew *crew, seat *place, hs_mishap mishap) {
@@ -256,7 +228,7 @@ static void bury(hs_crew *crew, seat *place, hs_mishap mishap) {
         hs_run_abort(crew->run, &err);
         return;
     }
-    refresh_limits(crew);
+    crew->limits = hs_run_ask_limits(crew->run);
     const hs_trial_request *request = &crew->roster->requests[place->next];
     hs_trial_result *result = &crew->roster->results[place->next];
     hs_casualty_judge(executor, mishap, request, place->limits_before, crew->limits, result);

@@ -19,7 +19,7 @@ enum {
     NEAR_TRIALS_MAX = 1024,
     NEAR_BUDGET_DIVISOR = 4,
     NEAR_STEPS_SPARE = 32,
-    PIDS_PER_EXECUTOR = 4,
+    EXECUTORS_MAX = 128, /* their descriptors fit under the usual limit of 1024 */
 };
 
 typedef struct search {
@@ -36,10 +36,8 @@ typedef struct search {
 
 static size_t count_executors(const hs_job *job) {
     cpu_set_t cores;
-    uint64_t wanted = job->jobs;
-    if (wanted == 0)
-        wanted = sched_getaffinity(0, sizeof cores, &cores) == 0 ? (uint64_t)CPU_COUNT(&cores) : 1;
-    return HS_MAX(HS_MIN(wanted, job->target->pids_max / PIDS_PER_EXECUTOR), 1);
+    uint64_t usable = sched_getaffinity(0, sizeof cores, &cores) == 0 ? (uint64_t)CPU_COUNT(&cores) : 1;
+    return HS_MIN(job->jobs ? job->jobs : usable, EXECUTORS_MAX);
 }
 
 static uint64_t near_steps_max(const search *self) {
