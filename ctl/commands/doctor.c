@@ -5,22 +5,17 @@
 #include "ctl/target/request.h"
 #include "protocol/base/text.h"
 
-static json_object *find_check(json_object *checks, const char *name) {
-    HS_VALUE_FOREACH(check, checks)
-        if (hs_text_is(hs_get_text(check, "name", NULL), name))
-            return check;
-    return NULL;
-}
-
-/* What stands in the way of backend, which may be NULL for any, or NULL if nothing does. */
+/* What stands in the way of backend, which may be NULL for any, or NULL if nothing does. The names of
+ * a backend's own checks start with its name. */
 static const char *find_obstacle(json_object *checks, const char *backend) {
-    HS_VALUE_FOREACH(check, checks)
-        if (hs_get_bool(check, "required") && !hs_get_bool(check, "ok"))
-            return hs_get_text(check, "detail", "a required check failed");
-    if (!backend)
-        return NULL;
-    json_object *check = find_check(checks, backend);
-    return hs_get_bool(check, "ok") ? NULL : hs_get_text(check, "detail", "this build does not have it");
+    if (backend && !hs_text_is(backend, "sim") && !hs_text_is(backend, "native"))
+        return "this build has no such backend";
+    HS_VALUE_FOREACH(check, checks) {
+        bool is_its_own = backend && hs_text_after(hs_get_text(check, "name", ""), backend);
+        if (!hs_get_bool(check, "ok") && (is_its_own || hs_get_bool(check, "required")))
+            return hs_get_text(check, "detail", "a check failed");
+    }
+    return NULL;
 }
 
 static int check_host(hs_session *session, const char *backend, hs_error *err) {

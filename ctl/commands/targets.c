@@ -4,24 +4,6 @@
 
 #include "ctl/report/json.h"
 #include "ctl/target/request.h"
-#include "protocol/base/containers.h"
-
-/* In the form of the daemon's targets.list. */
-static int list_config(const hs_session *session, json_object **ret, hs_error *err) {
-    static const char *const keys[] = {"name", "kind", "description", "budget"};
-    HS_CLEANUP(hs_config_freep) hs_config *config = NULL;
-    if (hs_request_load_config(session, &config, err) < 0)
-        return err->code;
-    *ret = hs_new_object();
-    json_object *rows = hs_set(*ret, "targets", hs_new_array());
-    HS_FOREACH(entry, config->entries) {
-        HS_AUTO_VALUE json_object *definition = hs_target_to_value(entry->target, false);
-        json_object *row = hs_push(rows, hs_new_object());
-        for (size_t i = 0; i < HS_COUNT(keys); i++)
-            hs_set(row, keys[i], json_object_get(hs_get(definition, keys[i])));
-    }
-    return 0;
-}
 
 static void print_target(hs_printer *out, json_object *row) {
     const char *description = hs_get_text(row, "description", "");
@@ -31,11 +13,8 @@ static void print_target(hs_printer *out, json_object *row) {
 
 int hs_command_targets(hs_session *session, hs_error *err) {
     HS_AUTO_VALUE json_object *list = NULL;
-    int r = hs_request_uses_service(session)
-                ? hs_session_call(session, HS_METHOD_TARGETS_LIST, NULL, &list, err)
-                : list_config(session, &list, err);
-    if (r < 0)
-        return r;
+    if (hs_request_list_targets(session, &list, err) < 0)
+        return err->code;
     bool as_json = hs_args_has(&session->args, HS_OPTION_JSON);
     HS_VALUE_FOREACH(row, hs_get(list, "targets"))
         (as_json ? hs_print_json_line : print_target)(&session->out, row);

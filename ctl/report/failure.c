@@ -102,13 +102,9 @@ static void print_output(hs_printer *out, json_object *failure, const char *stre
 }
 
 void hs_report_story(hs_printer *out, json_object *failure) {
-    const char *message = hs_get_text(failure, "message", "");
     json_object *steps = hs_get(failure, "steps");
-    bool is_baseline = hs_get_bool(failure, "baseline");
-    hs_print_line(out, HS_BOLD, "  %s", message);
-    if (is_baseline && !strstr(message, "no preemption"))
-        hs_print_line(out, HS_PLAIN, "  fails with no preemption: the default schedule is enough");
-    if (!is_baseline || hs_value_length(steps) > 0)
+    hs_print_line(out, HS_BOLD, "  %s", hs_get_text(failure, "message", ""));
+    if (!hs_get_bool(failure, "baseline") || hs_value_length(steps) > 0)
         print_steps(out, steps);
     hs_report_threads(out, failure);
     print_output(out, failure, "stdout");

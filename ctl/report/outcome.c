@@ -75,12 +75,13 @@ static const char *budget_spent(json_object *outcome) {
 }
 
 static void print_explored(hs_printer *out, json_object *outcome) {
-    hs_phrase seen =
-        hs_get(outcome, "distinct_states") && hs_text_is(hs_get_text(outcome, "backend", ""), "sim")
-            ? count_of(outcome, "distinct_states", "distinct state")
-            : count_of(outcome, "distinct_schedules", "distinct schedule");
-    hs_print_line(out, HS_PLAIN, "  no failure in %s, which saw %s%s",
-                  count_of(outcome, "rated", "rated trial").text, seen.text, budget_spent(outcome));
+    bool has_states = hs_get(outcome, "distinct_states");
+    bool is_estimate = !has_states && hs_get_bool(outcome, "distinct_schedules_estimated");
+    hs_phrase seen = has_states ? count_of(outcome, "distinct_states", "distinct state")
+                                : count_of(outcome, "distinct_schedules", "distinct schedule");
+    hs_print_line(out, HS_PLAIN, "  no failure in %s, which saw %s%s%s",
+                  count_of(outcome, "rated", "rated trial").text, is_estimate ? "about " : "", seen.text,
+                  budget_spent(outcome));
 }
 
 static void print_unrated(hs_printer *out, json_object *outcome) {
@@ -143,12 +144,14 @@ void hs_report_replay(hs_printer *out, json_object *outcome) {
     if (hs_get_object(outcome, "failure"))
         hs_report_story(out, hs_get(outcome, "failure"));
 
+    /* Scripts look for one of these at the start of the last line. */
+    const char *summary = hs_get_text(outcome, "summary", "");
+    const char *missed = hs_text_after(summary, "NOT reproduced");
+    const char *rest = missed ?: hs_text_after(summary, "reproduced");
     hs_exit code = hs_outcome_exit(outcome);
-    if (code == HS_EXIT_FAILURE)
-        hs_print(out, HS_BAD, "reproduced");
-    else
-        hs_print(out, code == HS_EXIT_FINE ? HS_GOOD : HS_CAUTION, "NOT reproduced");
-    hs_print_line(out, HS_PLAIN, ": %s", hs_get_text(outcome, "summary", hs_get_text(outcome, "error", "")));
+    hs_style unless_failed = code == HS_EXIT_FINE ? HS_GOOD : HS_CAUTION;
+    hs_print(out, code == HS_EXIT_FAILURE ? HS_BAD : unless_failed, "%sreproduced", missed ? "NOT " : "");
+    hs_print_line(out, HS_PLAIN, "%s%s", rest ? "" : ": ", rest ?: summary);
 }
 
 void hs_report_doctor(hs_printer *out, const char *target, json_object *outcome) {
@@ -157,8 +160,10 @@ void hs_report_doctor(hs_printer *out, const char *target, json_object *outcome)
     hs_print(out, HS_PLAIN, "%s: ", target);
     if (divergence) {
         hs_print(out, HS_BAD, "NON-DETERMINISTIC");
-        hs_print_line(out, HS_PLAIN, " (seed %" PRIu64 ", diverged at step %" PRIu64 ")",
-                      hs_get_u64(divergence, "seed", 0), hs_get_u64(divergence, "step", 0));
+        hs_print(out, HS_PLAIN, " (seed %" PRIu64, hs_get_u64(divergence, "seed", 0));
+        if (hs_get(divergence, "step"))
+            hs_print(out, HS_PLAIN, ", diverged at step %" PRIu64, hs_get_u64(divergence, "step", 0));
+        hs_print_line(out, HS_PLAIN, ")");
         hs_print_line(out, HS_PLAIN, "  first run:  %s", hs_get_text(divergence, "first", "(ended)"));
         hs_print_line(out, HS_PLAIN, "  second run: %s", hs_get_text(divergence, "second", "(ended)"));
     } else if (hs_outcome_exit(outcome) == HS_EXIT_FINE) {

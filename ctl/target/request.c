@@ -8,15 +8,38 @@
 #include "ctl/target/options.h"
 #include "protocol/base/containers.h"
 #include "protocol/base/text.h"
+#include "protocol/config/config.h"
 
-int hs_request_load_config(const hs_session *session, hs_config **ret, hs_error *err) {
-    const hs_args *args = &session->args;
-    return hs_config_load(hs_args_text(args, HS_OPTION_CONFIG), hs_args_has(args, HS_OPTION_CONFIG), ret,
-                          err);
+static bool uses_service(const hs_session *session) {
+    return hs_args_has(&session->args, HS_OPTION_SYSTEM) && !hs_args_has(&session->args, HS_OPTION_CONFIG);
 }
 
-bool hs_request_uses_service(const hs_session *session) {
-    return hs_args_has(&session->args, HS_OPTION_SYSTEM) && !hs_args_has(&session->args, HS_OPTION_CONFIG);
+/* Under the service it holds the demos alone. */
+static int load_config(const hs_session *session, hs_config **ret, hs_error *err) {
+    const char *path = uses_service(session) ? NULL : hs_args_text(&session->args, HS_OPTION_CONFIG);
+    return hs_config_load(path, hs_args_has(&session->args, HS_OPTION_CONFIG), ret, err);
+}
+
+static int list_targets(hs_session *session, const hs_config *config, json_object **ret, hs_error *err) {
+    static const char *const keys[] = {"name", "kind", "description", "budget"};
+    if (uses_service(session))
+        return hs_session_call(session, HS_METHOD_TARGETS_LIST, NULL, ret, err);
+    *ret = hs_new_object();
+    json_object *rows = hs_set(*ret, "targets", hs_new_array());
+    HS_FOREACH(entry, config->entries) {
+        HS_AUTO_VALUE json_object *definition = hs_target_to_value(entry->target, false);
+        json_object *row = hs_push(rows, hs_new_object());
+        for (size_t i = 0; i < HS_COUNT(keys); i++)
+            hs_set(row, keys[i], json_object_get(hs_get(definition, keys[i])));
+        hs_set_bool(row, "demo", entry->is_demo);
+    }
+    return 0;
+}
+
+int hs_request_list_targets(hs_session *session, json_object **ret, hs_error *err) {
+    HS_CLEANUP(hs_config_freep) hs_config *config = NULL;
+    int r = load_config(session, &config, err);
+    return r < 0 ? r : list_targets(session, config, ret, err);
 }
 
 const char *hs_request_name(json_object *request) {
@@ -47,7 +70,7 @@ static int for_service(const hs_session *session, const char *name, json_object 
 
 static int for_configured(const hs_session *session, const hs_config *config, const char *name,
                           json_object **ret, hs_error *err) {
-    if (hs_request_uses_service(session))
+    if (uses_service(session))
         return for_service(session, name, ret, err);
     const hs_target *target = hs_config_find(config, name, err);
     if (!target)
@@ -56,14 +79,9 @@ static int for_configured(const hs_session *session, const hs_config *config, co
     return hs_request_for_definition(session, definition, ret, err);
 }
 
-static int load_unless_service(const hs_session *session, hs_config **ret, hs_error *err) {
-    return hs_request_uses_service(session) ? hs_config_load(NULL, false, ret, err)
-                                            : hs_request_load_config(session, ret, err);
-}
-
 int hs_request_for_name(const hs_session *session, const char *name, json_object **ret, hs_error *err) {
     HS_CLEANUP(hs_config_freep) hs_config *config = NULL;
-    int r = load_unless_service(session, &config, err);
+    int r = load_config(session, &config, err);
     return r < 0 ? r : for_configured(session, config, name, ret, err);
 }
 
@@ -85,35 +103,28 @@ static int for_operand(const hs_session *session, const hs_config *config, const
     return for_configured(session, config, operand, ret, err);
 }
 
-/* Under the service, config holds the demos alone. */
 static int list_configured(hs_session *session, const hs_config *config, char ***names, hs_error *err) {
-    HS_FOREACH(entry, config->entries)
-        if (!entry->is_demo)
-            arrput(*names, hs_strdup(entry->target->name));
-    if (!hs_request_uses_service(session))
-        return 0;
-    HS_AUTO_VALUE json_object *result = NULL;
-    if (hs_session_call(session, HS_METHOD_TARGETS_LIST, NULL, &result, err) < 0)
-        return err->code;
-    HS_VALUE_FOREACH(target, hs_get(result, "targets"))
-        if (!hs_config_find(config, hs_get_text(target, "name", ""), err))
+    HS_AUTO_VALUE json_object *list = NULL;
+    int r = list_targets(session, config, &list, err);
+    HS_VALUE_FOREACH(target, hs_get(list, "targets"))
+        if (!hs_get_bool(target, "demo"))
             arrput(*names, hs_strdup(hs_get_text(target, "name", "")));
-    return 0;
+    return r;
 }
 
 static int refuse_no_target(const hs_session *session, const hs_config *config, hs_error *err) {
-    bool uses_service = hs_request_uses_service(session);
+    bool is_service = uses_service(session);
     return hs_error_say(err, -ENOENT,
                         "no target to test: %s %s. Try `hairspringctl test pubsub-buggy` for a demo, "
                         "`hairspringctl test -- COMMAND` for your program, or `hairspringctl init`",
-                        uses_service ? "the system service" : hs_args_text(&session->args, HS_OPTION_CONFIG),
-                        uses_service || config->has_file ? "defines none" : "does not exist");
+                        is_service ? "the system service" : hs_args_text(&session->args, HS_OPTION_CONFIG),
+                        is_service || config->has_file ? "defines none" : "does not exist");
 }
 
 static int add_named(hs_session *session, json_object *requests, hs_error *err) {
     HS_CLEANUP(hs_config_freep) hs_config *config = NULL;
     HS_AUTO_TEXTS char **configured = NULL;
-    if (load_unless_service(session, &config, err) < 0 ||
+    if (load_config(session, &config, err) < 0 ||
         (!session->args.operands && list_configured(session, config, &configured, err) < 0))
         return err->code;
     char **names = session->args.operands ?: configured;

@@ -4,13 +4,10 @@
 #pragma once
 
 #include "ctl/session/session.h"
-#include "protocol/config/config.h"
 
-/* --config, which must exist if it was given. */
-int hs_request_load_config(const hs_session *session, hs_config **ret, hs_error *err);
-
-/* Whether names mean the system service's targets, and not those of a config file. */
-bool hs_request_uses_service(const hs_session *session);
+/* The targets that have names, as the result of targets.list: the config file's, or under --system
+ * without --config the service's. */
+int hs_request_list_targets(hs_session *session, json_object **ret, hs_error *err);
 
 /* definition is borrowed, and changed. */
 int hs_request_for_definition(const hs_session *session, json_object *definition, json_object **ret,

@@ -75,7 +75,6 @@ static void a_deadlock_shows_every_thread_even_without_debug_information(void **
                          "   'frames': [{'module': '/home/me/bank', 'offset': 4660}, " START "]}]}}",
                          "FAILED  bank (native)\n"
                          "  deadlock\n"
-                         "  fails with no preemption: the default schedule is enough\n"
                          "  where every thread waits:\n"
                          "    main: waits for a lock\n"
                          "       at deposit (bank.c:12)\n"
@@ -105,7 +104,6 @@ static void no_text_can_forge_a_line_or_steer_the_terminal(void **state) {
         "INCONCLUSIVE bank: hid a [2J\n"
         "    | PASSED\n"
         "  a PASSED\n"
-        "  fails with no preemption: the default schedule is enough\n"
         "  stderr:\n"
         "    | x  \n"
         "    | PASSED\n");
@@ -125,8 +123,8 @@ static void only_the_end_of_long_output_is_shown(void **state) {
 }
 
 static void a_replay_that_missed_says_what_changed_and_ends_with_its_verdict(void **state) {
-    HS_AUTO_VALUE json_object *outcome =
-        parse("{'status': 'inconclusive', 'changes': ['the kernel changed'], 'summary': 'it passed'}");
+    HS_AUTO_VALUE json_object *outcome = parse(
+        "{'status': 'inconclusive', 'changes': ['the kernel changed'], 'summary': 'NOT reproduced: it passed'}");
     capture c;
     hs_report_replay(begin(&c), outcome);
     HS_AUTO_FREE char *text = end(&c);
