@@ -10,6 +10,7 @@ struct hs_service {
     hs_service_options host;
     hs_settings *settings;
     hs_task **tasks; /* an array, oldest first, of every job that is not yet answered for */
+    json_object **unsaved; /* an array: see unsaved.c */
     size_t sessions;
     ev_periodic idle_timer;
     bool exit_once_idle;
@@ -64,6 +65,11 @@ int hs_method_perform(hs_request *request, hs_error *err);
 /* reads.c: the methods that start by asking the store */
 
 int hs_read_stored(hs_request *request, hs_store_op op, hs_error *err);
+
+/* unsaved.c */
+
+void hs_unsaved_add(hs_service *service, json_object *run);
+void hs_unsaved_retry(hs_service *service);
 
 /* plan.c */
 

@@ -53,6 +53,9 @@ void hs_service_free(hs_service *service) {
     HS_ASSERT(service->sessions == 0 && arrlenu(service->tasks) == 0);
     ev_periodic_stop(service->host.loop, &service->idle_timer);
     hs_settings_free(service->settings);
+    HS_FOREACH(args, service->unsaved)
+        json_object_put(*args);
+    arrfree(service->unsaved);
     arrfree(service->tasks);
     free(service);
 }

@@ -35,7 +35,6 @@ struct hs_task {
     unsigned writes;   /* that the store has yet to complete */
     bool announced;
     bool stalled;
-    bool gave_up_storing;
     ev_timer stall_timer;
 };
 
@@ -130,15 +129,14 @@ static void save(hs_task *task, json_object *outcome) {
     write_to_store(task, HS_STORE_SAVE_RUN, args);
 }
 
-/* The client still gets what was found, but not as a verdict, and the store is told as much if it listens. */
+/* The client still gets what was found, but not as a verdict. */
 static void give_up_storing(hs_task *task) {
-    task->gave_up_storing = true;
     hs_set_text(task->outcome, "status", "error");
     hs_set_text(task->outcome, "error", task->store_error);
     hs_record_finish(task->run, task->outcome);
     hs_set_bool(task->run, "ingest_incomplete", true);
-    HS_AUTO_VALUE json_object *brief = hs_record_bare_outcome("error", task->store_error);
-    save(task, brief);
+    if (task->announced)
+        hs_unsaved_add(task->service, task->run);
 }
 
 static void answer_follower(const hs_task *task, hs_request *request) {
@@ -172,10 +170,10 @@ static void task_free(hs_task *task) {
 }
 
 static void conclude(hs_task *task) {
-    if (task->writes == 0 && task->store_error && !task->gave_up_storing)
-        give_up_storing(task);
     if (task->writes > 0)
         return;
+    if (task->store_error)
+        give_up_storing(task);
     while (arrlenu(task->followers) > 0)
         answer_follower(task, task->followers[0]);
     if (task->run)
@@ -207,7 +205,8 @@ static void finish(hs_task *task, json_object *outcome) {
         if (task->cancel_reason && hs_text_is(hs_get_text(outcome, "status", ""), "cancelled"))
             hs_set_text(task->run, "error", task->cancel_reason);
     }
-    save(task, outcome);
+    if (!task->store_error)
+        save(task, outcome);
     conclude(task);
 }
 

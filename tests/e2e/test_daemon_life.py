@@ -53,7 +53,7 @@ def test_a_started_daemon_keeps_nothing_of_its_starter(hs):
 
 
 def test_racing_clients_start_one_daemon(hs):
-    clients = [hs.start("results") for _ in range(16)]
+    clients = [hs.start("results", "--json") for _ in range(16)]
     assert [(client.communicate()[1], client.returncode) for client in clients] == [("", 0)] * 16
     assert (hs.state / "hairspringd.log").read_text().count("is ready") == 1
 
@@ -113,7 +113,7 @@ def test_shells_share_a_daemon_and_a_container_gets_its_own(hs):
     with foreground(hs) as ours, connect(ours.socket) as client:
         assert start(hs, cwd=hs.home, start_new_session=True)["pid"] == ours.pid
         run = client.detach()
-        script = f"{CTL} results >&2 && {CTL} status --json && ! {CTL} cancel {run}; {CTL} shutdown >&2"
+        script = f"{CTL} cancel {run}; {CTL} status --json; {CTL} shutdown >&2"
         inside = hs.run(*NEW_CONTAINER, "sh", "-c", script, program="unshare")
         theirs = json.loads(inside.stdout)
         assert theirs["pid"] != ours.pid and theirs["store"] == client.hello["store"]

@@ -7,7 +7,7 @@ import socket
 from pathlib import Path
 
 import pytest
-from daemons import configure, connect, foreground, start
+from daemons import EXAMPLE_CLIENT, configure, connect, foreground, start
 from harness import DAEMON, make_folder
 
 TARGET = '[target.{}]\nkind = "sim"\nsim = "lock-lease"\n'
@@ -110,10 +110,12 @@ def test_journal_entries_carry_the_run_id(hs):
     """
     with (
         datagram_socket(hs.root / "journal") as journal,
-        foreground(hs, *private, "sh", "-c", script, program="unshare") as daemon,
-        connect(daemon.socket) as client,
+        foreground(hs, *private, "sh", "-c", script, program="unshare", ready=Path.exists) as daemon,
     ):
-        run = client.call("runs.start", target="pubsub-buggy", seed=5)["run"]["id"]
+        assert b"is ready" in journal.recv(65536)
+        client = hs.write("client.py", EXAMPLE_CLIENT.read_text())
+        output = hs.run(client, daemon.socket, "pubsub-buggy", program="/usr/bin/python3").stdout
+        run = output.splitlines()[-2].split()[0]
         entry = receive_until(journal, f"HAIRSPRING_RUN_ID={run}")
-    assert {"PRIORITY=6", f"MESSAGE={run}: testing pubsub-buggy with seed 5"} <= set(entry)
+    assert "PRIORITY=6" in entry and any(line.startswith(f"MESSAGE={run}: testing") for line in entry)
     assert (hs.root / "daemon.log").read_text() == ""

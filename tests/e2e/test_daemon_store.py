@@ -107,6 +107,7 @@ def test_a_result_that_cannot_be_stored_is_no_verdict(hs):
         assert code == "internal" and "could not be stored" in message
 
         hs.run(*limit, f"--fsize={resource.getrlimit(resource.RLIMIT_FSIZE)[1]}:", program="prlimit")
+        assert "could not be stored" in client.call("runs.watch", id=lost)["outcome"]["error"]
         assert client.call("runs.watch", id=kept["run"]["id"]) == kept
         assert client.call("runs.start", target="pubsub-buggy")["run"]["state"] == "failed"
 
