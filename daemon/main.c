@@ -82,14 +82,20 @@ static void override(char **place, const char *path) {
 
 static int find_places(const arguments *args, hs_places *places, hs_error *err) {
     if (args->on_demand) { /* it has no variables to go by */
-        places->store = hs_strdup(args->db);
-        places->state = hs_strdup(args->state);
-        places->cache = hs_strdup(args->cache);
         HS_AUTO_FREE char *socket = hs_strdup(args->socket);
-        places->runtime = hs_strdup(dirname(socket));
-    } else if (hs_places_find(args->system, args->db, places, err) < 0) {
-        return hs_error_code(err->code);
+        *places = (hs_places){
+            .state = hs_strdup(args->state),
+            .runtime = hs_strdup(dirname(socket)),
+            .cache = hs_strdup(args->cache),
+            .store = hs_strdup(args->db),
+            .config = hs_strdup(args->config),
+            .own_socket = hs_strdup(args->socket),
+        };
+        return 0;
     }
+    int r = hs_places_find(args->system, args->db, places, err);
+    if (r < 0)
+        return r;
     override(&places->config, args->config);
     override(&places->shared_socket, args->socket);
     return 0;

@@ -111,6 +111,7 @@ int hs_frame_encode(json_object *message, uint8_t **bytes, hs_error *err) {
         return r;
     }
     uint32_t header = htobe32((uint32_t)size);
+    HS_ASSERT(*bytes);
     memcpy(*bytes + start, &header, sizeof header);
     return 0;
 }

@@ -27,11 +27,18 @@ def short_run(hs, name, most, before):
     ours, python = [], []
     for seed in range(ROUNDS):
         before()
-        ours.append(seconds(lambda seed=seed: hs.run("test", "pubsub-buggy", "--seed", seed, expect=1, timeout=None)))
+        ours.append(
+            seconds(lambda seed=seed: hs.run("test", "pubsub-buggy", "--seed", seed, expect=1, timeout=None))
+        )
         python.append(seconds(lambda: hs.run("-c", "pass", program="/usr/bin/python3", timeout=None)))
     ours, python = statistics.median(ours), statistics.median(python)
     measured = f"{ours / python:.1f}x ({ours * 1000:.1f} ms)"
-    report.row(f"test pubsub-buggy against python3 -c pass, {name}", measured, f"at most {most}x", ours <= most * python)
+    report.row(
+        f"test pubsub-buggy against python3 -c pass, {name}",
+        measured,
+        f"at most {most}x",
+        ours <= most * python,
+    )
 
 
 def total(pids, file, *fields):

@@ -140,7 +140,11 @@ def test_the_xdg_folders_are_used_and_the_runtime_one_is_optional(hs, started):
     state, runtime = hs.home / ".local/state/hairspring", make_folder(hs.root / "run")
     without = started(env={"HAIRSPRING_STATE_DIR": None})
     assert Path(without["store"]).parent == Path(without["socket"]).parent == state
-    env = {"HAIRSPRING_STATE_DIR": None, "XDG_RUNTIME_DIR": str(runtime), "XDG_STATE_HOME": str(hs.root / "s")}
+    env = {
+        "HAIRSPRING_STATE_DIR": None,
+        "XDG_RUNTIME_DIR": str(runtime),
+        "XDG_STATE_HOME": str(hs.root / "s"),
+    }
     daemon = started(env=env)
     assert Path(daemon["socket"]).parent == runtime / "hairspring"
     assert Path(daemon["store"]).parent == hs.root / "s/hairspring"

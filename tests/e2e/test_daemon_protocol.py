@@ -228,7 +228,9 @@ def test_without_adhoc_only_names_are_taken_and_no_value_is_shown(hs):
         done = client.call("runs.start", target="served", budget={"max_trials": 1})
         shown = repr([done, client.call("targets.list"), client.call("runs.list")])
     assert "TOKEN" in shown and SECRET not in shown
-    assert not [file for file in hs.state.iterdir() if file.is_file() and SECRET.encode() in file.read_bytes()]
+    assert not [
+        file for file in hs.state.iterdir() if file.is_file() and SECRET.encode() in file.read_bytes()
+    ]
 
 
 def connect_as(path, group, extra_groups):

@@ -100,7 +100,10 @@ def test_socket_activation_and_notifications(hs):
 
 def test_journal_entries_carry_the_run_id(hs):
     private = ["--user", "--map-root-user", "--mount"]
-    if hs.run(*private, "mount", "-t", "tmpfs", "none", "/run", program="unshare", expect=None).returncode != 0:
+    if (
+        hs.run(*private, "mount", "-t", "tmpfs", "none", "/run", program="unshare", expect=None).returncode
+        != 0
+    ):
         pytest.skip("user namespaces are forbidden here")
     # The daemon's /run is a private one, where the journal's socket is the test's.
     script = f"""
