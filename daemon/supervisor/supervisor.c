@@ -11,9 +11,7 @@
  * A sandbox is freed once it has concluded and its keeper has been reaped. */
 #include "daemon/supervisor/supervisor.h"
 
-#include <fcntl.h>
 #include <signal.h>
-#include <spawn.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -21,11 +19,10 @@
 
 #include "daemon/link/link.h"
 #include "daemon/supervisor/delegation.h"
-#include "daemon/supervisor/wiring.h"
+#include "daemon/supervisor/spawn.h"
 #include "protocol/base/clock.h"
 #include "protocol/base/containers.h"
 #include "protocol/base/fd.h"
-#include "protocol/base/install.h"
 #include "protocol/base/text.h"
 
 enum {
@@ -35,13 +32,6 @@ enum {
     HOST_JOB_SECS = 30,
     COMPLAINTS_BYTES_MAX = 16 << 10,
 };
-
-/* A sanitizer reports leaks as a program exits, so under one an outcome waits for the exit statuses. */
-#ifdef __SANITIZE_ADDRESS__
-static const bool sanitized = true;
-#else
-static const bool sanitized = false;
-#endif
 
 struct hs_supervisor {
     struct ev_loop *loop;
@@ -191,7 +181,8 @@ static void on_runner_message(void *context, json_object *message) {
     sandbox->outcome = json_object_get(outcome);
     if (sandbox->overdue && hs_text_is(hs_get_text(outcome, "status", NULL), "cancelled"))
         set_error(sandbox, outcome);
-    if (!sanitized) {
+    /* A sanitizer reports leaks as a program exits, so under one the outcome waits for the exit statuses. */
+    if (!HS_SANITIZED) {
         conclude(sandbox, outcome);
         settle(sandbox);
     }
@@ -275,49 +266,6 @@ void hs_sandbox_cancel(hs_sandbox *sandbox) {
         send_cancel(sandbox);
 }
 
-static char **keeper_environment(void) {
-    char **environment = NULL;
-    arrput(environment, hs_strdup("PATH=/usr/local/bin:/usr/bin:/bin"));
-    if (sanitized) { /* no log file is in reach inside; what goes to stderr ends up in the outcome */
-        arrput(environment, hs_format("ASAN_OPTIONS=%s:log_path=stderr", getenv("ASAN_OPTIONS") ?: ""));
-        arrput(environment,
-               hs_format("UBSAN_OPTIONS=%s:log_path=stderr:halt_on_error=1", getenv("UBSAN_OPTIONS") ?: ""));
-    }
-    arrput(environment, NULL);
-    return environment;
-}
-
-static int spawn_keeper(int complaints, int runner_end, int keeper_end, pid_t *ret, hs_error *err) {
-    HS_AUTO_FREE char *program = NULL;
-    int r = hs_install_path(HS_PKGLIBEXECDIR, "hairspring-sandbox", &program, err);
-    if (r < 0)
-        return r;
-
-    HS_CLEANUP(posix_spawn_file_actions_destroy) posix_spawn_file_actions_t actions;
-    (void)posix_spawn_file_actions_init(&actions);
-    /* In this order none is overwritten before it is copied, since they were opened in it. */
-    (void)posix_spawn_file_actions_adddup2(&actions, complaints, STDERR_FILENO);
-    (void)posix_spawn_file_actions_adddup2(&actions, runner_end, HS_KEEPER_FD_RUNNER);
-    (void)posix_spawn_file_actions_adddup2(&actions, keeper_end, HS_KEEPER_FD_DAEMON);
-    (void)posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDWR, 0);
-    (void)posix_spawn_file_actions_adddup2(&actions, STDIN_FILENO, STDOUT_FILENO);
-    (void)posix_spawn_file_actions_addclosefrom_np(&actions, HS_KEEPER_FD_FIRST_FREE);
-
-    HS_CLEANUP(posix_spawnattr_destroy) posix_spawnattr_t attributes;
-    sigset_t all, none;
-    (void)sigfillset(&all);
-    (void)sigemptyset(&none);
-    (void)posix_spawnattr_init(&attributes);
-    (void)posix_spawnattr_setsigdefault(&attributes, &all);
-    (void)posix_spawnattr_setsigmask(&attributes, &none);
-    (void)posix_spawnattr_setflags(&attributes,
-                                   POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK);
-
-    HS_AUTO_TEXTS char **environment = keeper_environment();
-    r = -posix_spawn(ret, program, &actions, &attributes, (char *[]){program, NULL}, environment);
-    return r < 0 ? hs_error_set(err, r, "start %s", program) : 0;
-}
-
 static int open_sandbox(hs_sandbox *sandbox, hs_error *err) {
     static const hs_link_events runner_events = {.message = on_runner_message, .closed = on_runner_closed};
     static const hs_link_events keeper_events = {.message = on_keeper_message, .closed = on_keeper_closed};
@@ -336,7 +284,7 @@ static int open_sandbox(hs_sandbox *sandbox, hs_error *err) {
     sandbox->keeper_socket = pair[0];
     HS_AUTO_CLOSE int keeper_end = pair[1];
 
-    int r = spawn_keeper(sandbox->complaints, runner_end, keeper_end, &sandbox->keeper_pid, err);
+    int r = hs_keeper_spawn(sandbox->complaints, runner_end, keeper_end, &sandbox->keeper_pid, err);
     if (r < 0)
         return r;
     HS_AUTO_VALUE json_object *order = hs_new_object();

@@ -4,7 +4,6 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "daemon/supervisor/setting.h"
@@ -22,10 +21,7 @@ static int set(int cgroup, const char *file, uint64_t number, hs_error *err) {
     return r < 0 ? hs_error_set(err, r, "set the cgroup's %s to %s", file, value) : 0;
 }
 
-int hs_cgroup_create(const char *path, const hs_allowance *allowance, hs_error *err) {
-    HS_AUTO_CLOSE int cgroup = mkdir(path, 0755) < 0 ? -1 : open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (cgroup < 0)
-        return hs_error_set(err, -errno, "create the cgroup %s", path);
+int hs_cgroup_limit(int cgroup, const hs_allowance *allowance, hs_error *err) {
     (void)hs_write_setting(cgroup, "memory.swap.max", "0"); /* absent where swap is not accounted */
     int r = set(cgroup, "memory.max", allowance->memory_bytes, err);
     r = r ?: set(cgroup, "pids.max", allowance->tasks, err);
@@ -33,7 +29,7 @@ int hs_cgroup_create(const char *path, const hs_allowance *allowance, hs_error *
         r = r
                 ?: set(cgroup, "cpu.max", (uint64_t)HS_MAX(allowance->cpus * CPU_PERIOD_US, CPU_QUOTA_US_MIN),
                        err);
-    return r ?: HS_TAKE_FD(cgroup);
+    return r;
 }
 
 void hs_cgroup_remove(const char *path) {

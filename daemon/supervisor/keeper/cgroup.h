@@ -10,8 +10,7 @@ typedef struct hs_allowance {
     double cpus; /* 0 for no limit */
 } hs_allowance;
 
-/* Makes the cgroup at path, and returns its descriptor. */
-int hs_cgroup_create(const char *path, const hs_allowance *allowance, hs_error *err);
+int hs_cgroup_limit(int cgroup, const hs_allowance *allowance, hs_error *err);
 
 /* Kills what is in it, and removes it if that leaves it empty at once. */
 void hs_cgroup_remove(const char *path);

@@ -18,7 +18,7 @@
 
 #include "daemon/supervisor/keeper/mounts.h"
 #include "daemon/supervisor/setting.h"
-#include "daemon/supervisor/wiring.h"
+#include "daemon/supervisor/spawn.h"
 #include "protocol/base/alloc.h"
 #include "protocol/base/fd.h"
 #include "protocol/base/install.h"

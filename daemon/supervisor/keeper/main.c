@@ -17,17 +17,16 @@
 #include "daemon/supervisor/keeper/job_limits.h"
 #include "daemon/supervisor/keeper/launch.h"
 #include "daemon/supervisor/keeper/layers.h"
+#include "daemon/supervisor/keeper/lease.h"
 #include "daemon/supervisor/keeper/mounts.h"
 #include "daemon/supervisor/keeper/needs.h"
-#include "daemon/supervisor/wiring.h"
+#include "daemon/supervisor/spawn.h"
 #include "protocol/base/clock.h"
 #include "protocol/base/containers.h"
 #include "protocol/base/fd.h"
 #include "protocol/base/frame.h"
 #include "protocol/base/path.h"
 #include "protocol/base/text.h"
-
-#define JOB_FOLDER_PREFIX "job-"
 
 enum {
     WATCH_PERIOD_MS = 20,
@@ -44,8 +43,8 @@ typedef struct keeper_state {
     hs_view view;
     hs_layers layers;
     hs_limits limits;
-    char *cgroup;  /* or NULL */
-    char *scratch; /* on the host, where there are no namespaces */
+    hs_lease cgroup;
+    hs_lease scratch; /* on the host, where there are no namespaces */
     int runner_socket;
     pid_t runner; /* 0 once reaped */
     int runner_status;
@@ -59,35 +58,16 @@ static uint64_t scratch_bytes(const keeper_state *keeper) {
     return HS_MIN(keeper->limits.allowance.memory_bytes / 4, SCRATCH_BYTES_MAX);
 }
 
-/* A job's cgroup and scratch folder bear its keeper's pid, so those that a killed keeper left can be told.
- * Removes them, and returns the path for ours. */
-static char *claim_job_folder(const char *parent, void (*remove_folder)(const char *)) {
-    HS_AUTO_FOLDER DIR *entries = opendir(parent);
-    for (struct dirent *entry; (entry = hs_folder_next(entries));) {
-        const char *digits = hs_text_after(entry->d_name, JOB_FOLDER_PREFIX);
-        uint64_t pid = 0;
-        if (!digits || hs_text_to_u64(digits, 10, &pid) < 0)
-            continue;
-        HS_AUTO_FREE char *path = hs_path_join(parent, entry->d_name);
-        if ((pid_t)pid == getpid() || kill((pid_t)pid, 0) < 0)
-            remove_folder(path);
-    }
-    return hs_format("%s/" JOB_FOLDER_PREFIX "%d", parent, getpid());
-}
-
 static void make_cgroup(keeper_state *keeper) {
     const char *parent = hs_get_text(keeper->setting, "cgroup", NULL);
-    if (!parent) {
-        hs_layers_lose(&keeper->layers, HS_LAYER_CGROUP, hs_get_text(keeper->setting, "no_cgroup", ""));
-        return;
-    }
-    keeper->cgroup = claim_job_folder(parent, hs_cgroup_remove);
     hs_error err;
-    int cgroup = hs_cgroup_create(keeper->cgroup, &keeper->limits.allowance, &err);
-    if (cgroup < 0)
+    if (!parent)
+        hs_layers_lose(&keeper->layers, HS_LAYER_CGROUP, hs_get_text(keeper->setting, "no_cgroup", ""));
+    else if (hs_lease_init(&keeper->cgroup, parent, hs_cgroup_remove, &err) < 0 ||
+             hs_cgroup_limit(keeper->cgroup.fd, &keeper->limits.allowance, &err) < 0)
         hs_layers_lose(&keeper->layers, HS_LAYER_CGROUP, err.message);
     else
-        keeper->limits.cgroup = cgroup;
+        keeper->limits.cgroup = keeper->cgroup.fd;
 }
 
 static int start_runner(keeper_state *keeper, hs_error *err) {
@@ -117,9 +97,9 @@ static int start_runner(keeper_state *keeper, hs_error *err) {
         return r;
 
     hs_layers_lose(&keeper->layers, HS_LAYER_NAMESPACES, err->message);
-    keeper->scratch = claim_job_folder(cache_dir, hs_remove_tree);
     launch.view = NULL;
-    return hs_make_folders(keeper->scratch, 0700, err) ?: hs_launch_runner(&launch, &keeper->runner, err);
+    r = hs_lease_init(&keeper->scratch, cache_dir, hs_remove_tree, err);
+    return r < 0 ? r : hs_launch_runner(&launch, &keeper->runner, err);
 }
 
 static int open_sandbox(keeper_state *keeper, hs_error *err) {
@@ -128,7 +108,9 @@ static int open_sandbox(keeper_state *keeper, hs_error *err) {
         return r;
     HS_VALUE_FOREACH(path, hs_get(keeper->setting, "hidden"))
         hs_view_hide(&keeper->view, hs_value_text(path));
-    r = hs_needs_show(&keeper->view, keeper->job, keeper->warnings, err);
+    r = hs_needs_show_system(&keeper->view, err);
+    if (r == 0)
+        r = hs_needs_show_job(&keeper->view, keeper->job, keeper->warnings, err);
     if (r < 0)
         return r;
 
@@ -154,7 +136,7 @@ static void answer_terms(const keeper_state *keeper, json_object *reply) {
     hs_set_bool(reply, "namespaces", namespaces);
     hs_set_bool(reply, "seccomp", has(keeper, HS_LAYER_SECCOMP));
     hs_set_u64(reply, "landlock_abi", keeper->layers.landlock_abi);
-    hs_set_text(reply, "scratch", namespaces ? HS_MOUNTS_SCRATCH : keeper->scratch);
+    hs_set_text(reply, "scratch", namespaces ? HS_MOUNTS_SCRATCH : keeper->scratch.path);
     hs_set_u64(reply, "scratch_bytes_max", scratch_bytes(keeper));
     hs_set_u64(reply, "user_tasks_max", user_tasks_max(keeper));
 
@@ -241,8 +223,6 @@ static void end_job(keeper_state *keeper) {
         HS_FOREACH(group, groups)
             (void)kill(-group->id, SIGKILL);
     }
-    if (keeper->scratch)
-        hs_remove_tree(keeper->scratch);
 }
 
 static json_object *new_message(const keeper_state *keeper, const char *type) {
@@ -299,12 +279,9 @@ static int keep(keeper_state *keeper, hs_error *err) {
 }
 
 static void keeper_done(keeper_state *keeper) {
-    hs_closep(&keeper->limits.cgroup);
-    if (keeper->cgroup)
-        hs_cgroup_remove(keeper->cgroup);
+    hs_lease_done(&keeper->cgroup);
+    hs_lease_done(&keeper->scratch);
     hs_closep(&keeper->runner_socket);
-    free(keeper->cgroup);
-    free(keeper->scratch);
     hs_limits_done(&keeper->limits);
     hs_layers_done(&keeper->layers);
     hs_view_done(&keeper->view);

@@ -229,7 +229,10 @@ static int show_essential(hs_view *view, const char *what, const char *folder, h
     return r == 0 || hs_text_is(folder, "/") ? 0 : hs_error_set(err, r, "cannot use %s %s", what, folder);
 }
 
-static int show_hairspring(hs_view *view, hs_error *err) {
+int hs_needs_show_system(hs_view *view, hs_error *err) {
+    for (size_t i = 0; i < HS_COUNT(system_folders); i++)
+        (void)hs_view_show(view, system_folders[i]);
+
     static const char *const folders[] = {HS_PKGLIBEXECDIR, HS_BINDIR, HS_INCLUDEDIR};
     for (size_t i = 0; i < HS_COUNT(folders); i++) {
         HS_AUTO_FREE char *path = NULL;
@@ -242,13 +245,9 @@ static int show_hairspring(hs_view *view, hs_error *err) {
     return 0;
 }
 
-int hs_needs_show(hs_view *view, const hs_job *job, json_object *warnings, hs_error *err) {
-    for (size_t i = 0; i < HS_COUNT(system_folders); i++)
-        (void)hs_view_show(view, system_folders[i]);
+int hs_needs_show_job(hs_view *view, const hs_job *job, json_object *warnings, hs_error *err) {
     HS_AUTO_FREE char *cwd = hs_job_cwd(job);
-    int r = show_hairspring(view, err);
-    if (r == 0)
-        r = show_essential(view, "the project folder", job->project, err);
+    int r = show_essential(view, "the project folder", job->project, err);
     if (r == 0)
         r = show_essential(view, "the working directory", cwd, err);
     if (r < 0 || !job->target)

@@ -5,6 +5,9 @@
 #include "daemon/supervisor/keeper/view.h"
 #include "protocol/job/job.h"
 
-/* Adds to view, whose hidden paths are set, and a sentence to warnings for each of `paths` that it may not
+/* Adds the system's folders and Hairspring's own to view, whose hidden paths are set. */
+int hs_needs_show_system(hs_view *view, hs_error *err);
+
+/* Then adds what is particular to job, and a sentence to warnings for each of `paths` that it may not
  * show. A program or model that is missing is left for the runner to report. */
-int hs_needs_show(hs_view *view, const hs_job *job, json_object *warnings, hs_error *err);
+int hs_needs_show_job(hs_view *view, const hs_job *job, json_object *warnings, hs_error *err);
