@@ -2,7 +2,7 @@
 setting_dep = declare_dependency(link_with: static_library('setting', 'setting.c', dependencies: base_dep))
 supervisor_dep = declare_dependency(
   link_with: static_library('supervisor',
-    'delegation.c', 'spawn.c', 'supervisor.c',
+    'delegation.c', 'keeper_spawn.c', 'supervisor.c',
     dependencies: [job_dep, link_dep, setting_dep],
   ),
   dependencies: [job_dep, link_dep],

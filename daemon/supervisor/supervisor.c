@@ -19,7 +19,7 @@
 
 #include "daemon/link/link.h"
 #include "daemon/supervisor/delegation.h"
-#include "daemon/supervisor/spawn.h"
+#include "daemon/supervisor/keeper_spawn.h"
 #include "protocol/base/clock.h"
 #include "protocol/base/containers.h"
 #include "protocol/base/fd.h"

@@ -17,8 +17,8 @@
 #include <unistd.h>
 
 #include "daemon/supervisor/keeper/mounts.h"
+#include "daemon/supervisor/keeper_spawn.h"
 #include "daemon/supervisor/setting.h"
-#include "daemon/supervisor/spawn.h"
 #include "protocol/base/alloc.h"
 #include "protocol/base/fd.h"
 #include "protocol/base/install.h"

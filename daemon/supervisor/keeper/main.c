@@ -20,7 +20,7 @@
 #include "daemon/supervisor/keeper/lease.h"
 #include "daemon/supervisor/keeper/mounts.h"
 #include "daemon/supervisor/keeper/needs.h"
-#include "daemon/supervisor/spawn.h"
+#include "daemon/supervisor/keeper_spawn.h"
 #include "protocol/base/clock.h"
 #include "protocol/base/containers.h"
 #include "protocol/base/fd.h"

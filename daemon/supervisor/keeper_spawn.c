@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 /* Starts a keeper that inherits nothing of the daemon's: no terminal, variable, signal mask or stray file. */
-#include "daemon/supervisor/spawn.h"
+#include "daemon/supervisor/keeper_spawn.h"
 
 #include <fcntl.h>
 #include <signal.h>
