@@ -3,9 +3,12 @@
 
 import json
 import os
+import platform
 import subprocess
 import time
 from pathlib import Path
+
+import pytest
 
 REPOSITORY = Path(__file__).resolve().parent.parent
 SHARED = Path(os.environ.get("HAIRSPRING_TEST_SHARED", REPOSITORY.parent / "shared"))
@@ -13,6 +16,7 @@ PREFIX = Path(os.environ["HAIRSPRING_TEST_PREFIX"])
 CTL = PREFIX / "bin/hairspringctl"
 DAEMON = PREFIX / "bin/hairspringd"
 SANITIZED = os.environ.get("HAIRSPRING_TEST_SANITIZED") == "1"
+NEEDS_ENGINE = pytest.mark.skipif(platform.machine() != "x86_64", reason="the native engine needs x86-64")
 
 # Root would hide every permission fault, so under root the product runs as nobody.
 UID = 65534 if os.geteuid() == 0 else os.geteuid()
@@ -81,6 +85,14 @@ class Project:
         done = subprocess.run(command, capture_output=True, timeout=timeout, **self.options(**more))
         assert expect in (None, done.returncode), f"exit {done.returncode}\n{done.stdout}\n{done.stderr}"
         return done
+
+    def compile_guest(self, source, *flags):
+        """Builds a C file of tests/guests in the project, and returns the command that runs it."""
+        program = Path(source).stem
+        command = ["cc", "-g", "-O1", "-pthread", *flags, "-o", self.dir / program]
+        subprocess.run([*command, REPOSITORY / "tests/guests" / source], check=True)
+        give_to_user(self.dir / program)
+        return f"./{program}"
 
     def outcome(self, *args, expect, **more):
         """The outcome of `test` on one target."""

@@ -61,7 +61,7 @@ static void examine(hs_host_file *file) {
     if (lstat(file->path, &status) < 0)
         return;
     file->mode = status.st_mode;
-    file->is_users = status.st_uid == geteuid();
+    file->is_users = status.st_uid == geteuid() || geteuid() == 0;
     file->is_groups = (status.st_mode & (S_IRGRP | S_IROTH)) == S_IRGRP && access(file->path, R_OK) == 0;
     file->size = (uint64_t)status.st_size;
     file->modified = status.st_mtim;

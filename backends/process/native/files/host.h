@@ -13,7 +13,7 @@ struct hs_host_file {
     const char *name;
     bool examined; /* until then, only the type in mode is known */
     mode_t mode;   /* 0 if there is no such file */
-    bool is_users;
+    bool is_users; /* or the user is root */
     bool is_groups; /* the user may read it as a member of its group */
     uint64_t size;
     struct timespec modified;

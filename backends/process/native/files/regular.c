@@ -58,9 +58,8 @@ static uint64_t size_limit(const hs_thread *thread) {
 }
 
 static int refuse_size(hs_thread *thread) {
-    if (size_limit(thread) == HS_SLOT_BYTES)
-        return -EFBIG;
-    hs_signal_self(thread, SIGXFSZ);
+    if (size_limit(thread) < HS_SLOT_BYTES)
+        hs_signal_self(thread, SIGXFSZ);
     return -EFBIG;
 }
 

@@ -10,6 +10,7 @@
 #include "backends/process/native/kernel/clock.h"
 #include "backends/process/native/kernel/ending.h"
 #include "protocol/base/containers.h"
+#include "protocol/base/path.h"
 
 enum {
     /* A larger folder remembers a removed name only if a lower layer has it. */
@@ -54,12 +55,22 @@ static hs_node *original_new(mode_t mode) {
     return node;
 }
 
+/* These are root's whoever runs us. The host cannot say so to root, nor to "nobody", whose id a user
+ * namespace also gives to every other owner. */
+static bool is_system(const char *path) {
+    static const char *const folders[] = {"/bin", "/etc", "/lib", "/lib64", "/sbin", "/usr"};
+    for (size_t i = 0; i < HS_COUNT(folders); i++)
+        if (hs_path_within(path, folders[i]))
+            return !hs_path_within(path, hs_tree()->project);
+    return false;
+}
+
 static hs_node *node_from_host(hs_host_file *host) {
     hs_node *node = original_new(host->mode);
     node->host = host;
     node->inode = hs_host_inode(host->path);
-    node->is_users = host->is_users;
-    node->is_groups = host->is_users || host->is_groups;
+    node->is_users = host->is_users && !is_system(host->path);
+    node->is_groups = node->is_users || host->is_groups;
     if (S_ISREG(host->mode))
         set_times(node, host->modified);
     if (S_ISREG(host->mode) || S_ISLNK(host->mode))

@@ -1,0 +1,33 @@
+# SPDX-License-Identifier: Apache-2.0
+"""Every guest in tests/guests/calls prints the same under the native engine as on the real kernel."""
+
+import pytest
+from harness import NEEDS_ENGINE, REPOSITORY
+
+GUESTS = sorted(path.stem for path in (REPOSITORY / "tests/guests/calls").glob("*.c"))
+
+pytestmark = NEEDS_ENGINE
+
+
+def compare(hs, *command):
+    # The engine goes first, because only the real run changes the project.
+    simulated = hs.run("exec", "--seed", 1, "--", *command, expect=None)
+    real = hs.run(*command[1:], program=command[0])
+    assert real.stdout.endswith("all checks passed\n")
+    assert simulated.stdout.splitlines() == real.stdout.splitlines(), simulated.stderr
+    assert simulated.returncode == 0, simulated.stderr
+
+
+@pytest.mark.parametrize("name", GUESTS)
+def test_guest_behaves_as_on_linux(hs, name):
+    hs.write("given.txt", "a file of the project\n")
+    compare(hs, hs.compile_guest(f"calls/{name}.c"))
+
+
+def test_random_file_calls_on_existing_files(new_project):
+    for seed in range(2, 8):
+        hs = new_project()
+        for name in ["a/a", "a/b/a", "a/b/c", "b", "c/b"]:
+            hs.write(f"tree/{name}", name * 1000)
+        (hs.dir / "tree/c/a").symlink_to("b")
+        compare(hs, hs.compile_guest("calls/file_random.c"), seed)

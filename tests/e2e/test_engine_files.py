@@ -1,0 +1,59 @@
+# SPDX-License-Identifier: Apache-2.0
+"""What a guest's files are like under the native engine, where that differs from a real run."""
+
+import os
+
+from harness import NEEDS_ENGINE
+
+pytestmark = NEEDS_ENGINE
+
+
+def shell(hs, script, seed=1, expect=0):
+    return hs.run("exec", "--seed", seed, "--", "/bin/sh", "-ec", script, expect=expect)
+
+
+def test_every_trial_starts_with_the_same_files(hs):
+    given = hs.write("given.txt", "a file of the project\n")
+    program = hs.compile_guest("calls/file_snapshot.c")
+    outcome = hs.outcome("--seed", 1, "--trials", 300, "--", program, expect=0)
+    assert outcome["coverage"]["rated"] == 300
+    hs.run("doctor", "--", program)
+    assert given.read_text() == "a file of the project\n"
+    assert not (hs.dir / "written").exists()
+
+
+def test_listings_are_sorted_and_project_files_keep_their_time(hs):
+    for name in "dbc":
+        os.utime(hs.write(f"folder/{name}", name), (0, 1234567890))
+    done = shell(hs, "cd folder; : >a; rm c; ls -f; stat -c '%Y %u' b")
+    assert done.stdout.split() == [".", "..", "a", "b", "d", "1234567890", "1000"]
+
+
+def test_nothing_of_the_hosts_machine_shows(hs):
+    done = shell(hs, "echo /proc/[0-9]* /sys/*; ls /dev; cat /sys/devices/system/cpu/online")
+    devices = "fd full null random shm stderr stdin stdout tty urandom zero"
+    assert done.stdout.split() == ["/proc/100", "/sys/devices", *devices.split(), "0-3"]
+
+
+def test_user_and_host_names_resolve(hs):
+    done = shell(hs, "id -un; getent hosts $(uname -n); echo kept >/dev/stderr")
+    assert done.stdout.split() == ["user", "127.0.0.1", "hairspring"]
+    assert "kept" in done.stderr
+
+
+def test_random_device_follows_the_seed(hs):
+    first, again, other = (shell(hs, "od -N16 -tx8 /dev/urandom", seed).stdout for seed in (1, 1, 2))
+    assert first == again != other
+
+
+def test_more_files_than_the_engine_keeps_open(hs):
+    for number in range(600):
+        hs.write(f"many/{number:03}", f"{number}\n")
+    assert shell(hs, "cat many/* many/*").stdout.split() == [str(number) for number in range(600)] * 2
+
+
+def test_writing_without_end_is_stopped_and_named(hs):
+    command = ["dd", "if=/dev/zero", "of=endless", "bs=1M"]
+    (unrated,) = hs.outcome("--trials", 1, "--", *command, expect=3)["coverage"]["unrated"]
+    assert unrated["reason"] == "memory_limit"
+    assert not (hs.dir / "endless").exists()
