@@ -11,6 +11,7 @@
 #include <stdio.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -40,7 +41,7 @@ static const char harmless[] =
     "rt_sigaction rt_sigprocmask rt_sigreturn rt_sigpending rt_sigsuspend rt_sigtimedwait sigaltstack "
     "signalfd signalfd4 kill tkill tgkill rt_sigqueueinfo rt_tgsigqueueinfo pidfd_open pidfd_send_signal "
     /* the process itself */
-    "fork vfork execve execveat exit exit_group wait4 waitid set_tid_address set_robust_list rseq prctl "
+    "fork vfork execve execveat exit exit_group wait4 waitid set_tid_address set_robust_list rseq "
     "arch_prctl personality seccomp getpid gettid getppid getpgrp getpgid getsid getuid geteuid getgid "
     "getegid getresuid getresgid getgroups capget getrlimit setrlimit getrusage getpriority getcpu "
     "sched_getaffinity sched_getparam sched_getscheduler sched_get_priority_max sched_get_priority_min "
@@ -90,6 +91,11 @@ static struct scmp_arg_cmp int_is(unsigned argument, uint32_t value) {
     return bits_are(argument, UINT32_MAX, value);
 }
 
+static void allow_each_of(const char *name, unsigned argument, const uint32_t *values, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        allow_if(name, int_is(argument, values[i]));
+}
+
 static void allow_open(uint64_t mask, uint64_t flags) {
     allow_if("open", bits_are(1, mask, flags));
     allow_if("openat", bits_are(2, mask, flags));
@@ -116,15 +122,21 @@ static void allow_common(void) {
     refuse("socket connect bind", EACCES);
 
     /* Not F_SETOWN, which sends signals, nor F_SETLEASE, which stalls the host's own opens. */
-    static const int commands[] = {F_DUPFD,     F_DUPFD_CLOEXEC, F_GETFD,     F_SETFD,     F_GETFL,
-                                   F_SETFL,     F_GETLK,         F_SETLK,     F_SETLKW,    F_OFD_GETLK,
-                                   F_OFD_SETLK, F_OFD_SETLKW,    F_ADD_SEALS, F_GET_SEALS, F_GETPIPE_SZ};
-    for (size_t i = 0; i < HS_COUNT(commands); i++)
-        allow_if("fcntl", int_is(1, (uint32_t)commands[i]));
+    static const uint32_t commands[] = {F_DUPFD,     F_DUPFD_CLOEXEC, F_GETFD,     F_SETFD,     F_GETFL,
+                                        F_SETFL,     F_GETLK,         F_SETLK,     F_SETLKW,    F_OFD_GETLK,
+                                        F_OFD_SETLK, F_OFD_SETLKW,    F_ADD_SEALS, F_GET_SEALS, F_GETPIPE_SZ};
+    allow_each_of("fcntl", 1, commands, HS_COUNT(commands));
+
+    /* Not PR_SET_DUMPABLE, which would hide a process's memory files from the keeper. */
+    static const uint32_t options[] = {PR_SET_PDEATHSIG,    PR_GET_PDEATHSIG,   PR_SET_CHILD_SUBREAPER,
+                                       PR_SET_NAME,         PR_GET_NAME,        PR_SET_NO_NEW_PRIVS,
+                                       PR_GET_NO_NEW_PRIVS, PR_SET_SECCOMP,     PR_GET_SECCOMP,
+                                       PR_GET_DUMPABLE,     PR_SET_THP_DISABLE, PR_SET_TIMERSLACK,
+                                       PR_SET_TSC,          PR_CAPBSET_READ};
+    allow_each_of("prctl", 0, options, HS_COUNT(options));
 
     static const uint32_t requests[] = {FIONREAD, FIONBIO, FIOCLEX, FIONCLEX};
-    for (size_t i = 0; i < HS_COUNT(requests); i++)
-        allow_if("ioctl", int_is(1, requests[i]));
+    allow_each_of("ioctl", 1, requests, HS_COUNT(requests));
     refuse_if("ioctl", ENOTTY, int_is(1, TCGETS));
     refuse_if("ioctl", ENOTTY, int_is(1, TIOCGWINSZ));
 }

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: Apache-2.0 */
-/* Landlock, which stands in for missing namespaces, and with them still stops writes to the host's FIFOs. */
+/* Landlock, which stands in for missing namespaces, and with them adds what a read-only mount lacks: it stops
+ * writes to FIFOs. */
 #pragma once
 
 #include "backends/confine/terms.h"
