@@ -16,7 +16,7 @@ def test_every_trial_starts_with_the_same_files(hs):
     given = hs.write("given.txt", "a file of the project\n")
     program = hs.compile_guest("calls/file_snapshot.c")
     outcome = hs.outcome("--seed", 1, "--trials", 300, "--", program, expect=0)
-    assert outcome["coverage"]["rated"] == 300
+    assert outcome["rated"] == 300
     hs.run("doctor", "--", program)
     assert given.read_text() == "a file of the project\n"
     assert not (hs.dir / "written").exists()
@@ -54,6 +54,6 @@ def test_more_files_than_the_engine_keeps_open(hs):
 
 def test_writing_without_end_is_stopped_and_named(hs):
     command = ["dd", "if=/dev/zero", "of=endless", "bs=1M"]
-    (unrated,) = hs.outcome("--trials", 1, "--", *command, expect=3)["coverage"]["unrated"]
+    (unrated,) = hs.outcome("--trials", 1, "--", *command, expect=3)["unrated"]
     assert unrated["reason"] == "memory_limit"
     assert not (hs.dir / "endless").exists()

@@ -31,7 +31,7 @@ static long below(long bound) {
 
 static void draw_path(char *path, int may_end_oddly) {
     static const char *const endings[] = {"/", "/.", "/..", "//"};
-    *path++ = (char)('a' + below(4));
+    *path++ = (char)('a' + below(6));
     for (long depth = PICK(0, 0, 0, 1, 1, 2); depth > 0; depth--)
         path += sprintf(path, "/%c", (char)('a' + below(3)));
     strcpy(path, may_end_oddly && below(8) == 0 ? endings[below(4)] : "");
@@ -80,10 +80,10 @@ static void step(void) {
     case 0 ... 3:
         SHOW(open_as(at, path, fd));
         break;
-    case 4 ... 5:
+    case 4:
         SHOW(mkdirat(at, path, 0777));
         break;
-    case 6:
+    case 5 ... 6:
         SHOW(unlinkat(at, path, 0));
         break;
     case 7:
@@ -99,7 +99,7 @@ static void step(void) {
         SHOW(below(3) ? digest(readlinkat(at, path, bytes, 9)) : symlinkat(target, at, path));
         break;
     case 12:
-        SHOW(fchmodat(at, path, PICK(0700, 0700, 0700, 0700, 0755, 0500, 0300, 0600), 0));
+        SHOW(fchmodat(at, target, PICK(0700, 0700, 0700, 0700, 0755, 0500, 0300, 0600), 0));
         break;
     case 13:
         SHOW(describe(fstatat(at, path, &status, PICK(0, AT_SYMLINK_NOFOLLOW)), &status));

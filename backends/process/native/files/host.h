@@ -11,9 +11,9 @@ typedef struct hs_host_file hs_host_file;
 struct hs_host_file {
     char *path;
     const char *name;
-    bool examined; /* until then, only the type in mode is known */
-    mode_t mode;   /* 0 if there is no such file */
-    bool is_users; /* or the user is root */
+    bool examined;  /* until then, only the type in mode is known */
+    mode_t mode;    /* 0 if there is no such file */
+    bool is_users;  /* or the user is root */
     bool is_groups; /* the user may read it as a member of its group */
     uint64_t size;
     struct timespec modified;

@@ -17,8 +17,7 @@
 
 enum {
     PATH_ONLY_FLAGS = O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC,
-    KEPT_FLAGS = O_ACCMODE | O_APPEND | O_NONBLOCK | O_SYNC | O_DIRECT | O_DIRECTORY | O_NOFOLLOW |
-                 O_NOATIME | O_TMPFILE,
+    KEPT_FLAGS = O_ACCMODE | O_APPEND | O_NONBLOCK | O_SYNC | O_DIRECT | O_NOFOLLOW | O_NOATIME | O_TMPFILE,
     UNNAMED = O_TMPFILE & ~O_DIRECTORY,
     MEMORY_NAME_BYTES_MAX = 250,
     /* MFD_NOEXEC_SEAL and MFD_EXEC are refused, as before Linux 6.3. */
@@ -54,21 +53,43 @@ static hs_node *unnamed_new(hs_node *folder, const char *name, mode_t mode) {
     return node;
 }
 
-/* Puts a new regular file at place, or with O_TMPFILE under it. */
-static int create(hs_place *place, int flags, mode_t mode) {
-    if (flags & UNNAMED && !S_ISDIR(place->node->mode))
-        return -ENOTDIR;
-    int r = hs_folder_check_addition(flags & UNNAMED ? place->node : place->folder);
+static int create_unnamed(hs_node *folder, int flags, mode_t mode, hs_node **ret) {
+    int r = S_ISDIR(folder->mode) ? hs_folder_check_addition(folder) : -ENOTDIR;
     if (r < 0)
         return r;
-    if (flags & UNNAMED) {
-        HS_AUTO_FREE char *name = hs_format("#%" PRIu64, hs_tree()->last_inode + 1);
-        place->node = unnamed_new(place->node, name, mode);
-        place->node->is_linkable = !(flags & O_EXCL);
-    } else {
-        place->node = hs_node_new(S_IFREG | mode);
-        hs_folder_set(place->folder, place->name, place->node);
-    }
+    HS_AUTO_FREE char *name = hs_format("#%" PRIu64, hs_tree()->last_inode + 1);
+    *ret = unnamed_new(folder, name, mode);
+    (*ret)->is_linkable = !(flags & O_EXCL);
+    return 0;
+}
+
+static int create(const hs_place *place, mode_t mode, hs_node **ret) {
+    int r = hs_folder_check_addition(place->folder);
+    if (r < 0)
+        return r;
+    *ret = hs_node_new(S_IFREG | mode);
+    hs_folder_set(place->folder, place->name, *ret);
+    return 0;
+}
+
+static int find_or_create(hs_call *call, int folder_fd, uint64_t path, int flags, mode_t mode,
+                          hs_node **ret) {
+    bool follows = !(flags & O_NOFOLLOW) && !(flags & O_CREAT && flags & O_EXCL);
+    unsigned path_flags = (follows ? HS_PATH_FOLLOW : 0) | (flags & O_CREAT ? HS_PATH_CHANGE : 0);
+    hs_place place;
+    int r = hs_path_walk_guest(call, folder_fd, path, path_flags, &place);
+    if (r < 0)
+        return r;
+    if (flags & O_CREAT && place.has_slash && !hs_place_is_special(&place))
+        return -EISDIR;
+    if (!place.node)
+        return flags & O_CREAT ? create(&place, mode, ret) : -ENOENT;
+    if (flags & UNNAMED)
+        return create_unnamed(place.node, flags, mode, ret);
+    r = check_existing(place.node, place.has_slash ? flags | O_DIRECTORY : flags);
+    if (r < 0)
+        return r;
+    *ret = place.node;
     return 0;
 }
 
@@ -128,23 +149,12 @@ static long open_at(hs_call *call, int folder_fd, uint64_t path, int flags, mode
     if (!hs_fd_is_available(process))
         return -EMFILE;
 
-    bool follows = !(flags & O_NOFOLLOW) && !(flags & O_CREAT && flags & O_EXCL);
-    hs_place place = {0};
-    long r =
-        hs_path_walk_guest(call, folder_fd, path,
-                           (follows ? HS_PATH_FOLLOW : 0) | (flags & O_CREAT ? HS_PATH_CHANGE : 0), &place);
-    if (r == 0 && flags & O_CREAT && place.has_slash && !hs_place_is_special(&place))
-        return -EISDIR;
-    bool is_new = r == 0 && (place.node ? flags & UNNAMED : flags & O_CREAT);
-    if (is_new)
-        r = create(&place, flags, mode & ALLPERMS & ~process->files->umask);
-    else if ((r = hs_place_check((int)r, &place)) == 0)
-        r = check_existing(place.node, flags);
-
-    hs_file *file = NULL;
-    if (r == 0)
-        r = open_node(call, place.node, flags, &file);
-    return r < 0 ? r : install(process, file, place.node, flags);
+    hs_node *node;
+    hs_file *file;
+    long r = find_or_create(call, folder_fd, path, flags, mode & ALLPERMS & ~process->files->umask, &node);
+    if (r < 0 || (r = open_node(call, node, flags, &file)) < 0)
+        return r;
+    return install(process, file, node, flags);
 }
 
 long hs_sys_open(hs_call *call) {

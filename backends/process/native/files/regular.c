@@ -38,9 +38,11 @@ static int read_host(hs_host_file *host, uint64_t offset, uint8_t *bytes, size_t
 static int take_over(hs_node *node, uint64_t keep_bytes) {
     if (node->slot)
         return 0;
+    node->slot = hs_slot_new();
+    if (!node->host)
+        return 0;
     if (node->host_is_shared)
         return (int)hs_unsupported("changing %s after mapping it shared and read-only", node->host->path);
-    node->slot = hs_slot_new();
     keep_bytes = HS_MIN(keep_bytes, node->size);
     HS_AUTO_FREE uint8_t *bytes = keep_bytes > 0 ? hs_realloc(NULL, COPY_BYTES) : NULL;
     int r = 0;

@@ -229,6 +229,8 @@ int hs_slot_write(hs_slot *slot, uint64_t offset, const void *bytes, size_t size
     uint64_t end = offset + size;
     slot->written_end = HS_MAX(slot->written_end, end);
     charge(slot, slot->charged_bytes + HS_PAGE_UP(end) - HS_PAGE_DOWN(offset));
+    if (store()->charged_bytes > HS_STORE_BYTES_MAX)
+        sweep();
     if (store()->charged_bytes > HS_STORE_BYTES_MAX) {
         hs_end_unrated(HS_UNRATED_MEMORY_LIMIT, "the program's files, which stay in memory, grew past %d MiB",
                        (int)(HS_STORE_BYTES_MAX / HS_MIB));
