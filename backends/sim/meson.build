@@ -1,5 +1,16 @@
 # SPDX-License-Identifier: Apache-2.0
-sim_dep = declare_dependency(dependencies: base_dep)
+sim_dependencies = [channel_dep, confine_dep, job_dep, xxhash, cc.find_library('dl', required: false)]
+sim_lib = static_library('sim',
+  'backend.c', 'cache.c', 'census.c', 'compile.c', 'explore.c', 'follow.c', 'image.c', 'load.c',
+  'machine.c', 'plan.c', 'pool.c', 'serve.c', 'shorten.c', 'table.c', 'trace.c',
+  include_directories: public_include,
+  dependencies: sim_dependencies,
+)
+sim_dep = declare_dependency(
+  link_with: sim_lib,
+  include_directories: public_include,
+  dependencies: sim_dependencies,
+)
 
 # A built-in is loaded like anyone's model, and sees only the public header.
 builtin_models = {}

@@ -1,0 +1,175 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* The coordinator's half of the sim backend. Nothing here but serve runs the model. */
+#include "backends/sim/backend.h"
+
+#include <stdio.h>
+#include <sys/wait.h>
+
+#include "backends/sim/census.h"
+#include "backends/sim/machine.h"
+#include "backends/sim/plan.h"
+#include "backends/sim/serve.h"
+#include "protocol/base/clock.h"
+#include "protocol/base/containers.h"
+
+enum {
+    GENERATION_TRIALS = 64,
+    DEADLINE_PERMILLE = 950, /* of the wall budget */
+};
+
+typedef struct sim {
+    hs_backend backend;
+    const hs_job *job;
+    hs_image image;
+    uint64_t deadline_ms;
+
+    hs_census census;
+    uint64_t steps;
+    bool hit_depth_limit;
+    bool has_learned;
+    char *unseen[HS_PROPERTIES_MAX]; /* the names of the `sometimes` properties that no trial has seen */
+} sim;
+
+static void sim_free(hs_backend *backend) {
+    sim *self = (sim *)backend;
+    hs_image_done(&self->image);
+    hs_census_done(&self->census);
+    for (size_t i = 0; i < HS_PROPERTIES_MAX; i++)
+        free(self->unseen[i]);
+    free(self);
+}
+
+static int prepare(const hs_job *job, hs_backend **ret, hs_error *err) {
+    sim *self = HS_NEW(sim);
+    self->backend.ops = &hs_sim_backend;
+    self->job = job;
+    int r = hs_image_init(&self->image, job, err);
+    if (r < 0) {
+        sim_free(&self->backend);
+        return r;
+    }
+    if (job->mode != HS_JOB_DOCTOR)
+        self->deadline_ms = hs_clock_monotonic_ms() + job->target->budget.wall_secs * DEADLINE_PERMILLE;
+    *ret = &self->backend;
+    return 0;
+}
+
+static void serve(hs_backend *backend) {
+    const sim *self = (sim *)backend;
+    hs_sim_serve(self->job, &self->image, self->deadline_ms);
+}
+
+static bool plan(hs_backend *backend, hs_trial_request *request) {
+    const hs_budget *budget = &((sim *)backend)->job->target->budget;
+    request->steps_max =
+        hs_plan_steps(budget->max_steps, budget->max_trials ?: HS_PLAN_TRIALS_DEFAULT, request->index);
+    return request->steps_max > 0;
+}
+
+static void learn_unseen(sim *self, uint64_t unseen, const char *names, size_t size) {
+    for (size_t i = 0; i < HS_PROPERTIES_MAX; i++) {
+        if (!(unseen >> i & 1)) {
+            free(HS_TAKE(self->unseen[i]));
+        } else if (!self->has_learned && size > 0) {
+            self->unseen[i] = hs_strndup(names, strnlen(names, size));
+            size_t used = HS_MIN(strlen(self->unseen[i]) + 1, size);
+            names += used;
+            size -= used;
+        }
+    }
+    self->has_learned = true;
+}
+
+static void learn(hs_backend *backend, const hs_trial_request *request, const hs_trial_result *result) {
+    sim *self = (sim *)backend;
+    self->steps += result->steps;
+    hs_sim_coverage header;
+    size_t size = arrlenu(result->coverage);
+    if (size < sizeof header)
+        return;
+    memcpy(&header, result->coverage, sizeof header);
+    const uint8_t *rest = result->coverage + sizeof header;
+    size -= sizeof header;
+    if (header.names_size > size)
+        return;
+    self->hit_depth_limit |= header.hit_depth_limit != 0;
+    learn_unseen(self, header.unseen, (const char *)rest, header.names_size);
+    hs_census_merge(&self->census, rest + header.names_size, size - header.names_size);
+}
+
+static void name_casualty(const hs_casualty *casualty, hs_trial_result *result) {
+#define X(id, name) [HS_PLACE_##id] = (name),
+    static const char *const places[] = {HS_PLACES(X)};
+#undef X
+    const char *place = places[casualty->place];
+    if (casualty->timed_out) {
+        snprintf(result->identity, sizeof result->identity, "hang:%s", place);
+        snprintf(result->message, sizeof result->message, "the model hangs in %s", place);
+        return;
+    }
+    char how[32];
+    int status = casualty->wait_status;
+    if (!WIFSIGNALED(status))
+        snprintf(how, sizeof how, "exit %d", WEXITSTATUS(status));
+    else if (sigabbrev_np(WTERMSIG(status)))
+        snprintf(how, sizeof how, "SIG%s", sigabbrev_np(WTERMSIG(status)));
+    else
+        snprintf(how, sizeof how, "signal %d", WTERMSIG(status));
+    snprintf(result->identity, sizeof result->identity, "crash:%s in %s", how, place);
+    snprintf(result->message, sizeof result->message, "the model crashed in %s (%s)", place, how);
+}
+
+static void autopsy(hs_backend *backend, const hs_casualty *casualty, hs_trial_result *result) {
+    if (casualty->place == HS_PLACE_OURS || casualty->place >= HS_PLACE_COUNT)
+        return;
+    result->verdict = HS_VERDICT_VIOLATION;
+    result->unrated = HS_UNRATED_NONE;
+    result->steps = casualty->steps;
+    name_casualty(casualty, result);
+    result->trace_hash = result->schedule_hash =
+        hs_trace_read(casualty->ids, casualty->id_count, casualty->request->flags & HS_TRIAL_EXPLAIN, result);
+}
+
+static void warn(json_object *outcome, char *sentence) {
+    json_object *warnings = hs_get(outcome, "warnings") ?: hs_set(outcome, "warnings", hs_new_array());
+    hs_push(warnings, hs_new_text(sentence));
+    free(sentence);
+}
+
+static void summarize(hs_backend *backend, json_object *outcome) {
+    const sim *self = (sim *)backend;
+    hs_set_u64(outcome, "distinct_states", hs_census_count(&self->census));
+    hs_set_bool(outcome, "distinct_states_exact", hs_census_is_exact(&self->census));
+    if (!self->has_learned || hs_get_bool(outcome, "stopped_at_first_failure"))
+        return;
+    if (self->steps == 0)
+        warn(outcome, hs_strdup("the model offers no action in its initial state, so no step was taken"));
+    for (size_t i = 0; i < HS_PROPERTIES_MAX; i++)
+        if (self->unseen[i])
+            warn(outcome, hs_format("no state was found in which \"%s\" holds", self->unseen[i]));
+    if (self->hit_depth_limit)
+        warn(outcome, hs_format("new states were still appearing at the depth limit of %d steps", HS_TRACE_STEPS_MAX));
+}
+
+static void describe(hs_backend *backend, json_object *detail, json_object *facts) {
+    const sim *self = (sim *)backend;
+    if (self->image.digest.hex[0])
+        hs_set_text(facts, "target.exe.sha256", self->image.digest.hex);
+}
+
+const hs_backend_ops hs_sim_backend = {
+    .name = "sim",
+    .step_noun = "step",
+    .rules_version = 1,
+    .default_max_trials = HS_PLAN_TRIALS_DEFAULT,
+    .generation_trials = GENERATION_TRIALS,
+    .seeks_shorter = true,
+    .prepare = prepare,
+    .free = sim_free,
+    .serve = serve,
+    .plan = plan,
+    .learn = learn,
+    .autopsy = autopsy,
+    .summarize = summarize,
+    .describe = describe,
+};

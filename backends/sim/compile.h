@@ -1,0 +1,9 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* Compiles a .c target in the sandbox, unless the cache has it. */
+#pragma once
+
+#include "backends/sim/image.h"
+
+/* Sets the image's bytes, and its digest, which is of the sources after preprocessing.
+ * -EOPNOTSUPP if there is no compiler. */
+int hs_compile(const hs_job *job, hs_image *image, hs_error *err);
