@@ -126,7 +126,7 @@ static void search_again(replay *self) {
     hs_search(run, &self->request);
     uint64_t trials = hs_get_u64(run->outcome, "rated", 0);
     if (hs_run_has_status(run, "failed"))
-        summarize_failure(self, "still fails, by other choices");
+        summarize_failure(self, "reproduced: it still fails, by other choices");
     else if (hs_run_has_status(run, "passed"))
         hs_set_format(run->outcome, "summary", "NOT reproduced: no longer found in %" PRIu64 " trial%s",
                       trials, hs_plural(trials));
