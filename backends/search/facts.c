@@ -135,15 +135,15 @@ void hs_facts_record(json_object *facts, hs_bundle *bundle) {
     }
 }
 
-static void note_change(hs_changes *changes, const hs_pair *recorded, const char *now, const char *what) {
+static void note_change(hs_changes *changes, const hs_pair *recorded, const char *now, const char *owner) {
     HS_AUTO_FREE char *sentence = NULL;
     if (!now)
-        sentence = hs_format("%s differs: %s is no longer available", what, recorded->name);
+        sentence = hs_format("%s%s is no longer available", owner, recorded->name);
     else if (strstr(recorded->name, "sha256"))
-        sentence = hs_format("%s differs: %s has changed", what, recorded->name);
+        sentence = hs_format("%s%s has changed", owner, recorded->name);
     else
-        sentence = hs_format("%s differs: %s was %.200s and is now %.200s", what, recorded->name,
-                             recorded->value, now);
+        sentence =
+            hs_format("%s%s was %.200s and is now %.200s", owner, recorded->name, recorded->value, now);
     HS_AUTO_FREE char *line = hs_text_line(sentence);
     hs_push(changes->sentences, hs_new_text(line));
 }
@@ -158,7 +158,7 @@ hs_changes hs_facts_compare(json_object *facts, const hs_bundle *bundle) {
         const char *now = hs_get_text(facts, recorded->name, NULL);
         if (hs_text_is(now, recorded->value))
             continue;
-        note_change(&changes, recorded, now, of_program ? "program" : "environment");
+        note_change(&changes, recorded, now, of_program ? "the program's " : "");
         changes.program |= of_program;
         changes.environment |= !of_program;
         changes.loader |= hs_text_after(recorded->name, "host.loader.") != NULL;

@@ -63,7 +63,7 @@ static void find_changes(replay *self) {
     self->changes = hs_facts_compare(facts, self->bundle);
     if (self->rules_version != self->run->backend->ops->rules_version) {
         hs_push(self->changes.sentences,
-                hs_new_text("engine differs: the bundle's choices were counted by another version's rules"));
+                hs_new_text("the bundle's choices were counted by another version's rules"));
         self->changes.program = true;
     }
     hs_set(self->run->outcome, "changes", json_object_get(self->changes.sentences));
