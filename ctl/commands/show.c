@@ -26,7 +26,7 @@ static void print_run(hs_session *session, json_object *result) {
                   hs_get_u64(run, "seed", 0), hs_get_text(run, "state", "?"),
                   hs_local_time(hs_get_u64(run, "created_at", 0)).text);
     if (hs_get(result, "outcome"))
-        hs_report_search(out, target, hs_get(result, "outcome"));
+        hs_report_search(out, target, hs_get(result, "outcome"), true);
     else if (hs_get(run, "error"))
         hs_print_line(out, HS_PLAIN, "  %s", hs_get_text(run, "error", ""));
     HS_VALUE_FOREACH(record, hs_get(result, "failures"))

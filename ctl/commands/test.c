@@ -15,6 +15,7 @@
 typedef struct tester {
     hs_session *session;
     uint64_t seed;
+    bool is_first;
     json_object *rows; /* for --format json; NULL for text */
 } tester;
 
@@ -70,7 +71,7 @@ static hs_exit report(const tester *t, const char *target, json_object *outcome)
     /* First, so that the file exists even if the report has to wait for its reader. */
     HS_AUTO_FREE char *path = has_bundle ? write_bundle(t->session, target, failure, &why_not) : NULL;
     if (!t->rows)
-        hs_report_search(&t->session->out, target, outcome);
+        hs_report_search(&t->session->out, target, outcome, t->is_first);
     if (has_bundle)
         tell_how_to_replay(t, target, failure, path, &why_not);
     return hs_outcome_exit(outcome);
@@ -123,7 +124,8 @@ int hs_command_test(hs_session *session, hs_error *err) {
 
     int code = HS_EXIT_FINE;
     HS_VALUE_FOREACH(request, requests) {
-        if (request_index > 0 && !rows && !hs_args_has(args, HS_OPTION_DETACH))
+        t.is_first = request_index == 0;
+        if (!t.is_first && !rows && !hs_args_has(args, HS_OPTION_DETACH))
             hs_print_end(&session->out);
         int r = test_target(&t, request, err);
         code = r < 0 ? r : (int)hs_exit_worse(code, r);

@@ -65,13 +65,14 @@ void hs_report_error(hs_printer *out, const char *message) {
     print_reason(out, message);
 }
 
-static const char *budget_spent(json_object *outcome) {
+/* A model's trials share its steps, so more trials alone would not take it further. */
+static const char *budget_spent(json_object *outcome, bool is_model) {
     const char *ended_by = hs_get_text(outcome, "ended_by", "");
-    if (hs_text_is(ended_by, "trials"))
-        return "; --trials allows more";
-    if (hs_text_is(ended_by, "steps"))
-        return "; --budget-steps allows more";
-    return hs_text_is(ended_by, "time") ? "; --budget-secs allows more" : "";
+    if (hs_text_is(ended_by, "time"))
+        return "; --budget-secs allows more";
+    if (!hs_text_is(ended_by, "trials") && !hs_text_is(ended_by, "steps"))
+        return "";
+    return is_model ? "; --budget-steps allows more" : "; --trials allows more";
 }
 
 static void print_explored(hs_printer *out, json_object *outcome) {
@@ -81,7 +82,7 @@ static void print_explored(hs_printer *out, json_object *outcome) {
                                 : count_of(outcome, "distinct_schedules", "distinct schedule");
     hs_print_line(out, HS_PLAIN, "  no failure in %s, which saw %s%s%s",
                   count_of(outcome, "rated", "rated trial").text, is_estimate ? "about " : "", seen.text,
-                  budget_spent(outcome));
+                  budget_spent(outcome, has_states));
 }
 
 static void print_unrated(hs_printer *out, json_object *outcome) {
@@ -109,7 +110,7 @@ void hs_report_failed(hs_printer *out, const char *target, json_object *failure)
     hs_report_story(out, failure);
 }
 
-void hs_report_search(hs_printer *out, const char *target, json_object *outcome) {
+void hs_report_search(hs_printer *out, const char *target, json_object *outcome, bool with_sandbox) {
     hs_exit code = hs_outcome_exit(outcome);
     json_object *failure = hs_get_object(outcome, "failure");
     hs_report_warnings(out, outcome);
@@ -133,7 +134,8 @@ void hs_report_search(hs_printer *out, const char *target, json_object *outcome)
     if (failure && code != HS_EXIT_FAILURE)
         hs_report_story(out, failure);
     print_unrated(out, outcome);
-    print_missing_layers(out, outcome);
+    if (with_sandbox)
+        print_missing_layers(out, outcome);
     hs_report_bundle(out, failure);
 }
 

@@ -23,7 +23,8 @@ hs_exit hs_exit_worse(hs_exit a, hs_exit b);
 void hs_report_error(hs_printer *out, const char *message);
 void hs_report_warnings(hs_printer *out, json_object *outcome);
 
-void hs_report_search(hs_printer *out, const char *target, json_object *outcome);
+/* with_sandbox adds a line on the layers that were missing, which is worth saying only once. */
+void hs_report_search(hs_printer *out, const char *target, json_object *outcome, bool with_sandbox);
 void hs_report_failed(hs_printer *out, const char *target, json_object *failure);
 
 /* These are for jobs that came to a verdict: their errors go to standard error instead. */

@@ -38,7 +38,7 @@ static json_object *parse(const char *text) {
 static void assert_search_report(const char *json, const char *expected) {
     HS_AUTO_VALUE json_object *outcome = parse(json);
     capture c;
-    hs_report_search(begin(&c), "bank", outcome);
+    hs_report_search(begin(&c), "bank", outcome, true);
     HS_AUTO_FREE char *text = end(&c);
     assert_string_equal(text, expected);
 }
