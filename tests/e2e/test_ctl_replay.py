@@ -1,0 +1,97 @@
+# SPDX-License-Identifier: Apache-2.0
+"""Where `replay` takes a bundle from, and what it lets a bundle do."""
+
+import hashlib
+import json
+
+import pytest
+from ctl_support import Terminal, bundle_path, counter, listed
+from harness import make_folder
+
+
+def test_a_bundle_comes_from_a_file_a_hash_or_a_log(hs, new_project):
+    log = hs.run("test", "pubsub-buggy", expect=1).stdout
+    (record,) = listed(hs, "failures")
+    text = hs.run("replay", bundle_path(log), expect=1).stdout
+    assert "steps (8):" in text
+    assert text.splitlines()[-1].startswith("reproduced: ")
+    assert hs.run("replay", record["bundle_hash"][:8], expect=1).stdout == text
+
+    elsewhere = new_project()
+    assert elsewhere.run("replay", "-", input=log, expect=1).stdout == text
+    assert record["bundle_hash"] in elsewhere.run("replay", record["bundle_hash"], expect=2).stderr
+
+
+def test_a_replay_goes_green_after_the_fix(hs):
+    hs.write("m.c", counter())
+    path = bundle_path(hs.run("test", "m.c", expect=1).stdout)
+    assert "  sim: m.c\n" in hs.run("replay", path, expect=1).stderr
+    hs.write("m.c", counter(step="*count = (*count + 1) % 3"))
+    assert hs.run("replay", path, "--trials", 50).stdout.splitlines()[-1].startswith("NOT reproduced: ")
+
+
+@pytest.fixture
+def stranger(hs, new_project):
+    """Has the model and a bundle that its own store did not write, which asks to read a further folder."""
+    secrets = make_folder(hs.root / "secrets")
+    other = new_project()
+    for project in hs, other:
+        project.write("m.c", counter())
+    log = hs.run("test", "m.c", "--path", secrets, expect=1).stdout
+    other.write("bug", (hs.dir / bundle_path(log)).read_text())
+    return other
+
+
+def test_a_strangers_bundle_is_shown_and_not_run(stranger):
+    for _ in range(2):  # seeing a bundle does not make it trusted
+        done = stranger.run("replay", "bug", input="y\n", expect=2)
+        assert "  sim: m.c\n" in done.stderr
+        assert "  paths: " in done.stderr
+        assert "--trust-command" in done.stderr
+        assert done.stdout == ""
+        assert "/secrets" in stranger.run("replay", "bug", "--trust-command", expect=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("answer", "code"), [("y\n", 1), ("YES\n", 1), ("\n", 2), ("yawn\n", 2), ("\x04", 2)]
+)
+def test_a_terminal_is_asked(stranger, answer, code):
+    terminal = Terminal(stranger, "replay", "bug")
+    terminal.expect("[y/N]")
+    assert "m.c" in terminal.seen
+    terminal.type(answer)
+    assert terminal.finish() == code
+
+
+def test_giving_the_model_again_applies_none_of_the_bundles_paths(stranger):
+    stranger.write("mine.c", counter())
+    done = stranger.run("replay", "bug", "--", "mine.c", expect=1)
+    assert "not applied" in done.stderr
+    assert "/secrets" in done.stderr
+    assert "only a .c or .so file" in stranger.run("replay", "bug", "--", "true", expect=2).stderr
+
+
+def recorded_command(hs, **keys):
+    """Writes the bundle of an ad hoc command, as anyone could."""
+    header = "hairspring-bundle v2"
+    params = [f"param.adhoc.{key}={json.dumps(value)}" for key, value in (keys | {"kind": "process"}).items()]
+    lines = ["seed=1", "build=0.2.0", "format=1", "target=t", "backend=native", *sorted(params), "path="]
+    body = "".join(f"{line}\n" for line in lines)
+    digest = hashlib.sha256(f"{header}\n{body}".encode()).hexdigest()
+    hs.write("bug", f"{header}\nsum={len(lines)}:{digest[:16]}\n{body}")
+
+
+def test_all_that_a_strangers_command_asks_for_is_shown_as_it_is(hs):
+    recorded_command(hs, command=["echo", "a b", "\x1b[2J\n"], cwd="sub", paths=["data"], env_names=["TOKEN"])
+    shown = hs.run("replay", "bug", expect=2, env={"TOKEN": "hunter2"}).stderr.splitlines()
+    assert shown[1] == r"  command: echo 'a b' $'\033[2J\n'"
+    assert sorted(shown[2:-1]) == ["  cwd: sub", "  paths: data", "  variables: TOKEN"]
+    assert "nothing was run" in shown[-1]
+
+
+def test_a_given_command_gets_a_strangers_variable_only_on_request(hs):
+    recorded_command(hs, command=["false"], env_names=["TOKEN"])
+    for options, withheld in [([], True), (["--env", "TOKEN"], False), (["--trust-command"], False)]:
+        done = hs.run("replay", "bug", *options, "--", "true", expect=None, env={"TOKEN": "hunter2"})
+        assert done.stdout.startswith("hairspring: replaying t ")
+        assert ("had the variable TOKEN and this one does not" in done.stderr) == withheld
