@@ -139,7 +139,7 @@ static void warn(json_object *outcome, char *sentence) {
 static void summarize(hs_backend *backend, json_object *outcome) {
     const sim *self = (sim *)backend;
     hs_set_u64(outcome, "distinct_states", hs_census_count(&self->census));
-    hs_set_bool(outcome, "distinct_states_exact", hs_census_is_exact(&self->census));
+    hs_set_bool(outcome, "distinct_states_estimated", !hs_census_is_exact(&self->census));
     if (!self->has_learned || hs_get_bool(outcome, "stopped_at_first_failure"))
         return;
     if (self->steps == 0)
@@ -148,7 +148,8 @@ static void summarize(hs_backend *backend, json_object *outcome) {
         if (self->unseen[i])
             warn(outcome, hs_format("no state was found in which \"%s\" holds", self->unseen[i]));
     if (self->hit_depth_limit)
-        warn(outcome, hs_format("new states were still appearing at the depth limit of %d steps", HS_TRACE_STEPS_MAX));
+        warn(outcome,
+             hs_format("new states were still appearing at the depth limit of %d steps", HS_TRACE_STEPS_MAX));
 }
 
 static void describe(hs_backend *backend, json_object *detail, json_object *facts) {

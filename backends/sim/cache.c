@@ -48,7 +48,8 @@ static entry *list_entries(int folder) {
     for (int i = 0; i < count; i++) {
         const char *name = names[i]->d_name;
         struct stat status;
-        if (strlen(name) == sizeof(hs_digest) - 1 && fstatat(folder, name, &status, AT_SYMLINK_NOFOLLOW) == 0) {
+        if (strlen(name) == sizeof(hs_digest) - 1 &&
+            fstatat(folder, name, &status, AT_SYMLINK_NOFOLLOW) == 0) {
             entry found = {.used_at = status.st_mtime, .size = status.st_size};
             memcpy(found.key.hex, name, sizeof found.key.hex);
             arrput(entries, found);

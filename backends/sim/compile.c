@@ -27,8 +27,14 @@ enum {
 
 /* A callback of the wrong type would otherwise be a warning that nobody sees, and then a false failure. */
 static const char *const standard_flags[] = {
-    "-O2", "-g", "-fPIC", "-shared", "-Werror=implicit-function-declaration", "-Werror=incompatible-pointer-types",
-    "-Werror=return-type", "-fdiagnostics-color=never",
+    "-O2",
+    "-g",
+    "-fPIC",
+    "-shared",
+    "-Werror=implicit-function-declaration",
+    "-Werror=incompatible-pointer-types",
+    "-Werror=return-type",
+    "-fdiagnostics-color=never",
 };
 
 typedef struct build {
@@ -116,8 +122,8 @@ static int report_diagnostics(const build *self, hs_error *err) {
     size = strlen(start);
     bool cut = size > DIAGNOSTICS_BYTES_MAX;
     size = cut ? DIAGNOSTICS_BYTES_MAX : size - hs_text_ends_with(start, "\n");
-    return hs_error_say(err, -EINVAL, "%s does not compile:\n%.*s%s", self->job->target->sim, (int)size, start,
-                        cut ? "..." : "");
+    return hs_error_say(err, -EINVAL, "%s does not compile:\n%.*s%s", self->job->target->sim, (int)size,
+                        start, cut ? "..." : "");
 }
 
 /* more ends in NULL. The daemon's socket stirs only to cancel the job. */
@@ -140,7 +146,8 @@ static int run_compiler(const build *self, const char *const *more, hs_error *er
         return hs_error_say(err, -ETIMEDOUT, "compiling %s took over %d s; build a shared object instead",
                             self->job->target->sim, COMPILE_SECS_MAX);
     if (WIFEXITED(status) && WEXITSTATUS(status) == EXIT_NO_COMPILER)
-        return hs_error_say(err, -EOPNOTSUPP, "a .c model needs `" COMPILER "` in " COMPILER_PATH "; install gcc or clang");
+        return hs_error_say(err, -EOPNOTSUPP,
+                            "a .c model needs `" COMPILER "` in " COMPILER_PATH "; install gcc or clang");
     if (WIFSIGNALED(status))
         return hs_error_say(err, -EIO, "the compiler was killed by signal %d; memory_max may be too low",
                             WTERMSIG(status));

@@ -84,8 +84,8 @@ static void watch(hs_explorer *self, uint64_t signature) {
         return;
     char state[HS_TRACE_LABEL_BYTES];
     hs_machine_label_state(machine, state);
-    HS_AUTO_FREE char *line = hs_format("action %" PRIx64 " gave state %016" PRIx64 " (%.120s), signature %" PRIx64
-                                        ", %zu enabled (%016" PRIx64 ")",
+    HS_AUTO_FREE char *line = hs_format("action %" PRIx64 " gave state %016" PRIx64
+                                        " (%.120s), signature %" PRIx64 ", %zu enabled (%016" PRIx64 ")",
                                         id, hash, state, signature, machine->enabled.count, offers);
     hs_push(self->events, hs_new_text(line));
 }
@@ -252,7 +252,8 @@ static void follow_lead(hs_explorer *self, const hs_choice *choices, size_t coun
     }
 }
 
-void hs_explore(hs_explorer *self, const hs_trial_request *request, uint64_t deadline_ms, json_object *events) {
+void hs_explore(hs_explorer *self, const hs_trial_request *request, uint64_t deadline_ms,
+                json_object *events) {
     self->rng.state = hs_mix(request->seed);
     self->steps_max = request->steps_max ?: UINT64_MAX;
     self->deadline_ms = hs_clock_monotonic_ms() < deadline_ms ? deadline_ms : 0;

@@ -58,8 +58,8 @@ void hs_follow(hs_machine *machine, const hs_choice *choices, size_t count) {
             sound = arrive(machine);
             continue;
         }
-        machine->top = hs_trace_add(machine->trail, (uint32_t)machine->trail->length, HS_TRACE_MISS,
-                                    choices[next].id);
+        machine->top =
+            hs_trace_add(machine->trail, (uint32_t)machine->trail->length, HS_TRACE_MISS, choices[next].id);
     }
 }
 

@@ -38,7 +38,8 @@ static int read_shared_object(hs_image *image, const hs_job *job, hs_error *err)
         return hs_error_prefix(err, "model %s", name);
     if (image->size < SELFMAG || memcmp(image->bytes, ELFMAG, SELFMAG) != 0)
         return hs_error_say(err, -ENOEXEC,
-                            "model %s is neither a .c file nor a shared object; build it with -shared -fPIC", name);
+                            "model %s is neither a .c file nor a shared object; build it with -shared -fPIC",
+                            name);
     return 0;
 }
 
@@ -56,7 +57,8 @@ int hs_image_init(hs_image *image, const hs_job *job, hs_error *err) {
     int r = hs_text_ends_with(name, ".c") ? hs_compile(job, image, err) : read_shared_object(image, job, err);
     if (r < 0)
         return r;
-    image->names_a_clock = job->mode == HS_JOB_DOCTOR && (has_name(image, "time") || has_name(image, "gettimeofday"));
+    image->names_a_clock =
+        job->mode == HS_JOB_DOCTOR && (has_name(image, "time") || has_name(image, "gettimeofday"));
     return 0;
 }
 

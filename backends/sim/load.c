@@ -21,7 +21,8 @@ size_t hs_model_property_count(const hs_model *model) {
 static int check_properties(const hs_model *model, hs_error *err) {
     size_t count = hs_model_property_count(model);
     if (count == 0)
-        return hs_error_say(err, -EINVAL, "hairspring_model.properties is empty, so nothing would be checked");
+        return hs_error_say(err, -EINVAL,
+                            "hairspring_model.properties is empty, so nothing would be checked");
     for (size_t i = 0; i < count; i++) {
         const hs_property *property = &model->properties[i];
         if (!property->name || !*property->name)

@@ -29,7 +29,7 @@ typedef enum hs_place {
 #define X(id, name) HS_PLACE_##id,
     HS_PLACES(X)
 #undef X
-        HS_PLACE_COUNT
+    HS_PLACE_COUNT
 } hs_place;
 
 enum {

@@ -14,8 +14,8 @@ enum {
 };
 
 void hs_pool_init(hs_pool *pool, hs_machine *machine) {
-    size_t stride = (sizeof(hs_snapshot) + machine->model.state_size + alignof(max_align_t) - 1) &
-                    -alignof(max_align_t);
+    size_t stride =
+        (sizeof(hs_snapshot) + machine->model.state_size + alignof(max_align_t) - 1) & -alignof(max_align_t);
     size_t most = machine->model.clone ? OWNING_SNAPSHOTS_MAX : SNAPSHOTS_MAX;
     size_t capacity = HS_MAX(HS_MIN(POOL_BYTES / stride, most), SNAPSHOTS_MIN);
     *pool = (hs_pool){

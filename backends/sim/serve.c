@@ -29,8 +29,9 @@ typedef struct server {
 static void conclude(server *self, const hs_trial_request *request) {
     hs_machine *machine = &self->machine;
     hs_trial_result *result = &self->result;
-    result->trace_hash = result->schedule_hash = hs_trace_read(
-        (const uint64_t *)machine->trail->ids, machine->trail->length, request->flags & HS_TRIAL_EXPLAIN, result);
+    result->trace_hash = result->schedule_hash =
+        hs_trace_read((const uint64_t *)machine->trail->ids, machine->trail->length,
+                      request->flags & HS_TRIAL_EXPLAIN, result);
     if (!machine->violated)
         return;
     result->verdict = HS_VERDICT_VIOLATION;
@@ -81,10 +82,12 @@ static void run_seeded(server *self, const hs_trial_request *request) {
         conclude(self, request);
 }
 
-static void run_choices(server *self, const hs_trial_request *request, const hs_choice *choices, size_t count) {
+static void run_choices(server *self, const hs_trial_request *request, const hs_choice *choices,
+                        size_t count) {
     if (count > FOLLOW_STEPS_MAX) {
         hs_error err;
-        (void)hs_error_say(&err, -E2BIG, "the path has %zu steps, and the limit is %d", count, FOLLOW_STEPS_MAX);
+        (void)hs_error_say(&err, -E2BIG, "the path has %zu steps, and the limit is %d", count,
+                           FOLLOW_STEPS_MAX);
         hs_channel_fail(self->machine.channel, &err);
     }
     hs_follow(&self->machine, choices, count);

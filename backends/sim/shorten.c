@@ -23,7 +23,7 @@ typedef struct shortener {
     hs_trial_result best; /* for its choices */
     hs_table seen;
     uint64_t (*key)(hs_machine *machine);
-    uint32_t head;  /* the pool is the queue, and wraps around */
+    uint32_t head; /* the pool is the queue, and wraps around */
     uint32_t tail;
     bool overflowed;
 } shortener;
@@ -125,7 +125,8 @@ static void edit(shortener *self, hs_rng *rng, hs_choice **path) {
         hs_follow_quickly(self->machine, steps, second);
         if (!self->machine->violated && self->machine->enabled.count > 0) {
             const hs_actions *enabled = &self->machine->enabled;
-            steps[second].id = hs_machine_id(self->machine, enabled->items[hs_rng_below(rng, enabled->count)]);
+            steps[second].id =
+                hs_machine_id(self->machine, enabled->items[hs_rng_below(rng, enabled->count)]);
         }
     }
     arrdel(steps, first);
