@@ -77,7 +77,8 @@ static const char *budget_spent(json_object *outcome, bool is_model) {
 
 static void print_explored(hs_printer *out, json_object *outcome) {
     bool has_states = hs_get(outcome, "distinct_states");
-    bool is_estimate = !has_states && hs_get_bool(outcome, "distinct_schedules_estimated");
+    bool is_estimate =
+        hs_get_bool(outcome, has_states ? "distinct_states_estimated" : "distinct_schedules_estimated");
     hs_phrase seen = has_states ? count_of(outcome, "distinct_states", "distinct state")
                                 : count_of(outcome, "distinct_schedules", "distinct schedule");
     hs_print_line(out, HS_PLAIN, "  no failure in %s, which saw %s%s%s",

@@ -4,5 +4,6 @@ unit_tests += [
   ['backends', 'ddmin', search_dep],
   ['backends', 'dispatch', search_dep],
   ['backends', 'search', toy_dep],
+  ['backends', 'sim', sim_dep],
   ['backends', 'tally', search_dep],
 ]
