@@ -9,7 +9,7 @@ typedef struct hs_task hs_task;
 struct hs_service {
     hs_service_options host;
     hs_settings *settings;
-    hs_task **tasks; /* an array, oldest first, of every job that is not yet answered for */
+    hs_task **tasks;       /* an array, oldest first, of every job that is not yet answered for */
     json_object **unsaved; /* an array: see unsaved.c */
     size_t sessions;
     ev_periodic idle_timer;

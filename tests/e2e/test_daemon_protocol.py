@@ -185,6 +185,8 @@ def test_a_client_that_reads_nothing_costs_little_and_loses_nothing(hs):
 
 def test_unread_output_pauses_its_job_and_holds_up_no_other(hs):
     path = serve(hs, "max_running = 1\n")
+    if "no native engine" in hs.run("exec", "--", "true", expect=None).stderr:
+        pytest.skip("this build has no native engine")
     definition = {"name": "count", "kind": "process", "command": ["seq", "120000"]}
     with connect(path) as stalled, connect(path) as other:
         stalled.send("targets.exec", definition=definition, project=str(hs.dir))
