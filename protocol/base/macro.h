@@ -14,6 +14,9 @@
 #define HS_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define HS_MAX(a, b) ((a) > (b) ? (a) : (b))
 
+/* The struct of which pointer is the given member. */
+#define HS_CONTAINER(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))
+
 #define HS_KIB (UINT64_C(1) << 10)
 #define HS_MIB (UINT64_C(1) << 20)
 #define HS_GIB (UINT64_C(1) << 30)
