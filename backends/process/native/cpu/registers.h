@@ -28,7 +28,8 @@ typedef enum hs_register {
 /* The standard XSAVE format, up to and including AVX-512. */
 enum {
     HS_XSAVE_BYTES = 2696,
-    HS_XSAVE_ALIGNMENT = 64
+    HS_XSAVE_ALIGNMENT = 64,
+    HS_X87_CONTROL_AT_START = 0x37f
 };
 
 typedef struct hs_registers {
@@ -40,3 +41,18 @@ typedef struct hs_registers {
     uint64_t virtual_flags; /* the alignment-check and trap flags, which would kill the engine */
     uint8_t vector_room[HS_XSAVE_BYTES + HS_XSAVE_ALIGNMENT];
 } hs_registers;
+
+/* Where each general register is in the gregs of a signal's context. */
+extern const int hs_register_context_slots[HS_REGISTER_COUNT];
+
+/* The state of a new program; a copy, as for a new thread; and what a signal handler starts with. */
+void hs_registers_init(hs_registers *registers);
+void hs_registers_copy(hs_registers *to, const hs_registers *from);
+void hs_registers_reset_vector(hs_registers *registers);
+
+/* The flags as the guest sees them. */
+uint64_t hs_registers_flags(const hs_registers *registers);
+void hs_registers_set_flags(hs_registers *registers, uint64_t flags);
+
+/* Completes the SYSCALL instruction at rip. */
+void hs_registers_return_from_call(hs_registers *registers, long result);

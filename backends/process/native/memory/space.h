@@ -2,8 +2,11 @@
 /* A guest address space: the engine's own record of every mapping, which the host's follow. */
 #pragma once
 
+#include <sys/mman.h>
+
 #include "backends/process/native/memory/arena.h"
 #include "backends/process/native/memory/backing.h"
+#include "backends/process/native/memory/layout.h"
 
 typedef struct hs_region {
     uint64_t start;
@@ -17,13 +20,38 @@ typedef struct hs_region {
     uint64_t file_offset; /* of start */
 } hs_region;
 
+/* On x86-64, any access implies reading. */
+static inline bool hs_region_allows(const hs_region *region, int prot) {
+    return prot == PROT_READ ? region->prot != PROT_NONE : (region->prot & prot) != 0;
+}
+
+/* A private mapping's pages past the end of its file raise SIGBUS. A shared one's file may grow. */
+static inline uint64_t hs_region_readable_end(const hs_region *region) {
+    if (!region->has_backing || region->shared)
+        return region->end;
+    uint64_t file_end = HS_PAGE_UP(region->backing.size);
+    uint64_t size = file_end > region->file_offset ? file_end - region->file_offset : 0;
+    return region->start + HS_MIN(size, region->end - region->start);
+}
+
+/* What the host's pages get. Guest code runs only as translated, so they are never executable. */
+static inline int hs_host_prot(int prot) {
+    return prot & PROT_WRITE ? PROT_READ | PROT_WRITE : prot ? PROT_READ : PROT_NONE;
+}
+
+/* Whether the code in a region is that of a file, and cannot change under the translator. */
+static inline bool hs_region_has_fixed_code(const hs_region *region) {
+    return region->has_backing && region->backing.identity != 0 && !region->modified;
+}
+
 typedef struct hs_space {
     HS_VECTOR(hs_region) regions; /* sorted, disjoint */
     uint64_t break_start;
     uint64_t break_end;
     uint64_t stack_pointer_at_start;
     size_t users; /* processes: more than one only after vfork */
-    int cache_slot;
+    uint64_t id;  /* the pid of the process that made it */
+    uint64_t program_identity;
     struct hs_host *host;
 } hs_space;
 
@@ -35,6 +63,9 @@ const hs_region *hs_space_find(const hs_space *space, uint64_t address);
 
 /* The first region that ends above address, or the end of the vector. */
 const hs_region *hs_space_from(const hs_space *space, uint64_t address);
+
+/* Names a location alike in every process that can reach it, for futexes and for finding races. */
+void hs_space_key(uint64_t address, uint64_t key[2]);
 
 /* Whether a guest may ever have this range, and whether nothing is mapped in it now. */
 bool hs_space_allows(uint64_t start, uint64_t size);

@@ -1,0 +1,108 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* The tables of a code cache. */
+#include "backends/process/native/cpu/cache.h"
+
+/* Upper bounds for one block, and for one point's stub. */
+enum {
+    BLOCK_CODE_BYTES_MAX = 16 << 10,
+    BLOCK_ROWS_MAX = 256,
+    STUB_BYTES_MAX = 96
+};
+
+void hs_emit_spill(hs_code at, hs_register which) {
+    hs_emit_store(at, hs_at(&HS_CONTEXT->spill[which]), which);
+}
+
+void hs_emit_unspill(hs_code at, hs_register which) {
+    hs_emit_load(at, which, hs_at(&HS_CONTEXT->spill[which]));
+}
+
+void hs_emit_exit(hs_code at, hs_exit exit) {
+    HS_ASSERT(HS_CACHE->exit_count < HS_CACHE_ROWS_MAX);
+    HS_CACHE->exits[HS_CACHE->exit_count] = exit;
+    hs_emit_store_constant32(at, hs_at(&HS_CONTEXT->exit_index), HS_CACHE->exit_count++);
+    hs_emit_jump_via(at, hs_at(&HS_CONTEXT->leave));
+}
+
+void hs_cache_link_later(uint8_t *jump_end, uint64_t pc) {
+    hs_emit_retarget(jump_end, HS_CACHE->cold_end);
+    hs_emit_exit(&HS_CACHE->cold_end, (hs_exit){.kind = HS_EXIT_LINK, .pc = pc, .jump_end = jump_end});
+}
+
+void hs_cache_start(void) {
+    hs_cache *cache = HS_CACHE;
+    cache->hot_end = cache->hot;
+    cache->cold_end = cache->cold;
+    cache->block_count = 1;
+    cache->exits[HS_FAULT_EXIT_INDEX].kind = HS_EXIT_FAULT;
+    cache->exit_count = 1;
+
+    for (size_t i = 0; i < HS_CACHE_LANDINGS; i++)
+        cache->landings[i] = cache->cold_end;
+    hs_emit_unspill(&cache->cold_end, HS_RAX);
+    hs_emit_unspill(&cache->cold_end, HS_RCX);
+    hs_emit_exit(&cache->cold_end, (hs_exit){.kind = HS_EXIT_INDIRECT});
+}
+
+bool hs_cache_is_full(void) {
+    const hs_cache *cache = HS_CACHE;
+    /* Each point may yet need a stub and an exit, and each block an exit when it is retired. */
+    size_t rows = (size_t)cache->exit_count + cache->point_count + cache->block_count + BLOCK_ROWS_MAX;
+    size_t cold_promised = ((size_t)cache->point_count + cache->block_count) * STUB_BYTES_MAX;
+    return rows > HS_CACHE_ROWS_MAX || cache->origin_count + BLOCK_ROWS_MAX > HS_COUNT(cache->origins) ||
+           cache->hot_end - cache->hot > HS_CACHE_CODE_BYTES - BLOCK_CODE_BYTES_MAX ||
+           (size_t)(cache->cold_end - cache->cold) + cold_promised >
+               HS_CACHE_CODE_BYTES - BLOCK_CODE_BYTES_MAX;
+}
+
+/* Neighbours share a page of buckets, which saves page faults in a cold start. */
+static uint32_t *link_to(uint64_t pc) {
+    uint32_t *link = &HS_CACHE->buckets[pc / 16 % HS_CACHE_BUCKETS];
+    while (*link && HS_CACHE->blocks[*link].pc != pc)
+        link = &HS_CACHE->blocks[*link].next;
+    return link;
+}
+
+hs_block *hs_cache_find(uint64_t pc) {
+    uint32_t index = *link_to(pc);
+    return index ? &HS_CACHE->blocks[index] : NULL;
+}
+
+void hs_cache_add(const hs_block *block) {
+    *link_to(block->pc) = HS_CACHE->block_count;
+    HS_CACHE->blocks[HS_CACHE->block_count++] = *block;
+}
+
+void hs_cache_retire(hs_block *block) {
+    *link_to(block->pc) = block->next;
+    for (uint32_t i = 0; i < block->point_count; i++)
+        HS_CACHE->points[block->first_point + i].patch = NULL;
+    HS_CACHE->loose_jump_end = NULL;
+
+    uint8_t *at = HS_TAKE(block->entry);
+    hs_emit_jump(&at, at);
+    hs_cache_link_later(at, block->pc);
+}
+
+void hs_cache_forget(uint64_t start, uint64_t end) {
+    for (uint32_t i = 1; i < HS_CACHE->block_count; i++) {
+        hs_block *block = &HS_CACHE->blocks[i];
+        if (block->entry && block->pc < end && block->pc + block->size > start)
+            hs_cache_retire(block);
+    }
+}
+
+const hs_origin *hs_cache_origin(uint64_t host_address) {
+    uint64_t offset = host_address - (uint64_t)HS_CACHE->hot;
+    if (offset >= HS_CACHE_CODE_BYTES)
+        return NULL;
+    size_t low = 0, high = HS_CACHE->origin_count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (HS_CACHE->origins[middle].offset <= offset)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low > 0 ? &HS_CACHE->origins[low - 1] : NULL;
+}

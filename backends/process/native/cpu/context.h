@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* The few words that translated code reads and writes. Each host process has its own copy, at one
+ * address, so the code itself can be shared. */
+#pragma once
+
+#include "backends/process/native/cpu/registers.h"
+#include "backends/process/native/memory/layout.h"
+
+typedef struct hs_context {
+    uint64_t spill[HS_REGISTER_COUNT]; /* guest registers that our own instructions have borrowed */
+    uint64_t ticks_left;
+    uint64_t branch_target; /* of the indirect branch under way */
+    void *counters;         /* the running thread's; see sites.h */
+    void (*leave)(void);
+    uint64_t flags_slot; /* a stack of one word */
+    uint32_t exit_index; /* which exit was taken */
+} hs_context;
+
+#define HS_CONTEXT ((hs_context *)HS_CONTEXT_ADDRESS)
+
+/* In switch.S. hs_switch_enter runs translated code from entry, and returns when that code jumps to
+ * hs_switch_leave. hs_switch_signal is the signal handler, which calls hs_fault_handle. */
+void hs_switch_enter(hs_registers *registers, const void *entry);
+void hs_switch_leave(void);
+void hs_switch_signal(void);
+extern uint32_t hs_switch_xsave_mask;
+extern uint64_t hs_switch_engine_fs;

@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* A point is a no-op that can be patched into a jump to a counting stub. */
+#include "backends/process/native/cpu/points.h"
+
+static void unspill_both(hs_code at) {
+    hs_emit_unspill(at, HS_RAX);
+    hs_emit_unspill(at, HS_RCX);
+}
+
+static void write_stub(hs_point *point) {
+    point->site = hs_site_get(point->site_id);
+    point->stub = HS_CACHE->cold_end;
+    hs_address left = hs_offset(HS_RAX, (int64_t)(point->site->slot * sizeof(hs_counter)));
+
+    hs_code at = &HS_CACHE->cold_end;
+    hs_emit_spill(at, HS_RAX);
+    hs_emit_spill(at, HS_RCX);
+    hs_emit_load(at, HS_RAX, hs_at(&HS_CONTEXT->counters));
+    hs_emit_load32(at, HS_RCX, left);
+    uint8_t *stop = hs_emit_skip_if_rcx_zero(at);
+    hs_emit_address32(at, HS_RCX, hs_offset(HS_RCX, -1));
+    hs_emit_store32(at, left, HS_RCX);
+    unspill_both(at);
+    hs_emit_jump(at, point->patch + HS_JUMP_BYTES);
+
+    hs_emit_land(at, stop);
+    unspill_both(at);
+    hs_emit_exit(at, (hs_exit){.kind = HS_EXIT_POINT, .pc = point->pc, .point = point});
+}
+
+static void update(hs_point *point) {
+    bool counted = point->access.atomic || hs_site_is_watched(point->site_id);
+    if (counted == point->counted)
+        return;
+    point->counted = counted;
+    if (!point->stub)
+        write_stub(point);
+    uint8_t *at = point->patch;
+    if (counted)
+        hs_emit_jump(&at, point->stub);
+    else
+        hs_emit_jump_room(&at);
+}
+
+void hs_point_add(const hs_instruction *instruction, uint64_t site_id) {
+    hs_point *point = &HS_CACHE->points[HS_CACHE->point_count++];
+    *point = (hs_point){
+        .pc = instruction->pc,
+        .site_id = site_id,
+        .patch = HS_CACHE->hot_end,
+        .access = instruction->access,
+    };
+    hs_emit_jump_room(&HS_CACHE->hot_end);
+    update(point);
+}
+
+void hs_points_update(void) {
+    if (HS_CACHE->sites_version == hs_sites_version())
+        return;
+    HS_CACHE->sites_version = hs_sites_version();
+    for (uint32_t i = 0; i < HS_CACHE->point_count; i++)
+        if (HS_CACHE->points[i].patch)
+            update(&HS_CACHE->points[i]);
+}

@@ -1,0 +1,11 @@
+# SPDX-License-Identifier: Apache-2.0
+engine_sources += files(
+  'arena.c',
+  'guest.c',
+  'hot.c',
+  'image.c',
+  'loader.c',
+  'mapping.c',
+  'pager.c',
+  'space.c',
+)
