@@ -7,7 +7,7 @@
 typedef enum hs_ending_kind {
     HS_ENDING_EXIT, /* the first process ended, by exit or by a signal */
     HS_ENDING_DEADLOCK,
-    HS_ENDING_HANG, /* the tick budget ran out */
+    HS_ENDING_HANG, /* it ran out of ticks or of time */
     HS_ENDING_UNRATED,
 } hs_ending_kind;
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "backends/process/native/memory/arena.h"
+#include "protocol/base/value.h"
 
 typedef struct hs_output {
     HS_VECTOR(char) streams[2];
@@ -15,5 +16,4 @@ void hs_output_write(int stream, const void *bytes, size_t size);
 bool hs_output_find_violation(char *reason, size_t size);
 
 /* Adds the end of each stream to a trial's detail. */
-struct json_object;
-void hs_output_report(struct json_object *detail);
+void hs_output_report(json_object *detail);

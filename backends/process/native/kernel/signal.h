@@ -38,3 +38,19 @@ bool hs_signal_restarts(const hs_thread *thread);
 
 /* "SIGSEGV", in static storage. */
 const char *hs_signal_name(int number);
+
+static inline bool hs_signal_is_valid(int number) {
+    return number >= 1 && number < NSIG;
+}
+
+/* Whether the process would do nothing with this signal. */
+bool hs_signal_is_ignored(const hs_process *process, int number);
+
+/* Drops a signal from all of a process's queues. */
+void hs_signal_discard(hs_process *process, int number);
+
+/* The mask, less what cannot be blocked. */
+void hs_signal_set_mask(hs_thread *thread, uint64_t mask);
+
+/* In signal_frame.c: saves the thread's state on its stack and enters a handler; -EFAULT if it cannot. */
+int hs_signal_enter(hs_thread *thread, const siginfo_t *info, const hs_signal_action *action);

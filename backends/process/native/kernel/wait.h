@@ -62,6 +62,10 @@ typedef struct hs_call {
 enum {
     HS_BLOCKED = -600,
     HS_INTERRUPTED = -601, /* EINTR, or a restart if the signal's action has SA_RESTART */
+    HS_AGAIN = -602,       /* run it again without waiting */
+    HS_RESTARTED = -605,   /* a restart after the signal, whatever its action says */
+    HS_NO_RETURN = -603,   /* the registers are already as they should be, or the thread is gone */
+    HS_IN_NEW_HOST = -604, /* this is a host process that the call forked; the call is not its business */
 };
 
 /* Joins a queue until the thread next wakes or the call returns. A call may join any number. */
@@ -75,8 +79,14 @@ long hs_block(hs_call *call, const char *what);
 /* Ends a thread's wait, if it is in one. */
 void hs_wake(hs_thread *thread);
 
-/* Takes a thread off its queues and stops its timeout. */
-void hs_wait_cancel(hs_thread *thread);
+/* After a handler returned HS_BLOCKED. */
+void hs_wait_begin(hs_thread *thread);
+
+/* Before the call is run again. */
+void hs_wait_leave(hs_thread *thread);
+
+/* Stops waiting, and lets the handler release what it held. */
+void hs_call_end(hs_call *call);
 
 /* Moves the clock forward to time_ns and fires the timers that are then due. */
 void hs_clock_advance(uint64_t time_ns);

@@ -50,6 +50,7 @@ typedef enum hs_thread_state {
 typedef enum hs_thread_next {
     HS_NEXT_CODE,       /* takes its signals, and goes on from rip */
     HS_NEXT_PAST_POINT, /* runs the instruction at rip without counting its point again */
+    HS_NEXT_CALL_POINT, /* counts the point before the system call in call */
     HS_NEXT_CALL,       /* makes, or makes again, the system call in call */
 } hs_thread_next;
 
@@ -111,6 +112,7 @@ struct hs_process {
     bool exited;
     int wait_status;
     int exit_signal;
+    int parent_death_signal;
     bool holds_parent;    /* a vfork child that has not yet called exec or exited */
     hs_waitq child_queue; /* woken when a child exits or calls exec */
 };
@@ -122,6 +124,9 @@ typedef struct hs_world {
     TAILQ_HEAD(hs_timers, hs_timer) timers; /* soonest first */
     hs_thread *current;
     hs_process *first_process;
+    LIST_HEAD(, hs_host) hosts;
+    struct hs_host *root_host;
+    pid_t baton_holder;
     size_t task_count; /* threads and zombies */
     int next_id;
 
@@ -135,17 +140,36 @@ typedef struct hs_world {
     struct hs_ending *ending; /* NULL until the trial is over */
     struct hs_output *output;
     struct hs_schedule *schedule;
+    struct hs_story *story;
     struct hs_file_system *file_system; /* of files/ */
     struct hs_network *network;         /* of io/; NULL until first used */
 } hs_world;
 
 extern hs_world *hs_the_world;
 
+/* What is asked of the trial under way. It does not change while the guest runs, so host processes
+ * simply inherit it. */
+typedef struct hs_options {
+    unsigned flags; /* HS_TRIAL_... */
+    uint64_t ticks_max;
+    uint64_t deadline_ms; /* on the host's clock */
+    size_t tasks_max;
+    const char *project;
+    struct hs_trail *trail;
+} hs_options;
+extern hs_options hs_the_options;
+
 /* Empties the world arena and starts a world with no process in it. */
 void hs_world_boot(uint64_t data_seed);
 
 /* The guest's seeded randomness, which is apart from the scheduler's. */
+void hs_world_seed(uint64_t seed);
 void hs_world_random(void *bytes, size_t size);
+
+/* Adds a word to the hash of everything that has happened. */
+static inline void hs_world_trace(uint64_t word) {
+    hs_the_world->trace_hash = hs_fold(hs_the_world->trace_hash, word);
+}
 
 /* NULL if there is none. A zombie is found. */
 hs_process *hs_process_find(int pid);

@@ -1,0 +1,176 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* Reading the clocks, and sleeping. */
+#include "backends/process/native/kernel/clock.h"
+
+#include <sys/times.h>
+
+#include "backends/process/native/kernel/calls.h"
+#include "backends/process/native/kernel/ending.h"
+#include "backends/process/native/memory/guest.h"
+
+/* Each data seed starts at its own moment of 1 January 2026, UTC, on a machine up for an hour. */
+#define EPOCH_NS (UINT64_C(1767225600) * HS_NS_PER_SECOND)
+#define DAY_NS (86400 * HS_NS_PER_SECOND)
+#define UPTIME_NS (3600 * HS_NS_PER_SECOND)
+
+/* A later time is as good as never, and would overflow. */
+#define SECONDS_MAX (INT64_MAX / HS_NS_PER_SECOND)
+
+enum {
+    NS_PER_US = 1000,
+    NS_PER_CLOCK_TICK = 10000000
+};
+
+/* A negative clock id names the CPU time of the task whose id is its complement, shifted. */
+enum {
+    CPU_CLOCK_SHIFT = 3,
+    CPU_CLOCK_OF_THREAD = 4
+};
+
+void hs_clock_boot(uint64_t data_seed) {
+    hs_the_world->now_ns = UPTIME_NS;
+    hs_the_world->realtime_offset_ns = EPOCH_NS + hs_mix(data_seed) % DAY_NS - UPTIME_NS;
+}
+
+uint64_t hs_realtime_ns(void) {
+    return hs_now_ns() + hs_the_world->realtime_offset_ns;
+}
+
+uint64_t hs_deadline_after(uint64_t duration_ns) {
+    return duration_ns < INT64_MAX - hs_now_ns() ? hs_now_ns() + duration_ns : HS_NEVER;
+}
+
+static bool is_realtime(clockid_t clock) {
+    return clock == CLOCK_REALTIME || clock == CLOCK_REALTIME_COARSE || clock == CLOCK_REALTIME_ALARM ||
+           clock == CLOCK_TAI;
+}
+
+static bool is_monotonic(clockid_t clock) {
+    return clock == CLOCK_MONOTONIC || clock == CLOCK_MONOTONIC_RAW || clock == CLOCK_MONOTONIC_COARSE ||
+           clock == CLOCK_BOOTTIME || clock == CLOCK_BOOTTIME_ALARM;
+}
+
+uint64_t hs_deadline_at(clockid_t clock, uint64_t time_ns) {
+    if (time_ns == HS_NEVER || !is_realtime(clock))
+        return time_ns;
+    return time_ns - HS_MIN(time_ns, hs_the_world->realtime_offset_ns);
+}
+
+int hs_timespec_to_ns(const struct timespec *time, uint64_t *ret_ns) {
+    if (time->tv_sec < 0 || (uint64_t)time->tv_nsec >= HS_NS_PER_SECOND)
+        return -EINVAL;
+    uint64_t seconds = (uint64_t)time->tv_sec;
+    *ret_ns = seconds < SECONDS_MAX ? seconds * HS_NS_PER_SECOND + (uint64_t)time->tv_nsec : HS_NEVER;
+    return 0;
+}
+
+struct timespec hs_timespec_from_ns(uint64_t time_ns) {
+    return (struct timespec){(time_t)(time_ns / HS_NS_PER_SECOND), (long)(time_ns % HS_NS_PER_SECOND)};
+}
+
+int hs_timeval_to_ns(const struct timeval *time, uint64_t *ret_ns) {
+    if ((uint64_t)time->tv_usec >= HS_NS_PER_SECOND / NS_PER_US)
+        return -EINVAL;
+    return hs_timespec_to_ns(&(struct timespec){time->tv_sec, time->tv_usec * NS_PER_US}, ret_ns);
+}
+
+struct timeval hs_timeval_from_ns(uint64_t time_ns) {
+    struct timespec exact = hs_timespec_from_ns(time_ns);
+    return (struct timeval){exact.tv_sec, exact.tv_nsec / NS_PER_US};
+}
+
+int hs_guest_read_time(uint64_t address, uint64_t *ret_ns) {
+    struct timespec time;
+    int r = HS_GUEST_GET(address, time);
+    return r < 0 ? r : hs_timespec_to_ns(&time, ret_ns);
+}
+
+static int write_time(uint64_t address, uint64_t time_ns) {
+    struct timespec time = hs_timespec_from_ns(time_ns);
+    return HS_GUEST_PUT(address, time);
+}
+
+static const uint64_t *cpu_ticks(const hs_thread *caller, clockid_t clock) {
+    if (clock >= 0)
+        return clock == CLOCK_THREAD_CPUTIME_ID    ? &caller->ticks
+               : clock == CLOCK_PROCESS_CPUTIME_ID ? &caller->process->ticks
+                                                   : NULL;
+    int id = ~clock >> CPU_CLOCK_SHIFT;
+    if (clock & CPU_CLOCK_OF_THREAD) {
+        const hs_thread *thread = id ? hs_thread_find(id) : caller;
+        return thread ? &thread->ticks : NULL;
+    }
+    const hs_process *process = id ? hs_process_find(id) : caller->process;
+    return process ? &process->ticks : NULL;
+}
+
+static int read_clock(const hs_call *call, uint64_t *ret_ns) {
+    clockid_t clock = (clockid_t)call->args[0];
+    if (is_realtime(clock) || is_monotonic(clock)) {
+        *ret_ns = is_realtime(clock) ? hs_realtime_ns() : hs_now_ns();
+        return 0;
+    }
+    const uint64_t *ticks = cpu_ticks(call->thread, clock);
+    if (!ticks)
+        return -EINVAL;
+    *ret_ns = *ticks * HS_TICK_NS;
+    return 0;
+}
+
+long hs_sys_clock_gettime(hs_call *call) {
+    uint64_t time_ns;
+    int r = read_clock(call, &time_ns);
+    return r < 0 ? r : write_time(call->args[1], time_ns);
+}
+
+long hs_sys_clock_getres(hs_call *call) {
+    uint64_t time_ns;
+    int r = read_clock(call, &time_ns);
+    return r < 0 || !call->args[1] ? r : write_time(call->args[1], 1);
+}
+
+long hs_sys_gettimeofday(hs_call *call) {
+    struct timeval now = hs_timeval_from_ns(hs_realtime_ns());
+    struct timezone utc = {0};
+    int r = call->args[0] ? HS_GUEST_PUT(call->args[0], now) : 0;
+    return r == 0 && call->args[1] ? HS_GUEST_PUT(call->args[1], utc) : r;
+}
+
+long hs_sys_time(hs_call *call) {
+    time_t now = (time_t)(hs_realtime_ns() / HS_NS_PER_SECOND);
+    return call->args[0] && HS_GUEST_PUT(call->args[0], now) < 0 ? -EFAULT : now;
+}
+
+long hs_sys_times(hs_call *call) {
+    struct tms used = {.tms_utime = (clock_t)(call->thread->process->ticks * HS_TICK_NS / NS_PER_CLOCK_TICK)};
+    if (call->args[0] && HS_GUEST_PUT(call->args[0], used) < 0)
+        return -EFAULT;
+    return (long)(hs_now_ns() / NS_PER_CLOCK_TICK);
+}
+
+static long sleep_on(hs_call *call, clockid_t clock, bool absolute, uint64_t wanted, uint64_t remaining) {
+    if (call->attempt == 0) {
+        uint64_t time_ns;
+        int r = hs_guest_read_time(wanted, &time_ns);
+        if (r < 0)
+            return r;
+        call->deadline_ns = absolute ? hs_deadline_at(clock, time_ns) : hs_deadline_after(time_ns);
+    }
+    long r = hs_block(call, "for a sleep to end");
+    if (r != HS_INTERRUPTED)
+        return r == -ETIMEDOUT ? 0 : r;
+    if (!absolute && remaining && write_time(remaining, call->deadline_ns - hs_now_ns()) < 0)
+        return -EFAULT;
+    return -EINTR;
+}
+
+long hs_sys_nanosleep(hs_call *call) {
+    return sleep_on(call, CLOCK_MONOTONIC, false, call->args[0], call->args[1]);
+}
+
+long hs_sys_clock_nanosleep(hs_call *call) {
+    clockid_t clock = (clockid_t)call->args[0];
+    if (is_realtime(clock) || is_monotonic(clock))
+        return sleep_on(call, clock, call->args[1] & TIMER_ABSTIME, call->args[2], call->args[3]);
+    return clock == CLOCK_PROCESS_CPUTIME_ID ? hs_unsupported("sleeping on a CPU-time clock") : -EINVAL;
+}

@@ -1,0 +1,20 @@
+# SPDX-License-Identifier: Apache-2.0
+engine_sources += files(
+  'alarm.c',
+  'calls.c',
+  'clock.c',
+  'clone.c',
+  'exec.c',
+  'futex.c',
+  'host.c',
+  'identity.c',
+  'instruction.c',
+  'output.c',
+  'process.c',
+  'run.c',
+  'signal.c',
+  'signal_calls.c',
+  'signal_frame.c',
+  'wait.c',
+  'world.c',
+)

@@ -1,0 +1,194 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* Making and ending processes and threads. */
+#include "backends/process/native/kernel/process.h"
+
+#include <fcntl.h>
+#include <sys/wait.h>
+
+#include "backends/process/native/files/files.h"
+#include "backends/process/native/kernel/alarm.h"
+#include "backends/process/native/kernel/calls.h"
+#include "backends/process/native/kernel/ending.h"
+#include "backends/process/native/kernel/futex.h"
+#include "backends/process/native/kernel/host.h"
+#include "backends/process/native/kernel/signal.h"
+#include "backends/process/native/schedule/schedule.h"
+
+enum {
+    USUAL_FILES_MAX = 1024
+};
+
+static void set_default_limits(hs_process *process) {
+    for (int i = 0; i < RLIM_NLIMITS; i++)
+        process->limits[i] = (struct rlimit){RLIM_INFINITY, RLIM_INFINITY};
+    process->limits[RLIMIT_STACK].rlim_cur = 8 * HS_MIB;
+    process->limits[RLIMIT_CORE].rlim_cur = 0;
+    process->limits[RLIMIT_NOFILE] = (struct rlimit){USUAL_FILES_MAX, HS_GUEST_FILES_MAX};
+}
+
+static void inherit(hs_process *child, const hs_process *parent) {
+    child->group_id = parent->group_id;
+    child->session_id = parent->session_id;
+    child->program = hs_arena_strdup(HS_WORLD, parent->program);
+    child->arguments_size = parent->arguments_size;
+    child->arguments =
+        memcpy(hs_arena_alloc(HS_WORLD, parent->arguments_size), parent->arguments, parent->arguments_size);
+    memcpy(child->limits, parent->limits, sizeof child->limits);
+    memcpy(child->actions, parent->actions, sizeof child->actions);
+    hs_files_fork(parent, child);
+}
+
+hs_space *hs_space_new(uint64_t id) {
+    hs_space *space = HS_WORLD_NEW(hs_space);
+    space->id = id;
+    return space;
+}
+
+hs_process *hs_process_new(hs_process *parent, hs_space *space) {
+    hs_process *process = HS_WORLD_NEW(hs_process);
+    process->pid = process->group_id = process->session_id = hs_the_world->next_id;
+    process->parent = parent;
+    process->space = space;
+    space->users++;
+    TAILQ_INSERT_TAIL(&hs_the_world->processes, process, link);
+    if (parent)
+        inherit(process, parent);
+    else
+        set_default_limits(process);
+    return process;
+}
+
+hs_thread *hs_thread_new(hs_process *process, hs_thread *creator) {
+    hs_thread *thread = HS_WORLD_NEW(hs_thread);
+    thread->process = process;
+    thread->tid = hs_the_world->next_id++;
+    thread->call.thread = thread;
+    process->thread_count++;
+    hs_the_world->task_count++;
+    TAILQ_INSERT_TAIL(&hs_the_world->threads, thread, link);
+    hs_schedule_add(thread, creator);
+    return thread;
+}
+
+int hs_process_boot(const char *program, hs_image *image, const char *cwd, hs_error *err) {
+    hs_space *space = hs_space_new(HS_GUEST_FIRST_PID);
+    hs_host_boot(space);
+    hs_process *process = hs_the_world->first_process = hs_process_new(NULL, space);
+    hs_thread *thread = hs_the_world->current = hs_thread_new(process, NULL);
+    int r = hs_files_boot(process, cwd, err);
+    if (r < 0)
+        return r;
+    r = hs_image_open(image, process, AT_FDCWD, program, 0);
+    if (r == 0)
+        r = hs_image_load(image, thread);
+    if (r == -ENOENT && image->program.file.size > 0)
+        return hs_error_say(err, r, "run %s: the interpreter that it names is not in the sandbox", program);
+    if (r == -ENOEXEC)
+        return hs_error_say(
+            err, r, "run %s: it is neither an x86-64 program nor a script that starts with #!", program);
+    return r < 0 && !hs_the_world->ending ? hs_error_set(err, r, "run %s", program) : 0;
+}
+
+void hs_thread_free(hs_thread *thread) {
+    hs_schedule_free(thread);
+    hs_arena_free(thread->signals.infos.items);
+    hs_arena_free(thread);
+}
+
+void hs_thread_exit(hs_thread *thread) {
+    hs_call_end(&thread->call);
+    hs_schedule_remove(thread);
+    thread->state = HS_THREAD_EXITED;
+    TAILQ_REMOVE(&hs_the_world->threads, thread, link);
+    thread->process->thread_count--;
+    hs_the_world->task_count--;
+    hs_futex_thread_exits(thread);
+    if (thread != hs_the_world->current)
+        hs_thread_free(thread);
+}
+
+void hs_process_keep_only(hs_process *process, const hs_thread *survivor) {
+    for (hs_thread *thread = TAILQ_FIRST(&hs_the_world->threads), *next; thread; thread = next) {
+        next = TAILQ_NEXT(thread, link);
+        if (thread->process == process && thread != survivor)
+            hs_thread_exit(thread);
+    }
+}
+
+void hs_process_release_parent(hs_process *process) {
+    process->holds_parent = false;
+    if (process->parent)
+        hs_waitq_wake(&process->parent->child_queue, 0);
+}
+
+void hs_process_reap(hs_process *process) {
+    TAILQ_REMOVE(&hs_the_world->processes, process, link);
+    hs_the_world->task_count--;
+    hs_arena_free(process->signals.infos.items);
+    hs_arena_free(process->program);
+    hs_arena_free(process->arguments);
+    hs_arena_free(process);
+}
+
+siginfo_t hs_process_exit_info(const hs_process *process) {
+    int status = process->wait_status;
+    siginfo_t info = {.si_signo = SIGCHLD, .si_code = WIFEXITED(status) ? CLD_EXITED : CLD_KILLED};
+    info.si_pid = process->pid;
+    info.si_uid = HS_GUEST_UID;
+    info.si_status = WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status);
+    return info;
+}
+
+static void orphan_children(const hs_process *parent) {
+    for (hs_process *child = TAILQ_FIRST(&hs_the_world->processes), *next; child; child = next) {
+        next = TAILQ_NEXT(child, link);
+        if (child->parent != parent)
+            continue;
+        child->parent = NULL;
+        if (child->exited)
+            hs_process_reap(child);
+        else if (child->parent_death_signal)
+            hs_signal_process(child, &(siginfo_t){.si_signo = child->parent_death_signal});
+    }
+}
+
+static void tell_parent(hs_process *process) {
+    hs_process *parent = process->parent;
+    hs_process_release_parent(process);
+    siginfo_t info = hs_process_exit_info(process);
+    info.si_signo = process->exit_signal;
+    const hs_signal_action *action = parent ? &parent->actions[SIGCHLD - 1] : NULL;
+    if (parent && process->exit_signal)
+        hs_signal_process(parent, &info);
+    if (!parent || action->handler == (uint64_t)SIG_IGN || (action->flags & SA_NOCLDWAIT))
+        hs_process_reap(process);
+}
+
+/* The first process ends the trial, and is left as it was for the report. */
+void hs_process_exit(hs_process *process, int wait_status) {
+    if (process == hs_the_world->first_process) {
+        hs_end_trial(HS_ENDING_EXIT, wait_status);
+        return;
+    }
+    hs_process_keep_only(process, NULL);
+    process->exited = true;
+    process->wait_status = wait_status;
+    hs_the_world->task_count++;
+    hs_alarms_drop(process, false);
+    hs_files_exit(process);
+    HS_TAKE(process->space)->users--;
+    orphan_children(process);
+    tell_parent(process);
+}
+
+long hs_sys_exit_group(hs_call *call) {
+    hs_process_exit(call->thread->process, W_EXITCODE((int)(uint8_t)call->args[0], 0));
+    return HS_NO_RETURN;
+}
+
+long hs_sys_exit(hs_call *call) {
+    if (call->thread->process->thread_count == 1)
+        return hs_sys_exit_group(call);
+    hs_thread_exit(call->thread);
+    return HS_NO_RETURN;
+}

@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* The life of guest processes and threads. */
+#pragma once
+
+#include "backends/process/native/kernel/world.h"
+#include "backends/process/native/memory/loader.h"
+
+/* Makes the first process, runs program in it, and makes its thread the current one. */
+int hs_process_boot(const char *program, hs_image *image, const char *cwd, hs_error *err);
+
+/* Each has an id, and is on the world's lists. parent and creator are NULL for the first. */
+hs_process *hs_process_new(hs_process *parent, hs_space *space);
+hs_thread *hs_thread_new(hs_process *process, hs_thread *creator);
+hs_space *hs_space_new(uint64_t id);
+
+/* These run in the host of the process. The current thread's record stays until hs_thread_free. */
+void hs_thread_exit(hs_thread *thread);
+void hs_process_exit(hs_process *process, int wait_status);
+void hs_process_keep_only(hs_process *process, const hs_thread *survivor);
+void hs_thread_free(hs_thread *thread);
+
+/* Lets the parent of a vfork child go on. */
+void hs_process_release_parent(hs_process *process);
+
+/* Frees a zombie. */
+void hs_process_reap(hs_process *process);
+
+/* What SIGCHLD and waitid say of a zombie. */
+siginfo_t hs_process_exit_info(const hs_process *process);

@@ -1,0 +1,169 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* The main loop. */
+#include "backends/process/native/kernel/run.h"
+
+#include <sys/syscall.h>
+
+#include "backends/process/native/kernel/calls.h"
+#include "backends/process/native/kernel/clock.h"
+#include "backends/process/native/kernel/ending.h"
+#include "backends/process/native/kernel/host.h"
+#include "backends/process/native/kernel/instruction.h"
+#include "backends/process/native/kernel/process.h"
+#include "backends/process/native/kernel/signal.h"
+#include "backends/process/native/schedule/schedule.h"
+#include "backends/process/native/story.h"
+#include "protocol/base/clock.h"
+
+/* The host's clock is read once in this many ticks, and only ever to give up. */
+enum {
+    WATCH_TICKS = 1 << 18
+};
+
+void hs_run_count(uint64_t ticks) {
+    uint64_t before = hs_the_world->ticks, after = hs_the_world->ticks += ticks;
+    if (after > hs_the_options.ticks_max || (before / WATCH_TICKS != after / WATCH_TICKS &&
+                                             hs_clock_monotonic_ms() >= hs_the_options.deadline_ms))
+        hs_end_trial(HS_ENDING_HANG, 0);
+}
+
+static void charge(hs_thread *thread, uint64_t ticks) {
+    thread->ticks += ticks;
+    thread->process->ticks += ticks;
+    hs_schedule_spend(ticks);
+    hs_clock_advance(hs_now_ns() + ticks * HS_TICK_NS);
+    hs_run_count(ticks);
+}
+
+static void begin_call(hs_thread *thread) {
+    const uint64_t *general = thread->registers.general;
+    thread->call = (hs_call){
+        .thread = thread,
+        .number = (int)general[HS_RAX],
+        .args = {general[HS_RDI], general[HS_RSI], general[HS_RDX], general[HS_R10], general[HS_R8],
+                 general[HS_R9]},
+        .deadline_ns = HS_NEVER,
+    };
+    thread->next = HS_NEXT_CALL_POINT;
+}
+
+static void serve_stop(hs_thread *thread, const hs_stop *stop) {
+    if (stop->kind == HS_STOP_POINT) {
+        thread->next = HS_NEXT_PAST_POINT;
+        hs_schedule_preempt(thread);
+    } else if (stop->kind == HS_STOP_FAULT) {
+        charge(thread, HS_CALL_TICKS);
+        hs_signal_fault(thread, stop->signal, stop->code, stop->address);
+    } else if (stop->kind == HS_STOP_INSTRUCTION && stop->instruction->operation == HS_OP_SYSCALL) {
+        begin_call(thread);
+    } else if (stop->kind == HS_STOP_INSTRUCTION) {
+        charge(thread, HS_INSTRUCTION_TICKS);
+        hs_instruction_perform(thread, stop->instruction);
+    }
+}
+
+static void run_code(hs_thread *thread) {
+    if (!hs_schedule_is_mid_update(thread) && hs_signal_is_due(thread))
+        thread->next = HS_NEXT_CODE;
+    if (thread->next == HS_NEXT_CODE)
+        hs_signal_deliver(thread);
+    if (thread->state == HS_THREAD_EXITED || hs_the_world->ending)
+        return;
+
+    hs_schedule_resume(thread);
+    uint64_t ticks = hs_schedule_ticks_left();
+    hs_stop stop = hs_cpu_run(&thread->registers, hs_schedule_counters(thread), ticks,
+                              thread->next == HS_NEXT_PAST_POINT);
+    /* A point that is passed must leave no trace, not even on the clock: whether the thread stopped
+     * there at all depends on what is being watched. */
+    while (stop.kind == HS_STOP_POINT && !hs_schedule_point(thread, stop.site, stop.access))
+        stop = hs_cpu_resume(&thread->registers, &stop);
+    thread->next = HS_NEXT_CODE;
+    charge(thread, ticks - hs_cpu_ticks_left());
+    serve_stop(thread, &stop);
+}
+
+/* Leaving rip and rax alone makes the call again after the signal's handler. */
+static void finish_call(hs_thread *thread, long result) {
+    hs_call_end(&thread->call);
+    thread->next = HS_NEXT_CODE;
+    hs_world_trace(hs_fold((uint64_t)thread->call.number, (uint64_t)result));
+    if (hs_the_world->racing)
+        hs_world_trace(hs_fold(hs_now_ns(), thread->registers.general[HS_RSP]));
+    hs_story_call(thread, result);
+    if (result == HS_NO_RETURN)
+        return;
+
+    if (result == HS_INTERRUPTED)
+        result = hs_signal_restarts(thread) ? HS_RESTARTED : -EINTR;
+    if (result != HS_RESTARTED)
+        hs_registers_return_from_call(&thread->registers, result);
+    if (thread->mask_is_temporary && result != -EINTR) {
+        thread->signal_mask = thread->mask_before_call;
+        thread->mask_is_temporary = false;
+    }
+    if (!hs_the_world->ending)
+        hs_schedule_after_call(thread);
+}
+
+/* False in a new host, where the thread is another host's business. */
+static bool make_call(hs_thread *thread) {
+    hs_call *call = &thread->call;
+    bool killed = thread->process->signals.numbers & hs_signal_bit(SIGKILL);
+    if (killed || (call->attempt == 0 && hs_signal_is_due(thread))) {
+        hs_call_end(call);
+        thread->next = HS_NEXT_CODE;
+        return true;
+    }
+
+    hs_wait_leave(thread);
+    charge(thread, HS_CALL_TICKS);
+    long result = hs_call_run(call);
+    if (result == HS_IN_NEW_HOST)
+        return false;
+    if (result == HS_BLOCKED)
+        hs_wait_begin(thread);
+    if (result == HS_BLOCKED || result == HS_AGAIN)
+        call->attempt++;
+    else
+        finish_call(thread, result);
+    return true;
+}
+
+static void step(hs_thread *thread) {
+    if (thread->next == HS_NEXT_CALL_POINT) {
+        thread->next = HS_NEXT_CALL;
+        if (hs_schedule_call(thread))
+            hs_schedule_preempt(thread);
+        return;
+    }
+    if (thread->next != HS_NEXT_CALL)
+        run_code(thread);
+    else if (!make_call(thread))
+        return;
+
+    if (hs_the_world->ending || hs_the_world->current != thread || thread->next == HS_NEXT_CALL_POINT)
+        return;
+    hs_schedule_next(thread);
+    if (thread->state == HS_THREAD_EXITED && !hs_the_world->ending)
+        hs_thread_free(thread);
+}
+
+static bool is_at_snapshot_point(const hs_thread *thread) {
+    long number = thread->call.number;
+    return !hs_the_world->racing && thread->next == HS_NEXT_CALL_POINT &&
+           (number == SYS_clone || number == SYS_fork || number == SYS_vfork);
+}
+
+void hs_run(void) {
+    while (!hs_the_world->ending) {
+        hs_thread *thread = hs_the_world->current;
+        if (is_at_snapshot_point(thread))
+            return;
+        if (thread->process->space == hs_own_space)
+            step(thread);
+        else
+            hs_host_pass(thread->process->space);
+    }
+    hs_host_gather();
+}

@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* The main loop: runs the current thread until it needs the engine, serves it, and asks who is next. */
+#pragma once
+
+#include "protocol/base/macro.h"
+
+/* Returns, in the root host, when the trial has ended; or, before the world is racing, just before the
+ * guest's first attempt to start another thread or process. That moment is the snapshot point. */
+void hs_run(void);
+
+/* Counts ticks against the trial's limits. */
+void hs_run_count(uint64_t ticks);

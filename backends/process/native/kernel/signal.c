@@ -1,0 +1,175 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* Queues signals and decides what each one does. */
+#include "backends/process/native/kernel/signal.h"
+
+#include <poll.h>
+#include <stdio.h>
+
+#include "backends/process/native/kernel/ending.h"
+#include "backends/process/native/kernel/process.h"
+
+/* The C library keeps the first real-time signals for itself, and hides them from SIGRTMIN. */
+enum {
+    FIRST_QUEUED_SIGNAL = 32
+};
+
+static bool is_among(int number, int a, int b, int c, int d) {
+    return number == a || number == b || number == c || number == d;
+}
+
+bool hs_signal_is_ignored(const hs_process *process, int number) {
+    uint64_t handler = process->actions[number - 1].handler;
+    return handler == (uint64_t)SIG_IGN ||
+           (handler == (uint64_t)SIG_DFL && is_among(number, SIGCHLD, SIGURG, SIGWINCH, SIGCONT));
+}
+
+void hs_signal_set_mask(hs_thread *thread, uint64_t mask) {
+    thread->signal_mask = mask & ~(hs_signal_bit(SIGKILL) | hs_signal_bit(SIGSTOP));
+}
+
+static bool blocks(const hs_thread *thread, int number) {
+    return thread->signal_mask & hs_signal_bit(number);
+}
+
+static void enqueue(hs_process *process, hs_signal_queue *queue, const siginfo_t *info) {
+    uint64_t bit = hs_signal_bit(info->si_signo);
+    if (info->si_signo < FIRST_QUEUED_SIGNAL && (queue->numbers & bit))
+        return;
+    queue->numbers |= bit;
+    *HS_VECTOR_PUSH(HS_WORLD, &queue->infos) = *info;
+    hs_waitq_wake(&process->signal_queue, POLLIN);
+}
+
+static bool dequeue(hs_signal_queue *queue, uint64_t set, siginfo_t *ret) {
+    if (!(queue->numbers & set))
+        return false;
+    int number = __builtin_ctzll(queue->numbers & set) + 1;
+    size_t index = 0;
+    while (queue->infos.items[index].si_signo != number)
+        index++;
+    *ret = queue->infos.items[index];
+    HS_VECTOR_REMOVE(&queue->infos, index, 1);
+
+    queue->numbers = 0;
+    HS_VECTOR_FOREACH(info, &queue->infos)
+        queue->numbers |= hs_signal_bit(info->si_signo);
+    return true;
+}
+
+void hs_signal_thread(hs_thread *thread, const siginfo_t *info) {
+    if (info->si_signo == SIGKILL) {
+        hs_signal_process(thread->process, info);
+        return;
+    }
+    bool blocked = blocks(thread, info->si_signo);
+    if (!blocked && hs_signal_is_ignored(thread->process, info->si_signo))
+        return;
+    enqueue(thread->process, &thread->signals, info);
+    if (!blocked)
+        hs_wake(thread);
+}
+
+/* Like Linux, it prefers the main thread, and programs rely on that to interrupt its waits. */
+void hs_signal_process(hs_process *process, const siginfo_t *info) {
+    hs_thread *thread;
+    TAILQ_FOREACH(thread, &hs_the_world->threads, link)
+        if (thread->process == process && !blocks(thread, info->si_signo))
+            break;
+    if (thread && info->si_signo != SIGKILL) {
+        hs_signal_thread(thread, info);
+        return;
+    }
+    enqueue(process, &process->signals, info);
+    if (thread)
+        hs_wake(thread);
+}
+
+void hs_signal_self(hs_thread *thread, int number) {
+    siginfo_t info = {.si_signo = number, .si_code = SI_USER};
+    info.si_pid = thread->process->pid;
+    info.si_uid = HS_GUEST_UID;
+    hs_signal_thread(thread, &info);
+}
+
+bool hs_signal_take(hs_thread *thread, uint64_t set, siginfo_t *ret) {
+    return dequeue(&thread->signals, set, ret) || dequeue(&thread->process->signals, set, ret);
+}
+
+void hs_signal_discard(hs_process *process, int number) {
+    siginfo_t dropped;
+    hs_thread *thread;
+    TAILQ_FOREACH(thread, &hs_the_world->threads, link)
+        while (thread->process == process && hs_signal_take(thread, hs_signal_bit(number), &dropped))
+            continue;
+}
+
+/* 0 if there is none. */
+static int first_due(const hs_thread *thread) {
+    uint64_t due = (thread->signals.numbers | thread->process->signals.numbers) & ~thread->signal_mask;
+    for (; due; due &= due - 1)
+        if (!hs_signal_is_ignored(thread->process, __builtin_ctzll(due) + 1))
+            return __builtin_ctzll(due) + 1;
+    return 0;
+}
+
+bool hs_signal_is_due(const hs_thread *thread) {
+    return first_due(thread) != 0;
+}
+
+bool hs_signal_restarts(const hs_thread *thread) {
+    int number = first_due(thread);
+    return number == 0 || (thread->process->actions[number - 1].flags & SA_RESTART);
+}
+
+static void act(hs_thread *thread, const siginfo_t *info) {
+    int number = info->si_signo;
+    hs_signal_action *action = &thread->process->actions[number - 1];
+    hs_world_trace((uint64_t)number);
+    if (hs_signal_is_ignored(thread->process, number))
+        return;
+    if (action->handler == (uint64_t)SIG_DFL) {
+        if (is_among(number, SIGSTOP, SIGTSTP, SIGTTIN, SIGTTOU))
+            hs_unsupported("stopping a process with %s", hs_signal_name(number));
+        else
+            hs_process_exit(thread->process, number);
+        return;
+    }
+
+    if (hs_signal_enter(thread, info, action) < 0) {
+        hs_process_exit(thread->process, SIGSEGV);
+        return;
+    }
+    uint64_t itself = action->flags & SA_NODEFER ? 0 : hs_signal_bit(number);
+    hs_signal_set_mask(thread, thread->signal_mask | action->mask | itself);
+    if (action->flags & SA_RESETHAND)
+        action->handler = (uint64_t)SIG_DFL;
+}
+
+void hs_signal_fault(hs_thread *thread, int number, int code, uint64_t address) {
+    siginfo_t info = {.si_signo = number, .si_code = code};
+    info.si_addr = (void *)address;
+    if (blocks(thread, number) || hs_signal_is_ignored(thread->process, number))
+        hs_process_exit(thread->process, number);
+    else
+        act(thread, &info);
+}
+
+void hs_signal_deliver(hs_thread *thread) {
+    siginfo_t info;
+    while (thread->state != HS_THREAD_EXITED && !hs_the_world->ending &&
+           (hs_signal_take(thread, hs_signal_bit(SIGKILL), &info) ||
+            hs_signal_take(thread, ~thread->signal_mask, &info)))
+        act(thread, &info);
+    if (thread->mask_is_temporary)
+        thread->signal_mask = thread->mask_before_call;
+    thread->mask_is_temporary = false;
+}
+
+const char *hs_signal_name(int number) {
+    static char name[sizeof "signal -2147483648"];
+    if (sigabbrev_np(number))
+        snprintf(name, sizeof name, "SIG%s", sigabbrev_np(number));
+    else
+        snprintf(name, sizeof name, "signal %d", number);
+    return name;
+}

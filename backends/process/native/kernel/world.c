@@ -1,0 +1,86 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* The world's beginning and end, and its randomness. */
+#include "backends/process/native/kernel/world.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "backends/process/native/kernel/clock.h"
+#include "backends/process/native/kernel/ending.h"
+#include "backends/process/native/kernel/output.h"
+
+/* Keeps the guest's stream apart from any other that is seeded with the same number. */
+#define DATA_STREAM UINT64_C(0x64617461)
+
+hs_world *hs_the_world;
+hs_options hs_the_options;
+
+void hs_world_boot(uint64_t data_seed) {
+    hs_arena_clear_world();
+    hs_world *world = hs_the_world = HS_WORLD_NEW(hs_world);
+    TAILQ_INIT(&world->threads);
+    TAILQ_INIT(&world->processes);
+    TAILQ_INIT(&world->futex_waiters);
+    TAILQ_INIT(&world->timers);
+    world->next_id = HS_GUEST_FIRST_PID;
+    hs_world_seed(data_seed);
+    world->output = HS_WORLD_NEW(hs_output);
+    hs_clock_boot(data_seed);
+}
+
+void hs_world_seed(uint64_t seed) {
+    hs_the_world->data_rng.state = hs_fold(hs_the_world->data_rng.state ^ DATA_STREAM, seed);
+}
+
+void hs_world_random(void *bytes, size_t size) {
+    for (size_t offset = 0; offset < size; offset += sizeof(uint64_t)) {
+        uint64_t word = hs_rng_next(&hs_the_world->data_rng);
+        memcpy((uint8_t *)bytes + offset, &word, HS_MIN(sizeof word, size - offset));
+    }
+}
+
+hs_process *hs_process_find(int pid) {
+    hs_process *process;
+    TAILQ_FOREACH(process, &hs_the_world->processes, link)
+        if (process->pid == pid)
+            break;
+    return process;
+}
+
+hs_thread *hs_thread_find(int tid) {
+    hs_thread *thread;
+    TAILQ_FOREACH(thread, &hs_the_world->threads, link)
+        if (thread->tid == tid)
+            break;
+    return thread;
+}
+
+void hs_end_trial(hs_ending_kind kind, int wait_status) {
+    if (hs_the_world->ending)
+        return;
+    hs_ending *ending = hs_the_world->ending = HS_WORLD_NEW(hs_ending);
+    ending->kind = kind;
+    ending->wait_status = wait_status;
+    ending->thread = hs_the_world->current;
+}
+
+void hs_end_unrated(hs_unrated reason, const char *format, ...) {
+    if (hs_the_world->ending)
+        return;
+    hs_end_trial(HS_ENDING_UNRATED, 0);
+    hs_the_world->ending->unrated = reason;
+    va_list args;
+    va_start(args, format);
+    vsnprintf(hs_the_world->ending->message, sizeof hs_the_world->ending->message, format, args);
+    va_end(args);
+}
+
+long hs_unsupported(const char *format, ...) {
+    char what[HS_MESSAGE_BYTES_MAX];
+    va_list args;
+    va_start(args, format);
+    vsnprintf(what, sizeof what, format, args);
+    va_end(args);
+    hs_end_unrated(HS_UNRATED_UNSUPPORTED, "the engine does not support %s", what);
+    return -ENOSYS;
+}
