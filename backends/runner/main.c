@@ -12,14 +12,14 @@
 #include "protocol/base/frame.h"
 #include "protocol/base/text.h"
 
-#if HAVE_NATIVE_ENGINE && __has_include("backends/process/backend.h")
+#if HAVE_NATIVE_ENGINE
 #include "backends/process/backend.h"
 #endif
 
 /* By the kind of target that each runs. */
 static const hs_backend_ops *const backends[HS_TARGET_PROCESS + 1] = {
     [HS_TARGET_SIM] = &hs_sim_backend,
-#if HAVE_NATIVE_ENGINE && __has_include("backends/process/backend.h")
+#if HAVE_NATIVE_ENGINE
     [HS_TARGET_PROCESS] = &hs_native_backend,
 #endif
 };

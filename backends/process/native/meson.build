@@ -1,7 +1,11 @@
 # SPDX-License-Identifier: Apache-2.0
 engine_sources = []
 engine_libraries = [base_dep, xxhash, dependency('libdw'), dependency('libelf')]
-subdir('files')
-subdir('io')
-subdir('symbols')
-engine_lib = static_library('engine', engine_sources, 'memory/arena.c', dependencies: engine_libraries)
+engine_libraries += [channel_dep, cc.find_library('Zydis', has_headers: 'Zydis/Zydis.h')]
+foreach folder : ['cpu', 'files', 'io', 'kernel', 'memory', 'schedule', 'symbols']
+  subdir(folder)
+endforeach
+
+engine_lib = static_library('engine', engine_sources, 'story.c', 'verdict.c', dependencies: engine_libraries)
+engine_dep = declare_dependency(link_with: engine_lib, dependencies: engine_libraries)
+executable('hairspring-engine', 'main.c', 'absent.c', dependencies: engine_dep, install: true, install_dir: pkglibexecdir)

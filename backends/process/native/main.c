@@ -1,0 +1,178 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* hairspring-engine: the executor that runs an unmodified program deterministically.
+ *
+ * A trial boots the program and runs it to the snapshot point, its first attempt to start a thread or a
+ * process. Up to there nothing can be chosen, so later trials with the same data seed start from a copy.
+ * A cold trial takes no copy and leaves its memory to the kernel alone, which makes it a check on ours. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "backends/process/native/cpu/claims.h"
+#include "backends/process/native/files/files.h"
+#include "backends/process/native/kernel/clock.h"
+#include "backends/process/native/kernel/host.h"
+#include "backends/process/native/kernel/process.h"
+#include "backends/process/native/kernel/run.h"
+#include "backends/process/native/memory/pager.h"
+#include "backends/process/native/schedule/races.h"
+#include "backends/process/native/schedule/schedule.h"
+#include "backends/process/native/schedule/script.h"
+#include "backends/process/native/schedule/strategy.h"
+#include "backends/process/native/verdict.h"
+#include "backends/search/channel.h"
+#include "protocol/base/clock.h"
+
+/* The clock starts the race on a multiple of this, so that a longer environment, which takes longer to
+ * read, seldom changes what follows. */
+#define RACE_START_GRID_NS (100 * HS_NS_PER_MS)
+
+/* We stop a little before the coordinator would, while we can still say where each thread is. */
+enum {
+    TIMEOUT_PERCENT = 95
+};
+
+typedef struct engine {
+    hs_channel *channel;
+    json_object *setup;
+    bool has_snapshot;
+    uint64_t snapshot_data_seed;
+    uint64_t knowledge_version;
+    bool watches_known; /* and nothing else */
+} engine;
+
+static void add_strings(hs_strings *strings, json_object *array) {
+    HS_VALUE_FOREACH(text, array)
+        hs_strings_add(strings, hs_value_text(text));
+}
+
+static void boot(engine *self, uint64_t data_seed) {
+    hs_space_release_memory();
+    hs_sites_watch_all(false);
+    hs_world_boot(data_seed);
+    hs_schedule_boot();
+
+    hs_image *image = HS_WORLD_NEW(hs_image);
+    add_strings(&image->arguments, hs_get(self->setup, "arguments"));
+    add_strings(&image->environment, hs_get(self->setup, "environment"));
+    hs_error err;
+    if (hs_process_boot(hs_get_text(self->setup, "program", ""), image, hs_get_text(self->setup, "cwd", "/"),
+                        &err) < 0)
+        hs_channel_fail(self->channel, &err);
+    hs_sites_set_program(image->program.file.identity);
+    hs_image_free(image);
+    hs_run();
+}
+
+static void take_snapshot(engine *self, uint64_t data_seed) {
+    hs_arena_save_world();
+    hs_files_save();
+    hs_pager_arm();
+    self->has_snapshot = true;
+    self->snapshot_data_seed = data_seed;
+}
+
+static bool restore_snapshot(const engine *self, const hs_trial_request *request) {
+    if (!self->has_snapshot || self->snapshot_data_seed != request->data_seed ||
+        (request->flags & (HS_TRIAL_COLD | HS_TRIAL_EVENTS | HS_TRIAL_STREAM)) || !hs_pager_restore())
+        return false;
+    hs_arena_restore_world();
+    hs_files_restore();
+    hs_claims_doubt();
+    return true;
+}
+
+static void reach_snapshot_point(engine *self, const hs_trial_request *request) {
+    if (restore_snapshot(self, request))
+        return;
+    self->has_snapshot = false;
+    boot(self, request->data_seed);
+    if (hs_the_world->ending)
+        return;
+    hs_space_settle();
+    if (!(request->flags & HS_TRIAL_COLD))
+        take_snapshot(self, request->data_seed);
+}
+
+static void choose_sites(engine *self, const hs_trial_request *request) {
+    size_t size;
+    uint64_t version;
+    const void *knowledge = hs_channel_knowledge(self->channel, &size, &version);
+    bool uses_knowledge = request->steering != HS_STEER_CHOICES;
+    if (!uses_knowledge || !self->watches_known || version != self->knowledge_version) {
+        hs_strategy_know(knowledge, uses_knowledge ? size : 0);
+        hs_sites_watch_none();
+        hs_strategy_watch_known();
+    }
+    self->knowledge_version = version;
+    self->watches_known = request->steering == HS_STEER_SEED;
+    hs_script_load(request->choices, request->choice_count);
+}
+
+/* Learning makes a trial some twenty times dearer, and later ones seldom add anything. */
+static bool learns(const hs_trial_request *request) {
+    uint64_t index = request->index;
+    return request->steering == HS_STEER_SEED && !(request->flags & HS_TRIAL_STREAM) &&
+           (index < 8 || index % (index < 256 ? 32 : 512) == 0);
+}
+
+static void race(engine *self, const hs_trial_request *request) {
+    hs_the_world->racing = true;
+    hs_clock_advance((hs_now_ns() / RACE_START_GRID_NS + 1) * RACE_START_GRID_NS);
+    hs_world_seed(request->seed);
+    hs_schedule_begin();
+    choose_sites(self, request);
+    hs_races_begin(learns(request));
+    if (request->steering == HS_STEER_NEAR || (request->steering == HS_STEER_SEED && request->index > 0))
+        hs_strategy_begin(request->seed, request->steering == HS_STEER_NEAR);
+    hs_run();
+}
+
+static void run_trial(engine *self, const hs_trial_request *request, hs_trial_result *result) {
+    hs_the_options.flags = request->flags;
+    hs_the_options.ticks_max = request->steps_max ?: UINT64_MAX;
+    hs_the_options.deadline_ms =
+        hs_clock_monotonic_ms() + hs_get_u64(self->setup, "timeout_ms", 0) / 100 * TIMEOUT_PERCENT;
+    reach_snapshot_point(self, request);
+    if (!hs_the_world->ending)
+        race(self, request);
+
+    hs_verdict_reach(hs_get_bool(self->setup, "hang_is_violation"), result);
+    hs_hosts_stop();
+    hs_schedule_report(request->choice_count, result);
+    hs_races_report(&result->coverage);
+    result->steps = hs_the_world->ticks;
+    result->trace_hash = hs_the_world->trace_hash;
+}
+
+static int start(engine *self, hs_error *err) {
+    self->setup = hs_channel_setup(self->channel);
+    hs_the_options.project = hs_get_text(self->setup, "project", "/");
+    hs_the_options.tasks_max = HS_MIN(hs_get_u64(self->setup, "tasks_max", 0), HS_COUNTER_SETS_MAX - 1);
+    hs_the_options.trail = hs_channel_trail(self->channel);
+    int r = hs_arenas_init(err);
+    if (r < 0)
+        return r;
+    hs_races_init();
+    r = hs_cpu_init(err);
+    return r < 0 ? r : hs_files_init(err);
+}
+
+int main(void) {
+    static engine self;
+    hs_error err;
+    if (hs_channel_open(&self.channel, &err) < 0) {
+        fprintf(stderr, "hairspring-engine is started by Hairspring itself; see hairspringctl --help (%s)\n",
+                err.message);
+        return EXIT_FAILURE;
+    }
+    if (start(&self, &err) < 0)
+        hs_channel_fail(self.channel, &err);
+
+    HS_CLEANUP(hs_trial_result_done) hs_trial_result result = {0};
+    for (hs_trial_request request; hs_channel_next(self.channel, &request);) {
+        hs_trial_result_reset(&result);
+        run_trial(&self, &request, &result);
+        hs_channel_finish(self.channel, &result);
+    }
+    return EXIT_SUCCESS;
+}

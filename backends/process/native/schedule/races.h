@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* Learns which sites deserve preemptions, by watching every access in a few of the trials.
+ *
+ * An atomic matters if another thread uses its location. A plain access matters if it conflicts with
+ * another thread's and nothing orders the two: one that a lock protects is covered by the lock's own
+ * sites. All this only steers the search, so it may be approximate, but it is deterministic. */
+#pragma once
+
+#include "backends/process/native/schedule/runner.h"
+
+void hs_races_init(void);
+
+/* At the snapshot point of every trial. The rest do nothing in a trial that does not learn. */
+void hs_races_begin(bool learns);
+
+void hs_races_inherit(hs_runner *child, hs_runner *parent);
+
+/* The kernel has published an address on the thread's behalf. */
+void hs_races_release(const hs_thread *thread, uint64_t address);
+
+/* Sees a visit; access is NULL for a system call. Returns the next that it wants to see, or HS_NEVER. */
+uint64_t hs_races_observe(hs_runner *runner, hs_site *site, const hs_access *access, uint64_t visit);
+
+/* Appends an hs_knowledge to the array. */
+void hs_races_report(uint8_t **coverage);

@@ -1,0 +1,333 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* The run queue, and the making and recording of choices. */
+#include "backends/process/native/schedule/schedule.h"
+
+#include "backends/process/native/kernel/clock.h"
+#include "backends/process/native/kernel/ending.h"
+#include "backends/process/native/kernel/run.h"
+#include "backends/process/native/memory/guest.h"
+#include "backends/process/native/schedule/fault.h"
+#include "backends/process/native/schedule/races.h"
+#include "backends/process/native/schedule/script.h"
+#include "backends/process/native/schedule/strategy.h"
+#include "backends/process/native/story.h"
+#include "backends/search/channel.h"
+#include "protocol/base/containers.h"
+
+/* After this many choices the strategy falls silent, which keeps a failure quick to shrink. */
+enum {
+    CHOICES_MAX = 4096
+};
+
+/* A thread's id is its parent's times this, plus its place among the children. */
+#define ANCESTRY_FACTOR UINT64_C(0x100000001b3)
+
+/* Waits at a site are counted apart from calls there, since one call may wait many times. */
+#define WAIT_SITE_SALT UINT64_C(0x4000000000000000)
+
+static hs_schedule *schedule(void) {
+    return hs_the_world->schedule;
+}
+
+void hs_schedule_boot(void) {
+    hs_the_world->schedule = HS_WORLD_NEW(hs_schedule);
+    TAILQ_INIT(&schedule()->queue);
+    schedule()->slice_ticks_left = HS_SLICE_TICKS;
+}
+
+void hs_schedule_begin(void) {
+    hs_runner *first = hs_the_world->current->runner;
+    first->counters = hs_counters_take(first->counter_set);
+    first->slices = schedule()->slices = 0;
+    schedule()->slice_ticks_left = HS_SLICE_TICKS;
+    schedule()->early_ns_left = HS_EARLY_NS_MAX;
+}
+
+static void enqueue(hs_runner *runner) {
+    runner->queued = true;
+    TAILQ_INSERT_TAIL(&schedule()->queue, runner, link);
+    schedule()->queue_length++;
+}
+
+static void dequeue(hs_runner *runner) {
+    if (!runner->queued)
+        return;
+    runner->queued = false;
+    TAILQ_REMOVE(&schedule()->queue, runner, link);
+    schedule()->queue_length--;
+}
+
+void hs_schedule_add(hs_thread *thread, hs_thread *creator) {
+    hs_runner *runner = thread->runner = HS_WORLD_NEW(hs_runner);
+    __auto_type free_sets = &schedule()->free_counter_sets;
+    runner->thread = thread;
+    runner->number = schedule()->runner_count++;
+    runner->counter_set =
+        free_sets->count ? free_sets->items[--free_sets->count] : schedule()->counter_set_count++;
+    runner->counters = hs_counters_take(runner->counter_set);
+    if (!creator)
+        return;
+    runner->id = creator->runner->id * ANCESTRY_FACTOR + ++creator->runner->children;
+    hs_strategy_greet(runner);
+    hs_races_inherit(runner, creator->runner);
+    hs_schedule_ready(thread);
+}
+
+void hs_schedule_ready(hs_thread *thread) {
+    enqueue(thread->runner);
+    schedule()->call_woke_someone = true;
+}
+
+void hs_schedule_remove(hs_thread *thread) {
+    dequeue(thread->runner);
+}
+
+void hs_schedule_free(hs_thread *thread) {
+    *HS_VECTOR_PUSH(HS_WORLD, &schedule()->free_counter_sets) = thread->runner->counter_set;
+    hs_arena_free(thread->runner->clock);
+    hs_arena_free(thread->runner);
+}
+
+hs_counter *hs_schedule_counters(const hs_thread *thread) {
+    return thread->runner->counters;
+}
+
+uint64_t hs_schedule_ticks_left(void) {
+    return schedule()->slice_ticks_left;
+}
+
+void hs_schedule_spend(uint64_t ticks) {
+    schedule()->slice_ticks_left -= HS_MIN(ticks, schedule()->slice_ticks_left);
+}
+
+void hs_schedule_yield(void) {
+    schedule()->slice_ticks_left = 0;
+}
+
+bool hs_runner_can_wake_early(const hs_runner *runner) {
+    const hs_timer *timeout = &runner->thread->timeout;
+    return timeout->running && timeout->deadline_ns - hs_now_ns() <= schedule()->early_ns_left;
+}
+
+static hs_runner *find_runner(uint64_t id) {
+    hs_thread *thread;
+    TAILQ_FOREACH(thread, &hs_the_world->threads, link)
+        if (thread->runner->id == id)
+            return thread->runner;
+    return NULL;
+}
+
+static bool is_possible(hs_move move, const hs_access *access) {
+    if (!move.target)
+        return false;
+    if (move.action == HS_ACTION_TIMER)
+        return hs_runner_can_wake_early(move.target);
+    if (move.action == HS_ACTION_SPLIT)
+        return move.target->queued && access && access->splittable;
+    return move.action == HS_ACTION_RUN && move.target->thread->state == HS_THREAD_RUNNABLE;
+}
+
+static bool strategy_may_choose(void) {
+    return schedule()->strategy && schedule()->choices.count < CHOICES_MAX;
+}
+
+static void record(const hs_position *at, hs_action action, uint64_t operand) {
+    hs_choice choice = hs_script_encode(at, action, operand);
+    *HS_VECTOR_PUSH(HS_WORLD, &schedule()->choices) = choice;
+
+    /* For the coordinator, should this trial never end. */
+    hs_trail *trail = hs_the_options.trail;
+    size_t words = sizeof choice / sizeof trail->ids[0];
+    if (trail->length + words <= HS_COUNT(trail->ids)) {
+        memcpy((void *)&trail->ids[trail->length], &choice, sizeof choice);
+        trail->length += words;
+    }
+}
+
+/* Leaves the move in schedule()->decided. True if it departs from running usual. */
+static bool decide(hs_runner *self, hs_position at, const hs_access *access, hs_runner *usual,
+                   bool ask_strategy) {
+    uint64_t target_id;
+    hs_move move = {hs_script_find(&at, &target_id)};
+    bool scripted = move.action != HS_ACTION_DEFAULT;
+    if (scripted)
+        move.target = find_runner(target_id);
+    else if (ask_strategy && strategy_may_choose())
+        move = hs_strategy_move(self, &at, access);
+
+    bool departs = is_possible(move, access) && !(move.action == HS_ACTION_RUN && move.target == usual);
+    schedule()->decided = departs ? move : (hs_move){HS_ACTION_RUN, usual};
+    schedule()->decided_at = at;
+    if (!departs)
+        return false;
+    record(&at, move.action, move.target->id);
+    schedule()->scripted_count += scripted;
+    hs_story_choice(self->thread, at.place, move, usual);
+    return true;
+}
+
+static void carry_out(hs_runner *self) {
+    hs_move move = schedule()->decided;
+    const hs_timer *timeout = &move.target->thread->timeout;
+    if (move.action == HS_ACTION_TIMER && timeout->running) {
+        schedule()->early_ns_left -= timeout->deadline_ns - hs_now_ns();
+        hs_clock_advance(timeout->deadline_ns);
+    }
+    schedule()->slice_ticks_left = HS_SLICE_TICKS;
+    dequeue(move.target);
+    if (move.target == self)
+        return;
+    if (self->thread->state == HS_THREAD_RUNNABLE && !self->queued)
+        enqueue(self);
+    hs_the_world->current = move.target->thread;
+
+    const hs_position *at = &schedule()->decided_at;
+    uint64_t step =
+        hs_fold(hs_fold(hs_fold(at->thread_id, at->site_id), at->visit << 8 | at->place << 4 | move.action),
+                move.target->id);
+    schedule()->hash = hs_fold(schedule()->hash, step);
+    hs_world_trace(step);
+    hs_story_switch(self->thread, move.target->thread);
+}
+
+/* On another core, the update's load could come before the other threads run and its store after. So
+ * the value is read now, and put back just before the whole instruction runs. */
+static void begin_split(hs_runner *self, const hs_access *access) {
+    self->split.address = hs_cpu_address(&self->thread->registers, access);
+    if (access->size <= sizeof self->split.loaded &&
+        hs_guest_read(self->split.address, self->split.loaded, access->size) == 0)
+        self->split.size = access->size;
+}
+
+bool hs_schedule_is_mid_update(const hs_thread *thread) {
+    return thread->runner->split.size > 0;
+}
+
+void hs_schedule_resume(hs_thread *thread) {
+    hs_runner *self = thread->runner;
+    (void)hs_guest_write(self->split.address, self->split.loaded, self->split.size);
+    self->split.size = 0;
+}
+
+bool hs_schedule_point(hs_thread *thread, hs_site *site, const hs_access *access) {
+    hs_runner *self = thread->runner;
+    hs_counter *counter = &self->counters[site->slot];
+    hs_position at = {self->id, HS_PLACE_BEFORE, site->id, hs_counter_stopped(self->counters, site)};
+    if (!hs_the_world->racing) {
+        hs_counter_stop_at(counter, at.visit, HS_NEVER);
+        return false;
+    }
+
+    bool is_sync = !access || access->atomic;
+    if (at.visit == 1)
+        counter->wanted_visit = hs_strategy_next_visit(site, is_sync, 1);
+    bool wanted = counter->wanted_visit == at.visit;
+    if (wanted)
+        counter->wanted_visit = hs_strategy_next_visit(site, is_sync, at.visit + 1);
+    bool preempted = decide(self, at, access, self, wanted);
+    if (preempted && schedule()->decided.action == HS_ACTION_SPLIT)
+        begin_split(self, access);
+
+    uint64_t visit = at.visit++, observed = hs_races_observe(self, site, access, visit);
+    uint64_t scripted = hs_script_next_visit(&at);
+    hs_counter_stop_at(counter, visit, HS_MIN(HS_MIN(counter->wanted_visit, scripted), observed));
+    return preempted;
+}
+
+bool hs_schedule_call(hs_thread *thread) {
+    hs_runner *self = thread->runner;
+    schedule()->call_woke_someone = false;
+    if (!hs_the_world->racing)
+        return false;
+    uint64_t pc = thread->registers.rip;
+    self->call_site = hs_site_get(hs_site_id(hs_space_find(hs_own_space, pc), pc));
+    hs_counter *counter = &self->counters[self->call_site->slot];
+    bool preempted = hs_counter_stops(counter) && hs_schedule_point(thread, self->call_site, NULL);
+    self->call_visit = hs_counter_visits(counter);
+    return preempted;
+}
+
+void hs_schedule_preempt(hs_thread *thread) {
+    carry_out(thread->runner);
+}
+
+static hs_position in_call(const hs_runner *self, hs_place place) {
+    return (hs_position){self->id, place, self->call_site->id, self->call_visit};
+}
+
+void hs_schedule_after_call(hs_thread *thread) {
+    hs_runner *self = thread->runner;
+    if (hs_the_world->racing &&
+        decide(self, in_call(self, HS_PLACE_AFTER), NULL, self, schedule()->call_woke_someone))
+        carry_out(self);
+}
+
+size_t hs_choose_read_size(hs_call *call, size_t available) {
+    if (!hs_the_world->racing)
+        return available;
+    hs_position at = in_call(call->thread->runner, HS_PLACE_READ);
+    uint64_t size = available;
+    bool scripted = hs_script_find(&at, &size) == HS_ACTION_SHORT_READ;
+    if (!scripted)
+        size = strategy_may_choose() ? hs_strategy_read_size(available) : available;
+    if (size == 0 || size >= available)
+        return available;
+    record(&at, HS_ACTION_SHORT_READ, size);
+    schedule()->scripted_count += scripted;
+    schedule()->hash = hs_fold(schedule()->hash, hs_fold(hs_fold(at.thread_id, at.visit), size));
+    hs_story_short_read(call->thread, size, available);
+    return size;
+}
+
+static hs_position where_it_stopped(hs_runner *self) {
+    if (self->thread->state == HS_THREAD_EXITED)
+        return (hs_position){self->id, HS_PLACE_EXIT};
+    if (self->thread->state == HS_THREAD_RUNNABLE) {
+        schedule()->slices++;
+        return (hs_position){self->id, HS_PLACE_SLICE, 0, ++self->slices};
+    }
+    if (!hs_the_world->racing)
+        return (hs_position){self->id, HS_PLACE_WAIT};
+    const hs_site *waits = hs_site_get(self->call_site->id ^ WAIT_SITE_SALT);
+    uint64_t visit = hs_counter_stopped(self->counters, waits);
+    hs_counter_stop_at(&self->counters[waits->slot], visit, visit + 1);
+    return (hs_position){self->id, HS_PLACE_WAIT, self->call_site->id, visit};
+}
+
+/* Skips time until some thread can run. Each jump costs ticks, so that a timer that repeats for ever
+ * and wakes nobody still runs into the limits. */
+static bool await_runnable(void) {
+    while (TAILQ_EMPTY(&schedule()->queue) && !hs_the_world->ending) {
+        const hs_timer *soonest = TAILQ_FIRST(&hs_the_world->timers);
+        if (soonest) {
+            hs_clock_advance(soonest->deadline_ns);
+            hs_run_count(HS_CALL_TICKS);
+        } else {
+            hs_end_trial(HS_ENDING_DEADLOCK, 0);
+        }
+    }
+    return !hs_the_world->ending;
+}
+
+void hs_schedule_next(hs_thread *thread) {
+    hs_runner *self = thread->runner;
+    bool can_go_on = thread->state == HS_THREAD_RUNNABLE;
+    if (can_go_on && schedule()->slice_ticks_left > 0)
+        return;
+    hs_position at = where_it_stopped(self);
+    if (!can_go_on && !await_runnable())
+        return;
+    hs_runner *usual = TAILQ_FIRST(&schedule()->queue) ?: self;
+    if (hs_the_world->racing)
+        decide(self, at, NULL, usual, true);
+    else
+        schedule()->decided = (hs_move){HS_ACTION_RUN, usual};
+    carry_out(self);
+}
+
+void hs_schedule_report(size_t scripted_count, hs_trial_result *result) {
+    result->schedule_hash = schedule()->hash;
+    result->choices_missed = scripted_count - HS_MIN(scripted_count, schedule()->scripted_count);
+    if (result->verdict == HS_VERDICT_VIOLATION || (hs_the_options.flags & HS_TRIAL_EXPLAIN))
+        HS_APPEND(result->choices, schedule()->choices.items, schedule()->choices.count);
+}

@@ -1,0 +1,87 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* A choice's id is its site, and its args are the thread, then visit, place and action, then operand. */
+#include "backends/process/native/schedule/script.h"
+
+#include "protocol/base/containers.h"
+
+enum {
+    FIELD_BITS = 4,
+    FIELD_MASK = (1 << FIELD_BITS) - 1
+};
+
+typedef struct line {
+    hs_position at;
+    hs_action action;
+    uint64_t operand;
+} line;
+
+static line *lines; /* sorted */
+
+hs_choice hs_script_encode(const hs_position *at, hs_action action, uint64_t operand) {
+    return (hs_choice){
+        .class = action == HS_ACTION_SHORT_READ ? HS_CHOICE_FAULT : HS_CHOICE_SCHEDULE,
+        .id = at->site_id,
+        .args = {at->thread_id, (at->visit << FIELD_BITS | at->place) << FIELD_BITS | action, operand},
+    };
+}
+
+static line decode(const hs_choice *choice) {
+    uint64_t packed = choice->args[1];
+    return (line){
+        .at = {.thread_id = choice->args[0],
+               .place = (hs_place)(packed >> FIELD_BITS & FIELD_MASK),
+               .site_id = choice->id,
+               .visit = packed >> 2 * FIELD_BITS},
+        .action = (hs_action)(packed & FIELD_MASK),
+        .operand = choice->args[2],
+    };
+}
+
+static int order(uint64_t a, uint64_t b) {
+    return (a > b) - (a < b);
+}
+
+static int compare_places(const hs_position *a, const hs_position *b) {
+    return order(a->site_id, b->site_id) ?: order(a->thread_id, b->thread_id) ?: order(a->place, b->place);
+}
+
+static int compare_lines(const void *left, const void *right) {
+    const line *a = left, *b = right;
+    return compare_places(&a->at, &b->at) ?: order(a->at.visit, b->at.visit) ?: order(a->action, b->action) ?: order(a->operand, b->operand);
+}
+
+void hs_script_load(const hs_choice *choices, size_t count) {
+    HS_CLEAR(lines);
+    for (size_t i = 0; i < count; i++) {
+        arrput(lines, decode(&choices[i]));
+        if (lines[i].at.place == HS_PLACE_BEFORE)
+            hs_sites_watch(lines[i].at.site_id);
+    }
+    if (count > 1)
+        qsort(lines, count, sizeof *lines, compare_lines);
+}
+
+static const line *first_from(const hs_position *at) {
+    size_t low = 0, high = arrlenu(lines);
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (compare_lines(&lines[middle], &(line){.at = *at}) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low < arrlenu(lines) && compare_places(&lines[low].at, at) == 0 ? &lines[low] : NULL;
+}
+
+hs_action hs_script_find(const hs_position *at, uint64_t *ret_operand) {
+    const line *found = first_from(at);
+    if (!found || found->at.visit != at->visit)
+        return HS_ACTION_DEFAULT;
+    *ret_operand = found->operand;
+    return found->action;
+}
+
+uint64_t hs_script_next_visit(const hs_position *at) {
+    const line *found = first_from(at);
+    return found ? found->at.visit : HS_NEVER;
+}

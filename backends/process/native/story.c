@@ -1,0 +1,207 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* The story may be written in any host process, so it is kept in the world, as JSON text. */
+#include "backends/process/native/story.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "backends/process/native/kernel/calls.h"
+#include "backends/process/native/kernel/clock.h"
+#include "backends/process/native/kernel/ending.h"
+#include "backends/process/native/kernel/host.h"
+#include "backends/process/native/symbols/symbols.h"
+#include "protocol/base/alloc.h"
+
+enum {
+    STEPS_MAX = 500,
+    THREADS_MAX = 200,
+    EVENTS_MAX = 50000
+};
+
+typedef HS_VECTOR(char *) texts;
+
+typedef struct hs_story {
+    texts steps;
+    texts events;
+    char *bare_module;
+    char *answer; /* of an errand */
+} hs_story;
+
+static hs_story *story(void) {
+    if (!hs_the_world->story)
+        hs_the_world->story = HS_WORLD_NEW(hs_story);
+    return hs_the_world->story;
+}
+
+static char *keep(json_object *value) {
+    return hs_arena_strdup(HS_WORLD, json_object_to_json_string_ext(value, JSON_C_TO_STRING_PLAIN));
+}
+
+static char *name_of(const hs_thread *thread) {
+    uint64_t number = thread->runner->number;
+    if (thread->state == HS_THREAD_EXITED) /* its process may be gone */
+        return hs_format("thread %" PRIu64, number);
+    const hs_process *process = thread->process;
+    if (number == 0)
+        return hs_strdup("the main thread");
+    if (thread->tid == process->pid)
+        return hs_format("process %d (%s)", process->pid, thread->name);
+
+    const hs_thread *leader = hs_thread_find(process->pid);
+    bool is_named = leader && strcmp(leader->name, thread->name) != 0;
+    HS_AUTO_FREE char *name = is_named ? hs_format("thread %" PRIu64 " (%s)", number, thread->name)
+                                       : hs_format("thread %" PRIu64, number);
+    return process == hs_the_world->first_process ? HS_TAKE(name)
+                                                  : hs_format("%s of process %d", name, process->pid);
+}
+
+/* In the thread's own host. */
+static json_object *describe(const hs_thread *thread) {
+    if (thread->state == HS_THREAD_EXITED)
+        return hs_new_object();
+    json_object *described = hs_symbols_describe(&thread->registers, hs_the_options.project);
+    const char *bare = hs_get_text(described, "bare", NULL);
+    if (bare && !story()->bare_module)
+        story()->bare_module = hs_arena_strdup(HS_WORLD, bare);
+    json_object_object_del(described, "bare");
+    return described;
+}
+
+char *hs_story_where(json_object *described) {
+    json_object *location = hs_get(described, "location");
+    const char *function = hs_get_text(location, "function", NULL),
+               *file = hs_get_text(location, "file", NULL);
+    HS_AUTO_FREE char *in = function ? hs_format(" in %s", function) : hs_strdup("");
+    return file ? hs_format("%s at %s:%" PRIu64, in, file, hs_get_u64(location, "line", 0)) : HS_TAKE(in);
+}
+
+static bool wants_steps(void) {
+    return (hs_the_options.flags & HS_TRIAL_EXPLAIN) && !(hs_the_options.flags & HS_TRIAL_STREAM) &&
+           story()->steps.count < STEPS_MAX;
+}
+
+/* The label is "<thread> <deed><where><sequel>". */
+static void add_step(const hs_thread *thread, const char *deed, const char *sequel) {
+    HS_AUTO_VALUE json_object *step = describe(thread);
+    HS_AUTO_FREE char *name = name_of(thread), *where = hs_story_where(step);
+    const hs_schedule *schedule = hs_the_world->schedule;
+    hs_set_format(step, "action_id", "%016" PRIx64, schedule->choices.items[schedule->choices.count - 1].id);
+    hs_set_format(step, "label", "%s %s%s%s", name, deed, where, sequel);
+    hs_set_text(step, "state", "");
+    hs_set_text(step, "thread", name);
+    *HS_VECTOR_PUSH(HS_WORLD, &story()->steps) = keep(step);
+}
+
+static const char *deed_at(hs_place place, hs_action action) {
+    if (action == HS_ACTION_SPLIT)
+        return "is preempted between the load and the store of an update";
+    switch (place) {
+    case HS_PLACE_WAIT:
+        return "waits";
+    case HS_PLACE_SLICE:
+        return "comes to the end of a time slice";
+    case HS_PLACE_EXIT:
+        return "ends";
+    default:
+        return "is preempted";
+    }
+}
+
+static char *sequel_of(const hs_thread *thread, hs_move move, const hs_runner *usual) {
+    HS_AUTO_FREE char *target = name_of(move.target->thread), *passed_over = name_of(usual->thread);
+    if (move.action == HS_ACTION_TIMER)
+        return hs_format("; %.3g ms pass, and the timeout of %s expires",
+                         (double)(move.target->thread->timeout.deadline_ns - hs_now_ns()) / HS_NS_PER_MS,
+                         target);
+    if (move.target->thread == thread)
+        return hs_format("; it goes on ahead of %s", passed_over);
+    return usual->thread == thread ? hs_format("; %s runs", target)
+                                   : hs_format("; %s runs ahead of %s", target, passed_over);
+}
+
+void hs_story_choice(hs_thread *thread, hs_place place, hs_move move, const hs_runner *usual) {
+    if (!wants_steps())
+        return;
+    HS_AUTO_FREE char *sequel = sequel_of(thread, move, usual);
+    add_step(thread, deed_at(place, move.action), sequel);
+}
+
+void hs_story_short_read(hs_thread *thread, size_t size, size_t available) {
+    if (!wants_steps())
+        return;
+    HS_AUTO_FREE char *deed = hs_format("reads only %zu of the %zu bytes sent to it", size, available);
+    add_step(thread, deed, "");
+}
+
+static bool wants_events(void) {
+    return (hs_the_options.flags & HS_TRIAL_EVENTS) && story()->events.count < EVENTS_MAX;
+}
+
+/* With the running hash, so that lines differ from the first difference on. */
+static void add_event(const hs_thread *thread, const char *what) {
+    HS_AUTO_FREE char *name = name_of(thread);
+    HS_AUTO_FREE char *line =
+        hs_format("%s: %s [%08" PRIx32 "]", name, what, (uint32_t)hs_the_world->trace_hash);
+    *HS_VECTOR_PUSH(HS_WORLD, &story()->events) = hs_arena_strdup(HS_WORLD, line);
+}
+
+void hs_story_switch(const hs_thread *from, const hs_thread *to) {
+    if (!wants_events())
+        return;
+    HS_AUTO_FREE char *name = name_of(to), *what = hs_format("gives way to %s", name);
+    add_event(from, what);
+}
+
+void hs_story_call(const hs_thread *thread, long result) {
+    if (!wants_events())
+        return;
+    const hs_call *call = &thread->call;
+    HS_AUTO_FREE char *what = hs_format("%s(%#" PRIx64 ", %#" PRIx64 ", %#" PRIx64 ") = %ld",
+                                        hs_call_name(call->number) ?: "unknown", call->args[0], call->args[1],
+                                        call->args[2], result);
+    add_event(thread, what);
+}
+
+static void describe_as_errand(void *thread) {
+    HS_AUTO_VALUE json_object *described = describe(thread);
+    story()->answer = keep(described);
+}
+
+json_object *hs_story_thread(hs_thread *thread) {
+    hs_host_visit(thread->process->space, describe_as_errand, thread);
+    json_object *described = hs_allocated(json_tokener_parse(story()->answer));
+    HS_AUTO_FREE char *name = name_of(thread);
+    hs_set_text(described, "name", name);
+    if (thread->state == HS_THREAD_BLOCKED)
+        hs_set_format(described, "state", "waits %s", thread->waits_for);
+    else
+        hs_set_text(described, "state", thread == hs_the_world->ending->thread ? "was running" : "could run");
+    return described;
+}
+
+static void report_threads(json_object *detail) {
+    json_object *threads = hs_set(detail, "threads", hs_new_array());
+    hs_thread *thread;
+    TAILQ_FOREACH(thread, &hs_the_world->threads, link)
+        if (hs_value_length(threads) < THREADS_MAX)
+            hs_push(threads, hs_story_thread(thread));
+}
+
+void hs_story_report(json_object *detail, bool with_threads) {
+    json_object *steps = hs_set(detail, "steps", hs_new_array());
+    HS_VECTOR_FOREACH(step, &story()->steps)
+        hs_push(steps, json_tokener_parse(*step));
+    if (with_threads)
+        report_threads(detail);
+    if (story()->bare_module) {
+        HS_AUTO_FREE char *note = hs_format(
+            "%s has no debug information: build it with -g to see files and lines", story()->bare_module);
+        hs_push(hs_set(detail, "notes", hs_new_array()), hs_new_text(note));
+    }
+    if (hs_the_options.flags & HS_TRIAL_EVENTS) {
+        json_object *events = hs_set(detail, "events", hs_new_array());
+        HS_VECTOR_FOREACH(event, &story()->events)
+            hs_push(events, hs_new_text(*event));
+    }
+}

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* A trial in words: its choices and its threads in source lines, and for doctor all that happened.
+ * Each function that notes something does nothing unless the trial's flags ask for it. */
+#pragma once
+
+#include "backends/process/native/schedule/runner.h"
+
+void hs_story_choice(hs_thread *thread, hs_place place, hs_move move, const hs_runner *usual);
+void hs_story_short_read(hs_thread *thread, size_t size, size_t available);
+void hs_story_switch(const hs_thread *from, const hs_thread *to);
+void hs_story_call(const hs_thread *thread, long result);
+
+/* The rest are for the root host, once the trial has ended. */
+
+/* {name, state, location, frames} */
+json_object *hs_story_thread(hs_thread *thread);
+
+/* " in FUNCTION at FILE:LINE", as far as that is known, of such an object. The caller frees it. */
+char *hs_story_where(json_object *described);
+
+/* Adds "steps", "threads", "notes" and "events" to a trial's detail. */
+void hs_story_report(json_object *detail, bool with_threads);

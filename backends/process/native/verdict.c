@@ -1,0 +1,128 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* The first that applies decides: what we could not rate, a violation line, a deadlock, the status. */
+#include "backends/process/native/verdict.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <sys/wait.h>
+
+#include "backends/process/native/files/files.h"
+#include "backends/process/native/io/network.h"
+#include "backends/process/native/kernel/ending.h"
+#include "backends/process/native/kernel/output.h"
+#include "backends/process/native/kernel/signal.h"
+#include "backends/process/native/story.h"
+#include "protocol/base/containers.h"
+#include "protocol/base/text.h"
+
+#define SET(field, ...) snprintf(field, sizeof(field), __VA_ARGS__)
+
+/* The numbers in a reason change with the schedule, and the failure is still the same one. */
+static void name_violation(const char *reason, hs_trial_result *result) {
+    char *out = result->identity + SET(result->identity, "violation:");
+    for (const char *in = reason; *in && out < result->identity + sizeof result->identity - 1;) {
+        bool is_number = isdigit((unsigned char)in[*in == '-']);
+        *out++ = is_number ? '#' : *in;
+        in += is_number
+                  ? 1 + strspn(in + 1, in[0] == '0' && in[1] == 'x' ? "x0123456789abcdef" : "0123456789")
+                  : 1;
+    }
+    *out = '\0';
+    SET(result->message, "the program reported a violation%s%s", *reason ? ": " : "", reason);
+}
+
+static const char *function_of(json_object *described) {
+    return hs_get_text(hs_get(described, "location"), "function", "?");
+}
+
+static int compare_texts(const void *a, const void *b) {
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+/* By the set of functions that wait, since which thread plays which part depends on the schedule. */
+static void name_deadlock(hs_trial_result *result) {
+    HS_AUTO_TEXTS char **functions = NULL;
+    hs_thread *thread;
+    TAILQ_FOREACH(thread, &hs_the_world->threads, link) {
+        HS_AUTO_VALUE json_object *described = hs_story_thread(thread);
+        arrput(functions, hs_strdup(function_of(described)));
+    }
+    size_t count = arrlenu(functions);
+    HS_ASSERT(count > 0);
+    qsort(functions, count, sizeof *functions, compare_texts);
+
+    size_t used = (size_t)SET(result->identity, "deadlock:%s", functions[0]);
+    for (size_t i = 1; i < count && used < sizeof result->identity; i++)
+        if (strcmp(functions[i], functions[i - 1]) != 0)
+            used += (size_t)snprintf(result->identity + used, sizeof result->identity - used, ", %s",
+                                     functions[i]);
+    if (count == 1)
+        SET(result->message, "deadlock: the only thread left waits for ever");
+    else
+        SET(result->message, "deadlock: %s %zu threads wait for ever", count == 2 ? "the" : "all", count);
+}
+
+static void name_signal(const hs_ending *ending, hs_trial_result *result) {
+    HS_AUTO_VALUE json_object *described = hs_story_thread(ending->thread);
+    HS_AUTO_FREE char *where = hs_story_where(described);
+    const char *name = hs_signal_name(WTERMSIG(ending->wait_status));
+    SET(result->identity, "signal:%s in %s", name, function_of(described));
+    SET(result->message, "the program died of %s%s", name, where);
+}
+
+static void name_hang(bool hang_is_violation, hs_trial_result *result) {
+    if (hang_is_violation) {
+        SET(result->identity, "hang");
+        SET(result->message, "the program did not end within the trial timeout");
+        return;
+    }
+    result->unrated = HS_UNRATED_TIMEOUT;
+    SET(result->message, "the program %s; if it must always end, set hang_is_violation",
+        hs_the_world->ticks > hs_the_options.ticks_max ? "ran far longer than in any trial that ended"
+                                                       : "did not end within the trial timeout");
+}
+
+static void judge(bool hang_is_violation, hs_trial_result *result) {
+    const hs_ending *ending = hs_the_world->ending;
+    char reason[HS_MESSAGE_BYTES_MAX];
+    if (ending->kind == HS_ENDING_UNRATED) {
+        result->unrated = ending->unrated;
+        SET(result->message, "%s", ending->message);
+    } else if (ending->kind == HS_ENDING_HANG) {
+        name_hang(hang_is_violation, result);
+    } else if (hs_output_find_violation(reason, sizeof reason)) {
+        name_violation(reason, result);
+    } else if (ending->kind == HS_ENDING_DEADLOCK) {
+        name_deadlock(result);
+    } else if (WIFSIGNALED(ending->wait_status)) {
+        name_signal(ending, result);
+    } else if (WEXITSTATUS(ending->wait_status) != 0) {
+        SET(result->identity, "exit:%d", WEXITSTATUS(ending->wait_status));
+        SET(result->message, "the program exited with status %d", WEXITSTATUS(ending->wait_status));
+    }
+    result->verdict = result->unrated     ? HS_VERDICT_UNRATED
+                      : *result->identity ? HS_VERDICT_VIOLATION
+                                          : HS_VERDICT_PASS;
+}
+
+static json_object *make_detail(const hs_trial_result *result) {
+    const hs_ending *ending = hs_the_world->ending;
+    json_object *detail = hs_new_object();
+    hs_story_report(detail, result->verdict != HS_VERDICT_PASS);
+    hs_output_report(detail);
+    hs_files_report(detail);
+    hs_network_report(detail);
+    if (ending->kind == HS_ENDING_EXIT && WIFEXITED(ending->wait_status))
+        hs_set_u64(detail, "exit_code", (uint64_t)WEXITSTATUS(ending->wait_status));
+    else if (ending->kind == HS_ENDING_EXIT)
+        hs_set_u64(detail, "signal", (uint64_t)WTERMSIG(ending->wait_status));
+    return detail;
+}
+
+void hs_verdict_reach(bool hang_is_violation, hs_trial_result *result) {
+    judge(hang_is_violation, result);
+    if (hs_the_options.flags & (HS_TRIAL_EXPLAIN | HS_TRIAL_EVENTS))
+        result->detail = make_detail(result);
+}

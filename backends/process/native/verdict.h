@@ -1,0 +1,8 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* Judges a trial that has ended. */
+#pragma once
+
+#include "backends/search/trial.h"
+
+/* Fills in the verdict, identity and message, and the detail if the trial's flags ask for it. */
+void hs_verdict_reach(bool hang_is_violation, hs_trial_result *result);
