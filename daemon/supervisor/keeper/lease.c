@@ -32,7 +32,8 @@ static void remove_abandoned(const char *parent, void (*remove)(const char *path
 int hs_lease_init(hs_lease *lease, const char *parent, void (*remove)(const char *path), hs_error *err) {
     /* Or another keeper could take ours for abandoned before it is locked. */
     HS_AUTO_CLOSE int parent_lock = lock_folder(parent, LOCK_EX);
-    remove_abandoned(parent, remove);
+    if (parent_lock >= 0)
+        remove_abandoned(parent, remove);
 
     HS_AUTO_FREE char *path = hs_path_join(parent, NAME_PREFIX "XXXXXX");
     int fd = mkdtemp(path) ? lock_folder(path, LOCK_SH) : -1;

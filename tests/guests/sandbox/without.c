@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* without LAYERS PROGRAM ARGUMENT...: runs a program as on a host that refuses the layers named. */
+#define _GNU_SOURCE
+#include <errno.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <sched.h>
+#include <stddef.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* With flags, only a call that has one of them in its first argument is refused. */
+static void refuse(unsigned call, unsigned flags, unsigned error) {
+    struct sock_filter code[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, call, 0, 3),
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, args)),
+        BPF_JUMP(BPF_JMP | BPF_JSET | BPF_K, flags, 0, flags != 0),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | error),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+    };
+    struct sock_fprog program = {sizeof code / sizeof *code, code};
+    if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 ||
+        prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) < 0) {
+        perror("load a filter");
+        exit(EXIT_FAILURE);
+    }
+}
+
+int main(int argc, char **argv) {
+    if (strstr(argv[1], "namespaces")) { /* as Docker does */
+        refuse(SYS_clone3, 0, ENOSYS);
+        refuse(SYS_clone, CLONE_NEWUSER, EPERM);
+    }
+    if (strstr(argv[1], "mount")) /* as Ubuntu's AppArmor does, once the namespaces are made */
+        refuse(SYS_mount, 0, EACCES);
+    if (strstr(argv[1], "landlock"))
+        refuse(SYS_landlock_create_ruleset, 0, ENOSYS);
+    if (strstr(argv[1], "seccomp"))
+        refuse(SYS_seccomp, 0, ENOSYS);
+    execv(argv[2], argv + 2);
+    perror(argv[2]);
+    return EXIT_FAILURE;
+}
