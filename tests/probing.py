@@ -78,7 +78,9 @@ class Sandbox:
         daemon = self.daemon_pid()
         arguments = [*self.command[1:], "test", "--format", "json", model, "--jobs", 1, *args]
         client = self.project.start(*arguments, program=self.command[0])
-        wait_for(lambda: list(job_processes(daemon).values()).count("left-behind") == 2, "the guest's children")
+        wait_for(
+            lambda: list(job_processes(daemon).values()).count("left-behind") == 2, "the guest's children"
+        )
         return client, daemon, job_processes(daemon)
 
     def daemon_pid(self):

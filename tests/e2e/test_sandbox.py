@@ -311,7 +311,11 @@ def test_root_is_held_to_the_same_rules(hs, without, monkeypatch):
     hs.dir.chmod(0o700)  # another user's
     box.check(
         allowed=reads(put(hs.dir / "input")),
-        refused=['writes("input")', 'open("/proc/sys/kernel/hostname", O_WRONLY)', *reads(put(hs.home / "secret"))],
+        refused=[
+            'writes("input")',
+            'open("/proc/sys/kernel/hostname", O_WRONLY)',
+            *reads(put(hs.home / "secret")),
+        ],
     )
     assert_stopped_and_named(box, "forks")
     box.run("shutdown")

@@ -26,11 +26,12 @@ static const struct {
                              "apparmor=unconfined --security-opt systempaths=unconfined"},
     [HS_LAYER_SECCOMP] = {"seccomp", "trials cannot open sockets or make unusual system calls",
                           "use a kernel built with CONFIG_SECCOMP_FILTER, and do not filter out seccomp()"},
-    [HS_LAYER_CGROUP] = {"cgroup", "the kernel enforces memory_max, pids_max and cpus",
-                         "on a host with cgroup v2, start the daemon with `systemd-run --user -p "
-                         "Delegate=yes hairspringd`; until then memory and processes are limited by polling",
-                         "give the container itself limits (--memory, --pids-limit, --cpus); inside it, "
-                         "memory and processes are limited by polling"},
+    [HS_LAYER_CGROUP] =
+        {"cgroup", "the kernel enforces memory_max, pids_max and cpus",
+         "on a host with cgroup v2, start the daemon with `systemd-run --user --unit=hairspringd -p "
+         "Delegate=yes hairspringd`; until then memory and processes are limited by polling",
+         "give the container itself limits (--memory, --pids-limit, --cpus); inside it, "
+         "memory and processes are limited by polling"},
     [HS_LAYER_LANDLOCK] = {"landlock", "trials cannot read outside their view or write outside their scratch",
                            "use Linux 5.13 or later, with landlock in its lsm= list"},
     [HS_LAYER_LANDLOCK_SIGNALS] = {"landlock_signals", "trials can signal only their own processes",
