@@ -30,6 +30,12 @@ static void print_frame(hs_printer *out, hs_style style, const char *relation, j
     hs_print_line(out, style, "%*s%s %s", STEP_TEXT_COLUMN, "", relation, text);
 }
 
+static bool names_line(const char *sentence, json_object *frame) {
+    const char *file = hs_get_text(frame, "file", NULL);
+    HS_AUTO_FREE char *place = file ? hs_format("%s:%" PRIu64, file, hs_get_u64(frame, "line", 0)) : NULL;
+    return place && strstr(sentence, place);
+}
+
 /* Where a thread is in the user's own code, and who called that. Frames further in belong to libraries,
  * and callers without a source line are start-up code, unless the program has no lines at all. */
 static void print_place(hs_printer *out, json_object *owner) {
@@ -39,7 +45,8 @@ static void print_place(hs_printer *out, json_object *owner) {
         location = json_object_array_get_idx(frames, 0);
     if (!location)
         return;
-    print_frame(out, HS_PLAIN, "at", location);
+    if (!names_line(hs_get_text(owner, "label", ""), location))
+        print_frame(out, HS_PLAIN, "at", location);
 
     bool is_caller = false;
     unsigned callers = 0;

@@ -67,6 +67,17 @@ static void a_race_names_each_preemption_in_the_users_code(void **state) {
                          "    two\n");
 }
 
+static void a_place_that_the_label_gives_is_not_repeated(void **state) {
+    assert_search_report("{" FAILED ", 'failure': {'backend': 'native', 'message': 'exit 1', 'steps': ["
+                         " {'label': 'stopped at bank.c:12', 'location': " DEPOSIT ", 'frames': [" DEPOSIT
+                         "," WORKER "]}]}}",
+                         "FAILED  bank (native)\n"
+                         "  exit 1\n"
+                         "  steps (1):\n"
+                         "    1. stopped at bank.c:12\n"
+                         "       called from worker (bank.c:30)\n" FOUND);
+}
+
 static void a_deadlock_shows_every_thread_even_without_debug_information(void **state) {
     assert_search_report("{" FAILED ", 'failure': {'backend': 'native', 'kind': 'deadlock', 'baseline': true,"
                          " 'message': 'deadlock', 'steps': [], 'notes': ['build with -g'], 'threads': ["
@@ -188,6 +199,7 @@ static void quoted_words_survive_cleaning(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_race_names_each_preemption_in_the_users_code),
+        cmocka_unit_test(a_place_that_the_label_gives_is_not_repeated),
         cmocka_unit_test(a_deadlock_shows_every_thread_even_without_debug_information),
         cmocka_unit_test(a_pass_leads_with_warnings_and_counts_what_it_saw),
         cmocka_unit_test(no_text_can_forge_a_line_or_steer_the_terminal),
