@@ -258,10 +258,10 @@ static void tell_failed(const keeper_state *keeper, const hs_error *err) {
 static void tell_ended(keeper_state *keeper) {
     json_object *message = new_message(keeper, "ended");
     hs_set_u64(message, "wait_status", (uint64_t)keeper->runner_status);
-    uint64_t oom_kills_seen = keeper->limits.oom_kills;
     hs_limits_enforce(&keeper->limits);
-    if (WIFSIGNALED(keeper->runner_status) && keeper->limits.oom_kills > oom_kills_seen)
-        hs_set_text(message, "error", "the runner itself ran out of memory; raise the target's memory_max");
+    if (has(keeper, HS_LAYER_CGROUP) && keeper->runner_status == SIGKILL && keeper->limits.oom_kills > 0)
+        hs_set_text(message, "error",
+                    "the job ran out of memory and its runner was killed; raise memory_max");
     tell_daemon(message);
 }
 
