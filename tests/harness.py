@@ -34,7 +34,7 @@ def wait_for(condition, what, seconds=30):
 
 def give_to_user(path):
     if AS_USER:
-        os.chown(path, UID, UID)
+        os.lchown(path, UID, UID)
     return path
 
 

@@ -2,7 +2,7 @@
 """Every guest in tests/guests/calls prints the same under the native engine as on the real kernel."""
 
 import pytest
-from harness import NEEDS_ENGINE, REPOSITORY
+from harness import NEEDS_ENGINE, REPOSITORY, give_to_user
 
 GUESTS = sorted(path.stem for path in (REPOSITORY / "tests/guests/calls").glob("*.c"))
 
@@ -30,4 +30,5 @@ def test_random_file_calls_on_existing_files(new_project):
         for name in ["a/a", "a/b/a", "a/b/c", "b", "c/b"]:
             hs.write(f"tree/{name}", name * 1000)
         (hs.dir / "tree/c/a").symlink_to("b")
+        give_to_user(hs.dir / "tree/c/a")
         compare(hs, hs.compile_guest("calls/file_random.c"), seed)

@@ -73,6 +73,10 @@ static void working_directory(void) {
     CHECK_FAILS(creat("orphan", 0644), ENOENT);
     CHECK(fchdir(home) == 0);
     CHECK_FAILS(chdir("named"), ENOTDIR);
+    CHECK_FAILS(rename("named", "other/"), ENOTDIR);
+    CHECK_FAILS(rename("named/", "other"), ENOTDIR);
+    CHECK_FAILS(rename("many/.", "other"), EBUSY);
+    CHECK(rename("many/", "other/") == 0);
 }
 
 static void permissions(void) {

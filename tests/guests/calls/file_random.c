@@ -67,15 +67,15 @@ static int is_regular(int fd) {
 }
 
 static void step(void) {
-    char path[32], other[32], target[32];
+    char path[32], other[32], plain[32];
     struct stat status;
     draw_path(path, 1);
-    draw_path(other, 1);
-    draw_path(target, 0);
+    draw_path(other, 0);
+    draw_path(plain, 0);
     int fd = FIRST_FD + (int)below(FD_COUNT), at = below(8) == 0 ? fd : AT_FDCWD;
     long size = below(BYTES_MAX), offset = below(BYTES_MAX);
     memset(bytes, (int)below(256), size);
-    dprintf(STDOUT_FILENO, "%s %s %d %d ", path, other, fd, at);
+    dprintf(STDOUT_FILENO, "%s %s %s %d %d ", path, plain, other, fd, at);
     switch (below(22)) {
     case 0 ... 3:
         SHOW(open_as(at, path, fd));
@@ -90,16 +90,17 @@ static void step(void) {
         SHOW(unlinkat(at, path, AT_REMOVEDIR));
         break;
     case 8 ... 9:
-        SHOW(renameat2(at, path, AT_FDCWD, other, PICK(0, 0, RENAME_NOREPLACE, RENAME_EXCHANGE)));
+        /* Which error wins when a name also ends in a slash depends on the version of Linux. */
+        SHOW(renameat2(at, plain, AT_FDCWD, other, PICK(0, 0, RENAME_NOREPLACE, RENAME_EXCHANGE)));
         break;
     case 10:
-        SHOW(linkat(at, path, AT_FDCWD, other, PICK(0, AT_SYMLINK_FOLLOW)));
+        SHOW(linkat(at, plain, AT_FDCWD, path, PICK(0, AT_SYMLINK_FOLLOW)));
         break;
     case 11:
-        SHOW(below(3) ? digest(readlinkat(at, path, bytes, 9)) : symlinkat(target, at, path));
+        SHOW(below(3) ? digest(readlinkat(at, path, bytes, 9)) : symlinkat(plain, at, path));
         break;
     case 12:
-        SHOW(fchmodat(at, target, PICK(0700, 0700, 0700, 0700, 0755, 0500, 0300, 0600), 0));
+        SHOW(fchmodat(at, plain, PICK(0700, 0700, 0700, 0700, 0755, 0500, 0300, 0600), 0));
         break;
     case 13:
         SHOW(describe(fstatat(at, path, &status, PICK(0, AT_SYMLINK_NOFOLLOW)), &status));

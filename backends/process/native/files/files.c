@@ -36,12 +36,11 @@ static hs_file *open_input(void) {
     return file;
 }
 
-int hs_files_boot(hs_process *first, const char *cwd, hs_error *err) {
+int hs_files_boot(hs_process *first, const char *cwd, const char *home, hs_error *err) {
     hs_the_world->file_system = HS_WORLD_NEW(hs_file_system);
-    hs_tree()->project = hs_arena_strdup(HS_WORLD, cwd);
     hs_store_boot();
     hs_tree_boot();
-    provide_home(getenv("HOME"));
+    provide_home(home);
 
     first->files = HS_WORLD_NEW(struct hs_files);
     first->files->umask = S_IWGRP | S_IWOTH;

@@ -10,8 +10,9 @@
 int hs_files_init(hs_error *err);
 
 /* Starts the file system of a new world, dropping whatever earlier worlds left outside the arena, and
- * gives the first process its working directory and descriptors 0 (empty), 1 and 2 (the output). */
-int hs_files_boot(hs_process *first, const char *cwd, hs_error *err);
+ * gives the first process its working directory and descriptors 0 (empty), 1 and 2 (the output).
+ * home, which may be NULL, is made if the sandbox does not show it. */
+int hs_files_boot(hs_process *first, const char *cwd, const char *home, hs_error *err);
 
 /* Go with hs_arena_save_world and hs_arena_restore_world, after them, for what lies outside the arena.
  * Restoring makes no system call if the trial wrote no file. */

@@ -61,7 +61,7 @@ static bool is_system(const char *path) {
     static const char *const folders[] = {"/bin", "/etc", "/lib", "/lib64", "/sbin", "/usr"};
     for (size_t i = 0; i < HS_COUNT(folders); i++)
         if (hs_path_within(path, folders[i]))
-            return !hs_path_within(path, hs_tree()->project);
+            return !hs_path_within(path, hs_the_options.project);
     return false;
 }
 

@@ -69,7 +69,6 @@ struct hs_node {
 typedef struct hs_file_system {
     hs_node *root;
     const char *home;
-    const char *project; /* the first working directory */
     uint64_t last_inode;
     size_t node_count;
     struct hs_store *store;

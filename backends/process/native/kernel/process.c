@@ -13,6 +13,7 @@
 #include "backends/process/native/kernel/host.h"
 #include "backends/process/native/kernel/signal.h"
 #include "backends/process/native/schedule/schedule.h"
+#include "protocol/base/text.h"
 
 enum {
     USUAL_FILES_MAX = 1024
@@ -70,12 +71,19 @@ hs_thread *hs_thread_new(hs_process *process, hs_thread *creator) {
     return thread;
 }
 
+static const char *home_in(const hs_strings *environment) {
+    const char *home = NULL;
+    for (size_t at = 0; !home && at < environment->count; at += strlen(environment->items + at) + 1)
+        home = hs_text_after(environment->items + at, "HOME=");
+    return home;
+}
+
 int hs_process_boot(const char *program, hs_image *image, const char *cwd, hs_error *err) {
     hs_space *space = hs_space_new(HS_GUEST_FIRST_PID);
     hs_host_boot(space);
     hs_process *process = hs_the_world->first_process = hs_process_new(NULL, space);
     hs_thread *thread = hs_the_world->current = hs_thread_new(process, NULL);
-    int r = hs_files_boot(process, cwd, err);
+    int r = hs_files_boot(process, cwd, home_in(&image->environment), err);
     if (r < 0)
         return r;
     r = hs_image_open(image, process, AT_FDCWD, program, 0);
