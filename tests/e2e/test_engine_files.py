@@ -57,3 +57,11 @@ def test_writing_without_end_is_stopped_and_named(hs):
     (unrated,) = hs.outcome("--trials", 1, "--", *command, expect=3)["unrated"]
     assert unrated["reason"] == "memory_limit"
     assert not (hs.dir / "endless").exists()
+
+
+def test_a_hidden_file_is_named_unless_the_guest_made_or_removed_it(hs):
+    hidden = hs.home / "settings"
+    hidden.write_text("hidden\n")
+    assert str(hidden) in shell(hs, f"test -e {hidden}", expect=None).stderr
+    made = shell(hs, f"test -e {hidden} || : >{hidden}; rm {hidden}; test -e {hidden}", expect=1)
+    assert str(hidden) not in made.stderr

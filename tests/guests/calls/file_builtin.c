@@ -62,6 +62,7 @@ static void process(const char *program) {
     CHECK(strcmp(contents("/proc/self/cmdline"), program) == 0);
     CHECK(strcmp(contents("/proc/self/comm"), "file_builtin\n") == 0);
     CHECK(strstr(contents("/proc/self/status"), "Threads:\t1\n") && matches("/proc/self/task/*") == 1);
+    CHECK(strcmp(contents("/proc/self/environ"), environ[0]) == 0);
     int fields = 0;
     for (const char *at = contents("/proc/self/stat"); at; at = strchr(at + 1, ' '))
         fields++;
@@ -73,6 +74,12 @@ static void process(const char *program) {
     CHECK(pthread_getattr_np(pthread_self(), &attributes) == 0);
     CHECK(pthread_attr_getstack(&attributes, &stack, &size) == 0 &&
           (size_t)((char *)&size - (char *)stack) < size);
+}
+
+static void thread_names(void) {
+    int fd = open("/proc/thread-self/comm", O_WRONLY);
+    CHECK(write(fd, "a name that is too long", 23) == 23);
+    CHECK(pthread_getname_np(pthread_self(), text, sizeof text) == 0 && strcmp(text, "a name that is ") == 0);
 }
 
 static void machine(void) {
@@ -89,6 +96,7 @@ int main(int argc, char **argv) {
     devices();
     descriptors();
     process(argv[0]);
+    thread_names();
     machine();
     return passed();
 }

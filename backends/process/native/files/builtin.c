@@ -130,11 +130,16 @@ static long text_read(hs_call *call, hs_file *file, hs_cursor *to) {
     return done;
 }
 
+static long text_write(hs_call *call, hs_file *file, hs_cursor *from) {
+    return file->node->builtin->write(call, file->node, from);
+}
+
 static void text_close(hs_file *file) {
     hs_arena_free(((text_file *)file)->text);
 }
 
 hs_file *hs_builtin_open(int flags) {
-    static const hs_file_ops ops = {.seekable = true, .read = text_read, .close = text_close};
+    static const hs_file_ops ops = {
+        .seekable = true, .read = text_read, .write = text_write, .close = text_close};
     return hs_file_new(sizeof(text_file), &ops, flags);
 }

@@ -20,6 +20,7 @@ struct hs_builtin {
     /* The contents of a file, or the target of a link. */
     const char *text;
     void (*print)(FILE *out, const hs_node *node);
+    long (*write)(hs_call *call, const hs_node *node, hs_cursor *from); /* if the mode lets the guest write */
 
     /* For a link that leads straight to a node, which may have no path. NULL once that has gone. */
     hs_node *(*follow)(const hs_node *link);

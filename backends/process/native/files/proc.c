@@ -92,6 +92,12 @@ static void print_arguments(FILE *out, const hs_node *node) {
         (void)fwrite(process->arguments, 1, process->arguments_size, out);
 }
 
+static void print_environment(FILE *out, const hs_node *node) {
+    const hs_process *process = live_process_of(node);
+    if (process)
+        (void)fwrite(process->arguments + process->arguments_size, 1, process->environment_size, out);
+}
+
 static const char *name_of(const hs_node *node) {
     const hs_thread *thread = hs_thread_find(node->id);
     return thread ? thread->name : "";
@@ -99,6 +105,19 @@ static const char *name_of(const hs_node *node) {
 
 static void print_name(FILE *out, const hs_node *node) {
     fprintf(out, "%s\n", name_of(node));
+}
+
+/* This is how pthread_setname_np names another thread. */
+static long write_name(hs_call *call, const hs_node *node, hs_cursor *from) {
+    char name[HS_THREAD_NAME_BYTES] = "";
+    long size = (long)from->left;
+    if (hs_cursor_take(from, name, sizeof name - 1) < 0)
+        return -EFAULT;
+    hs_thread *thread = hs_thread_find(node->id);
+    if (!thread || thread->process != call->thread->process)
+        return thread ? -EINVAL : -ESRCH;
+    memcpy(thread->name, name, sizeof name);
+    return size;
 }
 
 static const char *state_of(const hs_node *node) {
@@ -234,7 +253,8 @@ static const hs_builtin task[] = {
     HS_BUILTIN_LINK("root", .text = "/"),
     HS_BUILTIN_FILE("cgroup", .text = "0::/\n"),
     HS_BUILTIN_FILE("cmdline", .print = print_arguments),
-    HS_BUILTIN_FILE("comm", .print = print_name),
+    {"comm", S_IFREG | 0644, .print = print_name, .write = write_name},
+    HS_BUILTIN_FILE("environ", .print = print_environment),
     HS_BUILTIN_FILE("maps", .print = print_maps),
     HS_BUILTIN_FILE("mountinfo", .text = MOUNT_INFO),
     HS_BUILTIN_FILE("mounts", .text = MOUNTS),

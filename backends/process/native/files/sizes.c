@@ -11,7 +11,7 @@ long hs_sys_truncate(hs_call *call) {
     int r = hs_path_find(call, AT_FDCWD, call->args[0], 0, &node);
     if (r < 0)
         return r;
-    if (!S_ISREG(node->mode))
+    if (!S_ISREG(node->mode) || node->builtin)
         return S_ISDIR(node->mode) ? -EISDIR : -EINVAL;
     return hs_node_allows(node, W_OK) ? hs_regular_resize(call->thread, node, call->args[1]) : -EACCES;
 }

@@ -32,8 +32,9 @@ static void inherit(hs_process *child, const hs_process *parent) {
     child->session_id = parent->session_id;
     child->program = hs_arena_strdup(HS_WORLD, parent->program);
     child->arguments_size = parent->arguments_size;
-    child->arguments =
-        memcpy(hs_arena_alloc(HS_WORLD, parent->arguments_size), parent->arguments, parent->arguments_size);
+    child->environment_size = parent->environment_size;
+    size_t size = parent->arguments_size + parent->environment_size;
+    child->arguments = memcpy(hs_arena_alloc(HS_WORLD, size), parent->arguments, size);
     memcpy(child->limits, parent->limits, sizeof child->limits);
     memcpy(child->actions, parent->actions, sizeof child->actions);
     hs_files_fork(parent, child);

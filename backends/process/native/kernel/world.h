@@ -101,6 +101,7 @@ struct hs_process {
     char *program;   /* absolute path */
     char *arguments; /* each ends in a NUL, as in /proc/self/cmdline */
     size_t arguments_size;
+    size_t environment_size; /* the environment follows the arguments */
     struct rlimit limits[RLIM_NLIMITS];
     uint64_t ticks;
 

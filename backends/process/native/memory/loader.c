@@ -155,8 +155,12 @@ static void name_process(const hs_image *image, hs_thread *thread) {
     hs_arena_free(process->arguments);
     process->program = hs_arena_strdup(HS_WORLD, image->program.file.path ?: image->name);
     process->arguments_size = image->arguments.count;
-    process->arguments = hs_arena_alloc(HS_WORLD, process->arguments_size);
+    process->environment_size = image->environment.count;
+    process->arguments = hs_arena_alloc(HS_WORLD, process->arguments_size + process->environment_size);
     memcpy(process->arguments, image->arguments.items, process->arguments_size);
+    if (process->environment_size > 0)
+        memcpy(process->arguments + process->arguments_size, image->environment.items,
+               process->environment_size);
     strncpy(thread->name, basename(image->name), sizeof thread->name - 1);
 }
 
