@@ -14,7 +14,7 @@ enum {
     FAR = 1 << 20
 };
 
-static int written, mapped, doomed, given;
+static int written, patched, mapped, doomed, given;
 static char *file_memory, *shared_memory;
 static char given_bytes[64];
 
@@ -43,7 +43,7 @@ static void *append(void *text) {
 static void spoil(void) {
     int fresh = open("fresh", O_RDWR | O_CREAT | O_EXCL, 0644);
     CHECK(pwrite(fresh, "x", 1, 3) == 1 && holds(fresh, 0, "\0\0\0x", 4) && write(fresh, "abc", 3) == 3);
-    CHECK(pwrite(written, "xx", 2, PAGE) == 2 && ftruncate(written, FAR + 1) == 0);
+    CHECK(pwrite(patched, "xx", 2, PAGE) == 2 && ftruncate(written, FAR + 1) == 0);
     CHECK(flock(open("written", O_RDONLY), LOCK_EX | LOCK_NB) == 0);
     CHECK(unlink("doomed") == 0 && close(doomed) == 0 && prepare("heir") >= 0);
     CHECK(pwrite(given, "spoilt", 6, 0) == 6 && rename("given.txt", "taken.txt") == 0);
@@ -53,6 +53,7 @@ static void spoil(void) {
 
 int main(void) {
     written = prepare("written");
+    patched = prepare("patched");
     mapped = prepare("mapped");
     doomed = prepare("doomed");
     given = open("given.txt", O_RDWR | O_CREAT, 0644);
@@ -64,6 +65,7 @@ int main(void) {
     pthread_t threads[2];
     pthread_create(&threads[0], NULL, append, "");
     check_prepared(written);
+    check_prepared(patched);
     check_prepared(mapped);
     check_prepared(doomed);
     CHECK(shared_memory[0] == 's' && shared_memory[PAGE] == 0 &&
