@@ -37,7 +37,7 @@ def restart(hs, model, length, seeds, steps):
 
 
 def steps_to_failure(hs, target, model):
-    """Ours, and restarting's at its best length. Seeds are far apart, since trial n uses seed + n."""
+    """Ours, and restarting's at its best length, which is capped and so may be understated."""
     outcomes = [hs.outcome(target, "--seed", seed * 1000, expect=None) for seed in range(1, SEEDS + 1)]
     ours = median(o["steps_executed"] if o["status"] == "failed" else float("inf") for o in outcomes)
     return ours, min(restart(hs, model, length, SEEDS, max(20_000, int(20 * ours))) for length in LENGTHS)
