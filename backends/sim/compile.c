@@ -112,7 +112,7 @@ static int read_output(const build *self, const char *name, char **ret, size_t *
 static int report_diagnostics(const build *self, hs_error *err) {
     HS_AUTO_FREE char *text = NULL;
     size_t size;
-    if (read_output(self, "stderr", &text, &size, err) < 0)
+    if (read_output(self, "stderr", &text, &size, err) < 0 || !text)
         return hs_error_prefix(err, "%s does not compile", self->job->target->sim);
     const char *start = text;
     const char *first_error = strstr(text, "error: ");
