@@ -5,19 +5,15 @@
 #include <unistd.h>
 
 #include "backends/process/inputs.h"
-#include "backends/process/knowledge.h"
+#include "backends/process/learning.h"
 #include "backends/process/native/cpu/cpuid.h"
 #include "protocol/base/containers.h"
 #include "protocol/base/install.h"
 #include "protocol/base/text.h"
 
-enum {
-    /* This many seeds in a row share the data drawn before the first thread, and so one snapshot. */
-    DATA_SEED_BLOCK = 256,
-    /* A trial this many times longer than any that ended is taken for endless, and given up... */
-    ENDLESS_FACTOR = 100,
-};
-/* ...but never before half a second of virtual CPU time. */
+/* A trial this many times longer than any that ended is taken for endless and given up, but never before
+ * half a second of virtual CPU time. */
+#define ENDLESS_FACTOR 100
 #define ENDLESS_TICKS_MIN UINT64_C(250000000)
 
 typedef struct native {
@@ -25,8 +21,7 @@ typedef struct native {
     const hs_job *job;
     char *program;
     char *engine;
-    hs_knowledge *knowledge;
-    size_t site_count;
+    hs_learning *learning;
 } native;
 
 static void free_native(hs_backend *backend) {
@@ -36,7 +31,7 @@ static void free_native(hs_backend *backend) {
     json_object_put(backend->setup);
     free(self->program);
     free(self->engine);
-    free(self->knowledge);
+    free(self->learning);
     free(self);
 }
 HS_DEFINE_CLEANUP(hs_backend *, free_native)
@@ -60,7 +55,7 @@ static json_object *make_setup(const native *self) {
 static int prepare(const hs_job *job, hs_backend **ret, hs_error *err) {
     native *self = HS_NEW(native);
     HS_CLEANUP(free_nativep) hs_backend *backend = &self->base;
-    *self = (native){.base.ops = &hs_native_backend, .job = job, .knowledge = HS_NEW(hs_knowledge)};
+    *self = (native){.base.ops = &hs_native_backend, .job = job, .learning = HS_NEW(hs_learning)};
     int r = hs_job_find_program(job, &self->program, err);
     if (r == 0)
         r = hs_install_path(HS_PKGLIBEXECDIR, "hairspring-engine", &self->engine, err);
@@ -81,56 +76,23 @@ static void serve(hs_backend *backend) {
         hs_channel_fail(channel, &err);
 }
 
-/* A program with one thread has no snapshot to share, so each of its trials gets data of its own. */
 static bool plan(hs_backend *backend, hs_trial_request *request) {
     const native *self = (native *)backend;
-    if (self->knowledge->is_concurrent)
-        request->data_seed = request->seed - request->seed % DATA_SEED_BLOCK;
-    if (self->knowledge->ticks > 0 && !self->job->target->hang_is_violation)
-        request->steps_max = HS_MAX(
-            ENDLESS_TICKS_MIN, HS_MIN(self->knowledge->ticks, UINT64_MAX / ENDLESS_FACTOR) * ENDLESS_FACTOR);
+    hs_learning_plan(self->learning, request);
+    uint64_t longest = HS_MIN(self->learning->longest_ticks, UINT64_MAX / ENDLESS_FACTOR);
+    if (longest > 0 && !self->job->target->hang_is_violation)
+        request->steps_max = HS_MAX(ENDLESS_TICKS_MIN, longest * ENDLESS_FACTOR);
     return true;
 }
 
-static void learn_site(native *self, hs_known_site seen) {
-    size_t index = hs_knowledge_search(self->knowledge, self->site_count, seen.id);
-    if (index == self->site_count || self->knowledge->sites[index].id != seen.id) {
-        if (self->site_count == HS_KNOWN_SITES_MAX)
-            return;
-        self->knowledge =
-            hs_realloc(self->knowledge, sizeof(hs_knowledge) + (self->site_count + 1) * sizeof seen);
-        hs_known_site *gap = &self->knowledge->sites[index];
-        memmove(gap + 1, gap, (self->site_count++ - index) * sizeof seen);
-        *gap = (hs_known_site){.id = seen.id, .visits = 1, .threads = 1, .weight = 1};
-    }
-    hs_known_site *site = &self->knowledge->sites[index];
-    site->visits = HS_MAX(site->visits, seen.visits);
-    site->threads = HS_MAX(site->threads, seen.threads);
-    site->weight = HS_MAX(site->weight, seen.weight);
-}
-
 static void learn(hs_backend *backend, const hs_trial_request *request, const hs_trial_result *result) {
-    native *self = (native *)backend;
-    size_t size = arrlenu(result->coverage);
-    hs_knowledge seen;
-    if (size < sizeof seen)
-        return;
-    memcpy(&seen, result->coverage, sizeof seen);
-    self->knowledge->is_concurrent = true;
-    self->knowledge->ticks = HS_MAX(self->knowledge->ticks, seen.ticks);
-    if (request->index == 0)
-        self->knowledge->slices = seen.slices;
-    for (size_t i = 0; i < HS_MIN(hs_knowledge_site_count(size), HS_KNOWN_SITES_MAX); i++) {
-        hs_known_site site;
-        memcpy(&site, result->coverage + sizeof seen + i * sizeof site, sizeof site);
-        learn_site(self, site);
-    }
+    hs_learning_merge(((native *)backend)->learning, request, result->coverage, arrlenu(result->coverage));
 }
 
 static const void *knowledge(hs_backend *backend, size_t *ret_size) {
-    const native *self = (native *)backend;
-    *ret_size = sizeof(hs_knowledge) + self->site_count * sizeof(hs_known_site);
-    return self->knowledge;
+    const hs_learning *learning = ((native *)backend)->learning;
+    *ret_size = learning->start_count * sizeof(hs_lore);
+    return learning->lores;
 }
 
 /* The engine copies each choice to the trail, so a hang that it never reported can still be replayed. */
@@ -164,7 +126,8 @@ const hs_backend_ops hs_native_backend = {
     .step_noun = "preemption",
     .rules_version = HS_NATIVE_RULES_VERSION,
     .default_max_trials = 20000,
-    .generation_trials = 2048,
+    .generation_trials = 512,
+    .shorter_attempts = 600,
     .has_baseline = true,
     .prepare = prepare,
     .free = free_native,

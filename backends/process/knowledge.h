@@ -1,10 +1,9 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 /* What a search has learned about a program. An engine reports it as the coverage of a trial, the
- * coordinator merges those, and the result steers later trials. */
+ * coordinator merges those (learning.c), and the result steers later trials. */
 #pragma once
 
-#include <stddef.h>
-#include <stdint.h>
+#include "protocol/base/macro.h"
 
 /* Changes whenever a recorded schedule could come to mean something else: what is a site or a tick,
  * what time costs, the default policy, the CPU profile, the layout of memory. */
@@ -13,7 +12,11 @@ enum {
 };
 
 enum {
-    HS_KNOWN_SITES_MAX = 16384
+    HS_KNOWN_SITES_MAX = 8192,
+    HS_RECIPES_MAX = 128,
+    HS_FEATURE_COUNT = 1 << 17,
+    HS_TRAPS_MAX = 6,
+    HS_STARTS_MAX = 3,
 };
 
 /* A place where a preemption may matter. */
@@ -24,26 +27,70 @@ typedef struct hs_known_site {
     uint16_t weight;  /* its share of the preemptions */
 } hs_known_site;
 
-typedef struct hs_knowledge {
-    uint64_t ticks;  /* of the longest trial that ended */
-    uint64_t slices; /* in the default schedule */
-    uint64_t is_concurrent;
-    hs_known_site sites[]; /* in the coordinator's copy, sorted by id */
-} hs_knowledge;
+typedef struct hs_trap {
+    uint64_t site_id;
+    uint32_t visit;
+    uint32_t victim; /* which of the threads that get there, from 1; 0 for all */
+} hs_trap;
 
-static inline size_t hs_knowledge_site_count(size_t size) {
-    return size > sizeof(hs_knowledge) ? (size - sizeof(hs_knowledge)) / sizeof(hs_known_site) : 0;
+typedef enum hs_pick_order {
+    HS_PICK_LONGEST_WAITING,
+    HS_PICK_AT_RANDOM,
+    HS_PICK_BY_PRIORITY,
+    HS_PICK_NEWEST,
+} hs_pick_order;
+
+/* One trial's way of departing from the default schedule; strategy.c says what each part does. */
+typedef struct hs_recipe {
+    uint64_t seed;
+    hs_trap traps[HS_TRAPS_MAX]; /* a visit of 0 marks an unused one */
+    uint64_t walk_gap;           /* mean visits between switches; 0 for no walk */
+    uint64_t favourite_id;       /* the thread that a preemption runs if it can; 0 for none */
+    uint32_t patience;           /* in slices */
+    uint32_t choices_max;
+    uint16_t short_read_odds; /* one in this many; 0 for none */
+    uint8_t order;
+    uint8_t walk_by_site; /* the gap is multiplied by the site's own count of visits */
+    uint8_t eager;        /* a thread that is started or woken may run at once */
+    uint8_t early_timers;
+    uint8_t release_at_random;
+} hs_recipe;
+
+/* What is known of the trials that share a start (native/start.h). */
+typedef struct hs_lore {
+    uint64_t start;
+    uint64_t slices; /* in the default schedule */
+    uint64_t site_count;
+    uint64_t recipe_count;                   /* ever kept; the array is a ring */
+    uint8_t seen[HS_FEATURE_COUNT / 8];      /* a bit for each feature; see native/schedule/races.h */
+    hs_recipe recipes[HS_RECIPES_MAX];       /* of trials that showed a new one */
+    hs_known_site sites[HS_KNOWN_SITES_MAX]; /* sorted by id */
+} hs_lore;
+
+/* A start that the default schedule offers, and what the trial costs from there on. */
+typedef struct hs_start_offer {
+    uint64_t start;
+    uint64_t ticks;
+    uint64_t slices;
+} hs_start_offer;
+
+/* The coverage of a trial that had something to tell. site_count hs_known_site follow it, and then
+ * feature_count uint32_t. */
+typedef struct hs_findings {
+    uint64_t ticks;        /* if it ended by itself */
+    uint64_t observations; /* how often it stopped in order to learn */
+    uint32_t site_count;
+    uint32_t feature_count;
+    uint64_t reached_new_code;
+    hs_recipe recipe;
+    hs_start_offer offers[HS_STARTS_MAX]; /* earliest first; no ticks marks an unused one */
+} hs_findings;
+
+static inline bool hs_lore_has_seen(const hs_lore *lore, uint32_t feature) {
+    return lore->seen[feature / 8] & 1 << feature % 8;
 }
 
-/* The index of the first of count sorted sites whose id is not below this one. */
-static inline size_t hs_knowledge_search(const hs_knowledge *knowledge, size_t count, uint64_t id) {
-    size_t low = 0;
-    while (low < count) {
-        size_t middle = (low + count) / 2;
-        if (knowledge->sites[middle].id < id)
-            low = middle + 1;
-        else
-            count = middle;
-    }
-    return low;
+/* The index of the first site whose id is not below this one. */
+static inline size_t hs_lore_search(const hs_lore *lore, uint64_t id) {
+    return HS_FIRST_INDEX(i, lore->site_count, lore->sites[i].id >= id);
 }

@@ -2,7 +2,7 @@
 process_dep = []
 if native_engine
   subdir('native')
-  process_lib = static_library('process', 'backend.c', 'inputs.c', 'native/cpu/cpuid.c',
+  process_lib = static_library('process', 'backend.c', 'inputs.c', 'learning.c', 'native/cpu/cpuid.c',
     dependencies: [bundle_dep, channel_dep],
   )
   process_dep = declare_dependency(link_with: process_lib)

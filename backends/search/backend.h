@@ -32,7 +32,7 @@ struct hs_backend_ops {
     uint64_t default_max_trials;
     uint64_t generation_trials; /* the most that run between two rounds of learning */
     bool has_baseline;          /* trial 0 takes no choices: the default schedule */
-    bool seeks_shorter;         /* implements HS_STEER_SHORTER */
+    uint64_t shorter_attempts;  /* how often HS_STEER_SHORTER may miss in a row; 0 if it is not offered */
 
     /* Finds, checks and if need be compiles the target. job outlives the backend.
      * -EOPNOTSUPP means that the host is unsuitable. */

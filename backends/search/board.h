@@ -27,6 +27,7 @@ typedef struct hs_order {
     uint64_t index;
     uint64_t seed;
     uint64_t data_seed;
+    uint64_t start;
     uint64_t steps_max;
     uint32_t steering;
     uint32_t flags;

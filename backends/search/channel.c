@@ -52,6 +52,7 @@ bool hs_channel_next(hs_channel *channel, hs_trial_request *ret) {
         .index = order->index,
         .seed = order->seed,
         .data_seed = order->data_seed,
+        .start = order->start,
         .steps_max = order->steps_max,
         .steering = order->steering,
         .flags = order->flags,

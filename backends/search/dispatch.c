@@ -67,6 +67,7 @@ void hs_dispatch_post(hs_dispatch *dispatch, const hs_trial_request *requests, s
             .index = request->index,
             .seed = request->seed,
             .data_seed = request->data_seed,
+            .start = request->start,
             .steps_max = request->steps_max,
             .steering = request->steering,
             .flags = request->flags,

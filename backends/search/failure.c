@@ -83,6 +83,8 @@ static void add_bundle(hs_run *run, const hs_finding *finding, json_object *fail
     set_param(bundle, HS_PARAM_TRACE_HASH, "%016" PRIx64, result->trace_hash);
     if (finding->data_seed != finding->seed)
         set_param(bundle, HS_PARAM_DATA_SEED, "%" PRIu64, finding->data_seed);
+    if (finding->start != 0)
+        set_param(bundle, HS_PARAM_START, "%" PRIu64, finding->start);
     HS_AUTO_VALUE json_object *facts = hs_facts_gather(run, result->detail);
     hs_facts_record(facts, bundle);
     if (target->ad_hoc)

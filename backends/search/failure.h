@@ -7,6 +7,7 @@
 /* The names of a bundle's own params. Facts and an ad hoc target come beside them. */
 #define HS_PARAM_IDENTITY "identity"
 #define HS_PARAM_DATA_SEED "data_seed"
+#define HS_PARAM_START "start"
 #define HS_PARAM_TRACE_HASH "trace_hash"
 #define HS_PARAM_RULES "rules_version"
 

@@ -8,7 +8,12 @@
 
 enum {
     SHRINK_SECS_MIN = 30,
+    /* Steps for one attempt at a shorter trace: of a model, and of a program against its failing trial. */
     SHORTER_STEPS_MAX = 1000000,
+    SHORTER_SLOWDOWN_MAX = 10,
+    /* A slow program gets fewer attempts. They are counted in steps, so that load changes no result. */
+    SHORTER_ATTEMPTS_ALWAYS = 100,
+    SHORTER_ALL_STEPS_MAX = 500000000,
     /* A candidate that hangs is known for one long before a trial's own timeout, which the last run gets. */
     HANG_CANDIDATE_MS = 200,
     CANDIDATE_MS_MIN = 1000,
@@ -20,6 +25,7 @@ void hs_finding_init(hs_finding *finding, const hs_trial_request *request, hs_tr
         .index = request->index,
         .seed = request->seed,
         .data_seed = request->data_seed,
+        .start = request->start,
         .original_length = arrlenu(result->choices),
     };
     hs_trial_result_swap(&finding->result, result);
@@ -34,6 +40,7 @@ static hs_trial_request request_for(const hs_finding *finding, const hs_choice *
         .index = finding->index,
         .seed = finding->seed,
         .data_seed = finding->data_seed,
+        .start = finding->start,
         .steering = HS_STEER_CHOICES,
         .flags = flags,
         .choices = choices,
@@ -62,6 +69,7 @@ bool hs_finding_confirm(hs_run *run, const hs_trial_request *request, hs_trial_r
         .index = request->index,
         .seed = request->seed,
         .data_seed = request->data_seed,
+        .start = request->start,
         .steering = HS_STEER_CHOICES,
         .flags = HS_TRIAL_COLD,
         .choices = result->choices,
@@ -102,16 +110,32 @@ static hs_attempt attempt_candidate(void *context, const hs_choice *candidate, c
 }
 
 /* Removing choices cannot reach a shorter trace that takes other ones. False if time ran out. */
-static bool seek_shorter(shrinker *self, hs_choice **path) {
-    hs_trial_request request = request_for(self->finding, *path, 0);
-    request.steering = HS_STEER_SHORTER;
-    request.steps_max = SHORTER_STEPS_MAX;
-    hs_attempt outcome = attempt(self, &request);
-    if (outcome != HS_ATTEMPT_FAILS || arrlenu(self->result.choices) >= arrlenu(*path))
-        return outcome != HS_ATTEMPT_GIVE_UP;
-    arrfree(*path);
-    *path = HS_TAKE(self->result.choices);
-    return hs_ddmin(path, attempt_candidate, self);
+static bool seek_shorter(shrinker *self, const hs_backend_ops *ops, hs_choice **path) {
+    /* With a baseline, which has passed, one choice is the fewest. */
+    size_t fewest = ops->has_baseline ? 1 : 0;
+    uint64_t misses = 0, steps = 0;
+    for (uint64_t index = 1; misses < ops->shorter_attempts && arrlenu(*path) > fewest; index++) {
+        hs_trial_request request = request_for(self->finding, *path, 0);
+        request.index = index;
+        request.steering = HS_STEER_SHORTER;
+        request.steps_max =
+            ops->has_baseline ? SHORTER_SLOWDOWN_MAX * self->finding->result.steps : SHORTER_STEPS_MAX;
+        hs_attempt outcome = attempt(self, &request);
+        if (outcome == HS_ATTEMPT_GIVE_UP)
+            return false;
+        if (outcome == HS_ATTEMPT_FAILS && arrlenu(self->result.choices) < arrlenu(*path)) {
+            arrfree(*path);
+            *path = HS_TAKE(self->result.choices);
+            if (!hs_ddmin(path, attempt_candidate, self))
+                return false;
+            misses = 0;
+        }
+        misses++;
+        steps += self->result.steps;
+        if (index >= SHORTER_ATTEMPTS_ALWAYS && steps > SHORTER_ALL_STEPS_MAX)
+            break;
+    }
+    return true;
 }
 
 static bool minimize(hs_run *run, const hs_finding *finding, hs_choice **path) {
@@ -126,8 +150,8 @@ static bool minimize(hs_run *run, const hs_finding *finding, hs_choice **path) {
         .patience.timeout_ms = HS_MIN(candidate_ms, hs_run_timeout_ms(run)),
     };
     bool finished = hs_ddmin(path, attempt_candidate, &self);
-    if (finished && run->backend->ops->seeks_shorter && arrlenu(*path) > 0)
-        finished = seek_shorter(&self, path);
+    if (finished)
+        finished = seek_shorter(&self, run->backend->ops, path);
     hs_crew_free(self.crew);
     hs_trial_result_done(&self.result);
     return finished;

@@ -14,6 +14,7 @@ typedef struct hs_finding {
     uint64_t index;
     uint64_t seed;
     uint64_t data_seed;
+    uint64_t start;
     hs_trial_result result; /* a violation */
     size_t original_length; /* of its choices, before shrinking */
     uint64_t repeat_ms;     /* what a cold run of it takes */

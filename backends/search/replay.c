@@ -52,6 +52,7 @@ static int load(replay *self, hs_error *err) {
         .identity = self->identity,
     };
     return read_number(bundle, HS_PARAM_DATA_SEED, 10, &self->request.data_seed, err)
+ ?: read_number(bundle, HS_PARAM_START, 10, &self->request.start, err)
                ?: read_number(bundle, HS_PARAM_RULES, 10, &self->rules_version, err)
                ?: read_number(bundle, HS_PARAM_TRACE_HASH, 16, &self->trace_hash, err);
 }

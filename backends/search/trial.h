@@ -14,7 +14,8 @@ typedef enum hs_steering {
     HS_STEER_CHOICES,
     /* The given choices as far as they apply, varied by the seed: for a program that has changed. */
     HS_STEER_NEAR,
-    /* Look for the given identity in fewer choices than those given, within steps_max; pass if none. */
+    /* Look for the given identity in fewer choices than those given, within steps_max; pass if none.
+     * It is asked again and again, with index counting the attempts. */
     HS_STEER_SHORTER,
 } hs_steering;
 
@@ -23,6 +24,7 @@ enum {
     HS_TRIAL_EXPLAIN = 1 << 1, /* fill in detail, and choices whatever the verdict */
     HS_TRIAL_EVENTS = 1 << 2,  /* add "events" to detail, for doctor */
     HS_TRIAL_STREAM = 1 << 3,  /* write the guest's output to descriptors 1 and 2 as it comes */
+    HS_TRIAL_LEARN = 1 << 7,   /* for plan to set: also gather the coverage that is dear to gather */
 };
 
 enum {
@@ -37,6 +39,7 @@ typedef struct hs_trial_request {
     uint64_t index;     /* place in the search */
     uint64_t seed;      /* the run's seed plus index */
     uint64_t data_seed; /* for data drawn before a snapshot; the seed itself unless plan says otherwise */
+    uint64_t start;     /* the backend's name for the moment from which choices are made; usually 0 */
     uint64_t steps_max; /* 0 for no bound */
     hs_steering steering;
     unsigned flags;

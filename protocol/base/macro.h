@@ -17,6 +17,21 @@
 /* The struct of which pointer is the given member. */
 #define HS_CONTAINER(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))
 
+/* Binary search: the first index below count at which condition holds, or count. It is an expression in
+ * index that is false up to some place and true from there on. */
+#define HS_FIRST_INDEX(index, count, condition)                                                              \
+    ({                                                                                                       \
+        size_t low_ = 0;                                                                                     \
+        for (size_t high_ = (count); low_ < high_;) {                                                        \
+            size_t index = low_ + (high_ - low_) / 2;                                                        \
+            if (condition)                                                                                   \
+                high_ = index;                                                                               \
+            else                                                                                             \
+                low_ = (index) + 1;                                                                          \
+        }                                                                                                    \
+        low_;                                                                                                \
+    })
+
 #define HS_KIB (UINT64_C(1) << 10)
 #define HS_MIB (UINT64_C(1) << 20)
 #define HS_GIB (UINT64_C(1) << 30)

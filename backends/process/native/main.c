@@ -1,30 +1,28 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 /* hairspring-engine: the executor that runs an unmodified program deterministically.
  *
- * A trial boots the program and runs it to the snapshot point, its first attempt to start a thread or a
- * process. Up to there nothing can be chosen, so later trials with the same data seed start from a copy.
- * A cold trial takes no copy and leaves its memory to the kernel alone, which makes it a check on ours. */
+ * A trial boots the program and runs it to its start (start.h). Up to there nothing is chosen, so later
+ * trials with the same start and data seed begin from a snapshot.
+ * A cold trial takes none and leaves its memory to the kernel alone, which makes it a check on ours. */
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "backends/process/native/cpu/claims.h"
 #include "backends/process/native/files/files.h"
-#include "backends/process/native/kernel/clock.h"
 #include "backends/process/native/kernel/host.h"
 #include "backends/process/native/kernel/process.h"
 #include "backends/process/native/kernel/run.h"
 #include "backends/process/native/memory/pager.h"
+#include "backends/process/native/schedule/lore.h"
 #include "backends/process/native/schedule/races.h"
+#include "backends/process/native/schedule/recipe.h"
 #include "backends/process/native/schedule/schedule.h"
 #include "backends/process/native/schedule/script.h"
 #include "backends/process/native/schedule/strategy.h"
+#include "backends/process/native/start.h"
 #include "backends/process/native/verdict.h"
 #include "backends/search/channel.h"
 #include "protocol/base/clock.h"
-
-/* The clock starts the race on a multiple of this, so that a longer environment, which takes longer to
- * read, seldom changes what follows. */
-#define RACE_START_GRID_NS (100 * HS_NS_PER_MS)
 
 /* We stop a little before the coordinator would, while we can still say where each thread is. */
 enum {
@@ -36,8 +34,7 @@ typedef struct engine {
     json_object *setup;
     bool has_snapshot;
     uint64_t snapshot_data_seed;
-    uint64_t knowledge_version;
-    bool watches_known; /* and nothing else */
+    uint64_t snapshot_start;
 } engine;
 
 static void add_strings(hs_strings *strings, json_object *array) {
@@ -47,9 +44,9 @@ static void add_strings(hs_strings *strings, json_object *array) {
 
 static void boot(engine *self, uint64_t data_seed) {
     hs_space_release_memory();
-    hs_sites_watch_all(false);
     hs_world_boot(data_seed);
     hs_schedule_boot();
+    hs_start_boot();
 
     hs_image *image = HS_WORLD_NEW(hs_image);
     add_strings(&image->arguments, hs_get(self->setup, "arguments"));
@@ -63,16 +60,18 @@ static void boot(engine *self, uint64_t data_seed) {
     hs_run();
 }
 
-static void take_snapshot(engine *self, uint64_t data_seed) {
+static void take_snapshot(engine *self, const hs_trial_request *request) {
     hs_arena_save_world();
     hs_files_save();
     hs_pager_arm();
     self->has_snapshot = true;
-    self->snapshot_data_seed = data_seed;
+    self->snapshot_data_seed = request->data_seed;
+    self->snapshot_start = request->start;
 }
 
 static bool restore_snapshot(const engine *self, const hs_trial_request *request) {
     if (!self->has_snapshot || self->snapshot_data_seed != request->data_seed ||
+        self->snapshot_start != request->start ||
         (request->flags & (HS_TRIAL_COLD | HS_TRIAL_EVENTS | HS_TRIAL_STREAM)) || !hs_pager_restore())
         return false;
     hs_arena_restore_world();
@@ -81,7 +80,7 @@ static bool restore_snapshot(const engine *self, const hs_trial_request *request
     return true;
 }
 
-static void reach_snapshot_point(engine *self, const hs_trial_request *request) {
+static void reach_start(engine *self, const hs_trial_request *request) {
     if (restore_snapshot(self, request))
         return;
     self->has_snapshot = false;
@@ -90,56 +89,58 @@ static void reach_snapshot_point(engine *self, const hs_trial_request *request) 
         return;
     hs_space_settle();
     if (!(request->flags & HS_TRIAL_COLD))
-        take_snapshot(self, request->data_seed);
+        take_snapshot(self, request);
 }
 
-static void choose_sites(engine *self, const hs_trial_request *request) {
+/* A replay must not depend on what a search has learned. */
+static void adopt_lore(const engine *self, const hs_trial_request *request) {
     size_t size;
     uint64_t version;
     const void *knowledge = hs_channel_knowledge(self->channel, &size, &version);
-    bool uses_knowledge = request->steering != HS_STEER_CHOICES;
-    if (!uses_knowledge || !self->watches_known || version != self->knowledge_version) {
-        hs_strategy_know(knowledge, uses_knowledge ? size : 0);
-        hs_sites_watch_none();
-        hs_strategy_watch_known();
-    }
-    self->knowledge_version = version;
-    self->watches_known = request->steering == HS_STEER_SEED;
+    bool is_seeded = request->steering == HS_STEER_SEED;
+    hs_lore_adopt(knowledge, request->steering == HS_STEER_CHOICES ? 0 : size, is_seeded ? version : 0,
+                  request->start);
+}
+
+/* All zeroes makes no choice. */
+static hs_recipe draw_recipe(const hs_trial_request *request) {
+    if (request->steering == HS_STEER_SHORTER)
+        return hs_recipe_shorter(request);
     hs_script_load(request->choices, request->choice_count);
+    if (request->steering == HS_STEER_NEAR)
+        return hs_recipe_near(request->seed);
+    if (request->steering == HS_STEER_SEED && request->index > 0)
+        return hs_recipe_draw(request->seed, request->flags & HS_TRIAL_LEARN);
+    return (hs_recipe){0};
 }
 
-/* Learning makes a trial some twenty times dearer, and later ones seldom add anything. */
-static bool learns(const hs_trial_request *request) {
-    uint64_t index = request->index;
-    return request->steering == HS_STEER_SEED && !(request->flags & HS_TRIAL_STREAM) &&
-           (index < 8 || index % (index < 256 ? 32 : 512) == 0);
-}
-
-static void race(engine *self, const hs_trial_request *request) {
+static hs_recipe race(const engine *self, const hs_trial_request *request) {
     hs_the_world->racing = true;
-    hs_clock_advance((hs_now_ns() / RACE_START_GRID_NS + 1) * RACE_START_GRID_NS);
     hs_world_seed(request->seed);
     hs_schedule_begin();
-    choose_sites(self, request);
-    hs_races_begin(learns(request));
-    if (request->steering == HS_STEER_NEAR || (request->steering == HS_STEER_SEED && request->index > 0))
-        hs_strategy_begin(request->seed, request->steering == HS_STEER_NEAR);
+    adopt_lore(self, request);
+    hs_recipe recipe = draw_recipe(request);
+    hs_strategy_begin(&recipe);
+    if (request->steering == HS_STEER_SEED)
+        hs_races_begin(request->flags & HS_TRIAL_LEARN);
     hs_run();
+    return recipe;
 }
 
 static void run_trial(engine *self, const hs_trial_request *request, hs_trial_result *result) {
     hs_the_options.flags = request->flags;
+    hs_the_options.start = request->start;
     hs_the_options.ticks_max = request->steps_max ?: UINT64_MAX;
     hs_the_options.deadline_ms =
         hs_clock_monotonic_ms() + hs_get_u64(self->setup, "timeout_ms", 0) / 100 * TIMEOUT_PERCENT;
-    reach_snapshot_point(self, request);
-    if (!hs_the_world->ending)
-        race(self, request);
+    reach_start(self, request);
+    hs_recipe recipe = hs_the_world->ending ? (hs_recipe){0} : race(self, request);
 
     hs_verdict_reach(hs_get_bool(self->setup, "hang_is_violation"), result);
     hs_hosts_stop();
     hs_schedule_report(request->choice_count, result);
-    hs_races_report(&result->coverage);
+    hs_races_report(&recipe, &result->coverage);
+    hs_races_stop();
     result->steps = hs_the_world->ticks;
     result->trace_hash = hs_the_world->trace_hash;
 }

@@ -96,13 +96,6 @@ const hs_origin *hs_cache_origin(uint64_t host_address) {
     uint64_t offset = host_address - (uint64_t)HS_CACHE->hot;
     if (offset >= HS_CACHE_CODE_BYTES)
         return NULL;
-    size_t low = 0, high = HS_CACHE->origin_count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (HS_CACHE->origins[middle].offset <= offset)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low > 0 ? &HS_CACHE->origins[low - 1] : NULL;
+    size_t next = HS_FIRST_INDEX(i, HS_CACHE->origin_count, HS_CACHE->origins[i].offset > offset);
+    return next > 0 ? &HS_CACHE->origins[next - 1] : NULL;
 }

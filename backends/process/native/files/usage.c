@@ -4,6 +4,7 @@
 
 #include "backends/process/native/files/builtin.h"
 #include "backends/process/native/files/files.h"
+#include "backends/process/native/start.h"
 #include "protocol/base/alloc.h"
 #include "protocol/base/text.h"
 
@@ -49,8 +50,10 @@ void hs_usage_note_made(const hs_node *folder, const char *name) {
 }
 
 void hs_usage_note_input(hs_node *node) {
-    if (node->host && !node->is_input)
+    if (node->host && !node->is_input) {
         *HS_VECTOR_PUSH(HS_WORLD, &hs_tree()->inputs) = node->host->path;
+        hs_start_note_file(node->host->path);
+    }
     node->is_input = true;
 }
 

@@ -47,6 +47,10 @@ void hs_host_boot(hs_space *space) {
     self->pid = hs_the_world->baton_holder = getpid();
 }
 
+bool hs_host_is_alone(void) {
+    return is_root() && hs_own_space->users == 1 && LIST_FIRST(&hs_the_world->hosts) == self;
+}
+
 static void give_baton(hs_host *to) {
     hs_the_world->baton_holder = to->pid;
     atomic_store(&to->has_baton, 1);

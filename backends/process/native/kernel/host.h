@@ -12,6 +12,9 @@ void hs_host_boot(hs_space *space);
  * first has the baton, or -EAGAIN. */
 int hs_host_fork(hs_space *space);
 
+/* Whether the root is the only host, and no other process borrows its memory. */
+bool hs_host_is_alone(void);
+
 /* Gives the baton to the host of space, and waits to get it back. A host whose own space has no user
  * left exits instead. */
 void hs_host_pass(const hs_space *space);

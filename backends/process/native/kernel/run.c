@@ -2,8 +2,6 @@
 /* The main loop. */
 #include "backends/process/native/kernel/run.h"
 
-#include <sys/syscall.h>
-
 #include "backends/process/native/kernel/calls.h"
 #include "backends/process/native/kernel/clock.h"
 #include "backends/process/native/kernel/ending.h"
@@ -12,6 +10,7 @@
 #include "backends/process/native/kernel/process.h"
 #include "backends/process/native/kernel/signal.h"
 #include "backends/process/native/schedule/schedule.h"
+#include "backends/process/native/start.h"
 #include "backends/process/native/story.h"
 #include "protocol/base/clock.h"
 
@@ -88,7 +87,7 @@ static void finish_call(hs_thread *thread, long result) {
     hs_call_end(&thread->call);
     thread->next = HS_NEXT_CODE;
     hs_world_trace(hs_fold((uint64_t)thread->call.number, (uint64_t)result));
-    if (hs_the_world->racing)
+    if (hs_the_world->concurrent)
         hs_world_trace(hs_fold(hs_now_ns(), thread->registers.general[HS_RSP]));
     hs_story_call(thread, result);
     if (result == HS_NO_RETURN)
@@ -149,21 +148,15 @@ static void step(hs_thread *thread) {
         hs_thread_free(thread);
 }
 
-static bool is_at_snapshot_point(const hs_thread *thread) {
-    long number = thread->call.number;
-    return !hs_the_world->racing && thread->next == HS_NEXT_CALL_POINT &&
-           (number == SYS_clone || number == SYS_fork || number == SYS_vfork);
-}
-
 void hs_run(void) {
     while (!hs_the_world->ending) {
         hs_thread *thread = hs_the_world->current;
-        if (is_at_snapshot_point(thread))
-            return;
-        if (thread->process->space == hs_own_space)
-            step(thread);
-        else
+        if (thread->process->space != hs_own_space)
             hs_host_pass(thread->process->space);
+        else if (thread->next == HS_NEXT_CALL_POINT && hs_start_is_reached(thread))
+            return;
+        else
+            step(thread);
     }
     hs_host_gather();
 }

@@ -4,8 +4,7 @@
 
 #include "protocol/base/macro.h"
 
-/* Returns, in the root host, when the trial has ended; or, before the world is racing, just before the
- * guest's first attempt to start another thread or process. That moment is the snapshot point. */
+/* Returns, in the root host, when the trial has ended or has reached its start (start.h). */
 void hs_run(void);
 
 /* Counts ticks against the trial's limits. */

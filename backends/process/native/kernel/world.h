@@ -136,11 +136,13 @@ typedef struct hs_world {
     uint64_t ticks;
     hs_rng data_rng;
     uint64_t trace_hash;
-    bool racing; /* a second thread or process has been asked for */
+    bool concurrent; /* a second thread or process has been asked for */
+    bool racing;     /* the trial's start has been reached; see start.h */
 
     struct hs_ending *ending; /* NULL until the trial is over */
     struct hs_output *output;
     struct hs_schedule *schedule;
+    struct hs_starts *starts;
     struct hs_story *story;
     struct hs_file_system *file_system; /* of files/ */
     struct hs_network *network;         /* of io/; NULL until first used */
@@ -152,6 +154,7 @@ extern hs_world *hs_the_world;
  * simply inherit it. */
 typedef struct hs_options {
     unsigned flags; /* HS_TRIAL_... */
+    uint64_t start;
     uint64_t ticks_max;
     uint64_t deadline_ms; /* on the host's clock */
     size_t tasks_max;

@@ -24,15 +24,7 @@ static size_t chunk_from(uint64_t address) {
     static size_t last; /* walks ask for the same one again and again */
     if (last < arrlenu(chunks) && address - chunks[last]->start < HS_HOT_CHUNK_BYTES)
         return last;
-    size_t low = 0, high = arrlenu(chunks);
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (chunks[middle]->start + HS_HOT_CHUNK_BYTES <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return last = low;
+    return last = HS_FIRST_INDEX(i, arrlenu(chunks), chunks[i]->start + HS_HOT_CHUNK_BYTES > address);
 }
 
 static hs_hot_page *next_in_chunk(chunk *within, size_t page) {

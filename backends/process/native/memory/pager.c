@@ -60,15 +60,7 @@ void hs_pager_disarm(void) {
 }
 
 static size_t piece_from(uint64_t address) {
-    size_t low = 0, high = arrlenu(pager.pieces);
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (pager.pieces[middle].end <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return HS_FIRST_INDEX(i, arrlenu(pager.pieces), pager.pieces[i].end > address);
 }
 
 static const piece *piece_at(uint64_t address) {

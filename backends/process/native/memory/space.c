@@ -21,15 +21,7 @@ static const struct {
 };
 
 static size_t index_from(const hs_space *space, uint64_t address) {
-    size_t low = 0, high = space->regions.count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (space->regions.items[middle].end <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return HS_FIRST_INDEX(i, space->regions.count, space->regions.items[i].end > address);
 }
 
 const hs_region *hs_space_from(const hs_space *space, uint64_t address) {

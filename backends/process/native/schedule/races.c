@@ -2,12 +2,11 @@
 /* Vector clocks, and a table of the latest accesses to each word. */
 #include "backends/process/native/schedule/races.h"
 
-#include <sys/syscall.h>
-
-#include "backends/process/knowledge.h"
 #include "backends/process/native/kernel/ending.h"
+#include "backends/process/native/schedule/lore.h"
+#include "backends/process/native/schedule/weights.h"
+#include "backends/process/native/start.h"
 #include "protocol/base/containers.h"
-#include "protocol/base/text.h"
 
 enum {
     CLOCK_WIDTH = 64, /* threads beyond this share a place */
@@ -15,27 +14,22 @@ enum {
     WORD_COUNT = 1 << 17,
     LOCK_COUNT = 1 << 12,
     READS_KEPT = 2,
+    FEATURE_VISITS_MAX = 4,
+    FEATURE_STOPS_MAX = 512,  /* a large program has fewer of its visits watched */
     VISITS_SEEN_IN_FULL = 64, /* then one in sixteen more each time */
-};
-
-enum {
-    WEIGHT_PRIVATE_CALL = 1,
-    WEIGHT_LIBRARY_RACE = 2,
-    WEIGHT_CALL = 4,
-    WEIGHT_ATOMIC = 8,
-    WEIGHT_RACE = 8,
 };
 
 typedef struct hs_sighting {
     uint64_t trial;
     hs_known_site facts;
-    uint16_t weight_if_shared;
 } sighting;
 
 typedef struct touch {
     sighting *site; /* NULL for none */
     uint32_t runner_number;
     uint32_t time;
+    uint16_t weight; /* that its site gets if this turns out to be shared */
+    uint8_t visit;
     uint8_t bytes; /* a bit for each byte of the word */
     bool atomic;
 } touch;
@@ -60,11 +54,19 @@ typedef struct lock {
 static struct tables {
     uint64_t trial;
     HS_VECTOR(sighting *) sighted;
+    HS_VECTOR(uint32_t) new_features;
+    bool reached_new_code;
+    uint64_t observations;
     word *words;
     lock *locks;
 } * seen;
 
-static bool learning;
+static enum {
+    NOT_WATCHING,
+    FOR_FEATURES,
+    FOR_SITES
+} watching;
+static uint64_t feature_visits;
 
 void hs_races_init(void) {
     seen = hs_arena_alloc(HS_LASTING, sizeof *seen);
@@ -88,16 +90,25 @@ static void merge(uint32_t *into, const uint32_t *from) {
 }
 
 void hs_races_begin(bool learns) {
-    learning = learns;
+    watching = learns ? FOR_SITES : FOR_FEATURES;
+    feature_visits = HS_MIN(1 + FEATURE_STOPS_MAX / (1 + hs_lore_visitors()), FEATURE_VISITS_MAX);
     hs_sites_watch_all(learns);
     seen->trial++;
-    seen->sighted.count = 0;
+    seen->sighted.count = seen->new_features.count = seen->observations = 0;
+    seen->reached_new_code = false;
+    hs_thread *thread;
     if (learns)
-        start_clock(hs_the_world->current->runner);
+        TAILQ_FOREACH(thread, &hs_the_world->threads, link)
+            start_clock(thread->runner);
+}
+
+void hs_races_stop(void) {
+    watching = NOT_WATCHING;
+    hs_sites_watch_all(false);
 }
 
 void hs_races_inherit(hs_runner *child, hs_runner *parent) {
-    if (!learning)
+    if (watching != FOR_SITES)
         return;
     start_clock(child);
     merge(child->clock, parent->clock);
@@ -131,7 +142,7 @@ static void release(hs_runner *runner, lock *into) {
 }
 
 void hs_races_release(const hs_thread *thread, uint64_t address) {
-    if (learning)
+    if (watching == FOR_SITES)
         release(thread->runner, find_lock(address, true));
 }
 
@@ -145,14 +156,36 @@ static void synchronize(hs_runner *runner, uint64_t address, const hs_access *ac
         release(runner, found);
 }
 
+static bool note_feature(uint64_t hash) {
+    uint32_t feature = (uint32_t)(hash % HS_FEATURE_COUNT);
+    if (hs_lore_has_seen(hs_the_lore, feature))
+        return false;
+    if (seen->new_features.count < HS_FEATURE_COUNT)
+        *HS_VECTOR_PUSH(HS_LASTING, &seen->new_features) = feature;
+    return true;
+}
+
+static uint64_t name_of(const touch *visit) {
+    return hs_fold(visit->site->facts.id, visit->visit);
+}
+
+static void raise_weight(const touch *shared, const touch *other) {
+    uint16_t *weight = &shared->site->facts.weight;
+    *weight = HS_MAX(*weight, other->weight == HS_WEIGHT_LEAST ? HS_WEIGHT_LEAST : shared->weight);
+}
+
 static void compare(const hs_runner *runner, const touch *now, const touch *earlier) {
     if (!earlier->site || earlier->runner_number == now->runner_number || !(earlier->bytes & now->bytes))
         return;
+    if (watching == FOR_FEATURES) {
+        note_feature(hs_fold(name_of(earlier), name_of(now)));
+        return;
+    }
     bool unordered = earlier->time > runner->clock[earlier->runner_number % CLOCK_WIDTH];
     if (unordered || now->atomic)
-        now->site->facts.weight = now->site->weight_if_shared;
+        raise_weight(now, earlier);
     if (unordered || earlier->atomic)
-        earlier->site->facts.weight = earlier->site->weight_if_shared;
+        raise_weight(earlier, now);
 }
 
 static void touch_word(const hs_runner *runner, uint64_t address, touch now, bool writes) {
@@ -173,83 +206,79 @@ static void touch_word(const hs_runner *runner, uint64_t address, touch now, boo
     found->reads[0] = now;
 }
 
-static void touch_memory(hs_runner *runner, sighting *site, const hs_access *access) {
+static void touch_memory(hs_runner *runner, touch now, const hs_access *access) {
     uint64_t address = hs_cpu_address(&runner->thread->registers, access), end = address + access->size;
-    touch now = {site, (uint32_t)runner->number, *own_time(runner), .atomic = access->atomic};
+    now.atomic = access->atomic;
+    if (watching == FOR_SITES) {
+        now.time = *own_time(runner);
+        now.weight = hs_weight_of_access(&runner->thread->registers, access, address);
+    }
     for (uint64_t start = address - address % WORD_BYTES; start < end; start += WORD_BYTES) {
         uint64_t first = HS_MAX(address, start) - start, last = HS_MIN(end - start, WORD_BYTES);
         now.bytes = (uint8_t)((1u << last) - (1u << first));
         touch_word(runner, start, now, access->writes);
     }
-    synchronize(runner, address, access);
+    if (watching == FOR_SITES)
+        synchronize(runner, address, access);
 }
 
-/* Calls that other threads can hardly notice. */
-static bool is_private_call(long number) {
-    static const long calls[] = {
-        SYS_brk,          SYS_mmap,
-        SYS_mprotect,     SYS_madvise,
-        SYS_rseq,         SYS_set_robust_list,
-        SYS_sigaltstack,  SYS_rt_sigprocmask,
-        SYS_rt_sigaction, SYS_getpid,
-        SYS_gettid,       SYS_getrandom,
-        SYS_prctl,        SYS_sched_getaffinity,
-        SYS_clone3,       SYS_exit,
-    };
-    for (size_t i = 0; i < HS_COUNT(calls); i++)
-        if (calls[i] == number)
-            return true;
-    return false;
-}
-
-static bool is_in_system_library(uint64_t pc) {
-    const hs_region *region = hs_space_find(hs_own_space, pc);
-    const char *path = region->has_backing ? region->backing.path : NULL;
-    return path && (hs_text_after(path, "/usr/lib") || hs_text_after(path, "/lib"));
-}
-
-static sighting *sight(const hs_runner *runner, hs_site *site, const hs_access *access) {
+static sighting *sight(hs_site *site) {
     if (!site->sighting)
         site->sighting = hs_arena_alloc(HS_LASTING, sizeof(sighting));
-    sighting *found = site->sighting;
-    if (found->trial == seen->trial)
-        return found;
+    if (site->sighting->trial != seen->trial) {
+        *site->sighting = (sighting){.trial = seen->trial, .facts.id = site->id};
+        *HS_VECTOR_PUSH(HS_LASTING, &seen->sighted) = site->sighting;
+    }
+    return site->sighting;
+}
 
-    *found = (sighting){.trial = seen->trial, .facts.id = site->id};
-    if (!access)
-        found->facts.weight =
-            is_private_call(runner->thread->call.number) ? WEIGHT_PRIVATE_CALL : WEIGHT_CALL;
-    else if (access->atomic)
-        found->weight_if_shared = WEIGHT_ATOMIC;
-    else
-        found->weight_if_shared =
-            is_in_system_library(runner->thread->registers.rip) ? WEIGHT_LIBRARY_RACE : WEIGHT_RACE;
-    *HS_VECTOR_PUSH(HS_LASTING, &seen->sighted) = found;
-    return found;
+static uint64_t observe_feature(hs_runner *runner, touch now, const hs_access *access) {
+    seen->reached_new_code |= note_feature(name_of(&now)) && now.visit == 1;
+    if (access)
+        touch_memory(runner, now, access);
+    return now.visit < feature_visits ? now.visit + 1u : HS_NEVER;
 }
 
 uint64_t hs_races_observe(hs_runner *runner, hs_site *site, const hs_access *access, uint64_t visit) {
-    if (!learning)
+    if (watching == NOT_WATCHING)
         return HS_NEVER;
-    sighting *found = sight(runner, site, access);
-    found->facts.visits = (uint32_t)HS_MAX(found->facts.visits, HS_MIN(visit, UINT32_MAX));
-    found->facts.threads += visit == 1 && found->facts.threads < UINT16_MAX;
+    /* A site that is not known may be counted by chance, and then must be passed over. */
+    if (watching == FOR_FEATURES &&
+        (visit > feature_visits || (access && !access->atomic && !hs_lore_find(site->id))))
+        return HS_NEVER;
+    touch now = {.site = sight(site), .runner_number = (uint32_t)runner->number, .visit = (uint8_t)visit};
+    if (watching == FOR_FEATURES)
+        return observe_feature(runner, now, access);
+
+    hs_known_site *facts = &now.site->facts;
+    facts->visits = (uint32_t)HS_MAX(facts->visits, HS_MIN(visit, UINT32_MAX));
+    facts->threads += visit == 1 && facts->threads < UINT16_MAX;
     if (access)
-        touch_memory(runner, found, access);
+        touch_memory(runner, now, access);
+    else
+        facts->weight = HS_MAX(facts->weight, hs_weight_of_call(runner->thread->call.number));
+    seen->observations++;
     return visit + (visit < VISITS_SEEN_IN_FULL ? 1 : visit / 16);
 }
 
-void hs_races_report(uint8_t **coverage) {
-    if (!learning || !hs_the_world->racing)
+void hs_races_report(const hs_recipe *recipe, uint8_t **coverage) {
+    if (watching == NOT_WATCHING || (watching == FOR_FEATURES && seen->new_features.count == 0))
         return;
-    hs_knowledge learned = {
+    hs_findings found = {
         .ticks = hs_the_world->ending->kind == HS_ENDING_EXIT ? hs_the_world->ticks : 0,
-        .slices = hs_the_world->schedule->slices,
-        .is_concurrent = true,
+        .observations = seen->observations,
+        .feature_count = (uint32_t)seen->new_features.count,
+        .reached_new_code = seen->reached_new_code,
+        .recipe = *recipe,
     };
-    HS_APPEND(*coverage, &learned, sizeof learned);
-    size_t count = 0;
-    HS_VECTOR_FOREACH(each, &seen->sighted)
-        if ((*each)->facts.weight > 0 && count++ < HS_KNOWN_SITES_MAX)
-            HS_APPEND(*coverage, &(*each)->facts, sizeof(hs_known_site));
+    hs_start_report(found.offers);
+    arraddnptr(*coverage, sizeof found);
+    HS_VECTOR_FOREACH(each, &seen->sighted) {
+        if ((*each)->facts.weight == 0 || found.site_count == HS_KNOWN_SITES_MAX)
+            continue;
+        HS_APPEND(*coverage, &(*each)->facts, sizeof(hs_known_site));
+        found.site_count++;
+    }
+    HS_APPEND(*coverage, seen->new_features.items, found.feature_count * sizeof(uint32_t));
+    memcpy(*coverage, &found, sizeof found);
 }

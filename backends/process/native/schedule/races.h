@@ -3,15 +3,23 @@
  *
  * An atomic matters if another thread uses its location. A plain access matters if it conflicts with
  * another thread's and nothing orders the two: one that a lock protects is covered by the lock's own
- * sites. All this only steers the search, so it may be approximate, but it is deterministic. */
+ * sites.
+ *
+ * The other trials watch only the first few visits to the known sites, for features: that a visit was
+ * made, and that it came after another thread's visit to the same memory. A trial that shows a new one has
+ * put conflicting sites in an order not seen before, and later trials build on its recipe.
+ *
+ * All this only steers the search, so it may be approximate, but it is deterministic. */
 #pragma once
 
+#include "backends/process/knowledge.h"
 #include "backends/process/native/schedule/runner.h"
 
 void hs_races_init(void);
 
-/* At the snapshot point of every trial. The rest do nothing in a trial that does not learn. */
+/* At the start of a seeded trial, and after any. The rest do nothing outside these two. */
 void hs_races_begin(bool learns);
+void hs_races_stop(void);
 
 void hs_races_inherit(hs_runner *child, hs_runner *parent);
 
@@ -21,5 +29,5 @@ void hs_races_release(const hs_thread *thread, uint64_t address);
 /* Sees a visit; access is NULL for a system call. Returns the next that it wants to see, or HS_NEVER. */
 uint64_t hs_races_observe(hs_runner *runner, hs_site *site, const hs_access *access, uint64_t visit);
 
-/* Appends an hs_knowledge to the array. */
-void hs_races_report(uint8_t **coverage);
+/* Appends an hs_findings and what follows it to the array, if there is anything to tell. */
+void hs_races_report(const hs_recipe *recipe, uint8_t **coverage);

@@ -14,11 +14,6 @@
 #include "backends/search/channel.h"
 #include "protocol/base/containers.h"
 
-/* After this many choices the strategy falls silent, which keeps a failure quick to shrink. */
-enum {
-    CHOICES_MAX = 4096
-};
-
 /* A thread's id is its parent's times this, plus its place among the children. */
 #define ANCESTRY_FACTOR UINT64_C(0x100000001b3)
 
@@ -35,11 +30,21 @@ void hs_schedule_boot(void) {
     schedule()->slice_ticks_left = HS_SLICE_TICKS;
 }
 
-void hs_schedule_begin(void) {
-    hs_runner *first = hs_the_world->current->runner;
-    first->counters = hs_counters_take(first->counter_set);
-    first->slices = schedule()->slices = 0;
+void hs_schedule_restart_slice(void) {
     schedule()->slice_ticks_left = HS_SLICE_TICKS;
+}
+
+uint64_t hs_schedule_slices(void) {
+    return schedule()->slices;
+}
+
+void hs_schedule_begin(void) {
+    hs_thread *thread;
+    TAILQ_FOREACH(thread, &hs_the_world->threads, link) {
+        thread->runner->counters = hs_counters_take(thread->runner->counter_set);
+        thread->runner->slices = 0;
+    }
+    schedule()->hash = 0;
     schedule()->early_ns_left = HS_EARLY_NS_MAX;
 }
 
@@ -127,10 +132,6 @@ static bool is_possible(hs_move move, const hs_access *access) {
     return move.action == HS_ACTION_RUN && move.target->thread->state == HS_THREAD_RUNNABLE;
 }
 
-static bool strategy_may_choose(void) {
-    return schedule()->strategy && schedule()->choices.count < CHOICES_MAX;
-}
-
 static void record(const hs_position *at, hs_action action, uint64_t operand) {
     hs_choice choice = hs_script_encode(at, action, operand);
     *HS_VECTOR_PUSH(HS_WORLD, &schedule()->choices) = choice;
@@ -148,11 +149,11 @@ static void record(const hs_position *at, hs_action action, uint64_t operand) {
 static bool decide(hs_runner *self, hs_position at, const hs_access *access, hs_runner *usual,
                    bool ask_strategy) {
     uint64_t target_id;
-    hs_move move = {hs_script_find(&at, &target_id)};
+    hs_move move = {hs_the_world->racing ? hs_script_find(&at, &target_id) : HS_ACTION_DEFAULT};
     bool scripted = move.action != HS_ACTION_DEFAULT;
     if (scripted)
         move.target = find_runner(target_id);
-    else if (ask_strategy && strategy_may_choose())
+    else if (ask_strategy && hs_strategy_is_active())
         move = hs_strategy_move(self, &at, access);
 
     bool departs = is_possible(move, access) && !(move.action == HS_ACTION_RUN && move.target == usual);
@@ -237,10 +238,10 @@ bool hs_schedule_point(hs_thread *thread, hs_site *site, const hs_access *access
 bool hs_schedule_call(hs_thread *thread) {
     hs_runner *self = thread->runner;
     schedule()->call_woke_someone = false;
-    if (!hs_the_world->racing)
-        return false;
     uint64_t pc = thread->registers.rip;
     self->call_site = hs_site_get(hs_site_id(hs_space_find(hs_own_space, pc), pc));
+    if (!hs_the_world->racing)
+        return false;
     hs_counter *counter = &self->counters[self->call_site->slot];
     bool preempted = hs_counter_stops(counter) && hs_schedule_point(thread, self->call_site, NULL);
     self->call_visit = hs_counter_visits(counter);
@@ -269,7 +270,7 @@ size_t hs_choose_read_size(hs_call *call, size_t available) {
     uint64_t size = available;
     bool scripted = hs_script_find(&at, &size) == HS_ACTION_SHORT_READ;
     if (!scripted)
-        size = strategy_may_choose() ? hs_strategy_read_size(available) : available;
+        size = hs_strategy_is_active() ? hs_strategy_read_size(available) : available;
     if (size == 0 || size >= available)
         return available;
     record(&at, HS_ACTION_SHORT_READ, size);
@@ -318,10 +319,7 @@ void hs_schedule_next(hs_thread *thread) {
     if (!can_go_on && !await_runnable())
         return;
     hs_runner *usual = TAILQ_FIRST(&schedule()->queue) ?: self;
-    if (hs_the_world->racing)
-        decide(self, at, NULL, usual, true);
-    else
-        schedule()->decided = (hs_move){HS_ACTION_RUN, usual};
+    decide(self, at, NULL, usual, true);
     carry_out(self);
 }
 

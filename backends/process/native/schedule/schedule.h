@@ -17,7 +17,7 @@ enum {
 
 void hs_schedule_boot(void);
 
-/* At the snapshot point. Visits are counted from here, and choices are made only after it. */
+/* At the trial's start (start.h). Visits are counted from here, and choices are made only after it. */
 void hs_schedule_begin(void);
 
 void hs_schedule_add(hs_thread *thread, hs_thread *creator);
@@ -29,6 +29,10 @@ hs_counter *hs_schedule_counters(const hs_thread *thread);
 uint64_t hs_schedule_ticks_left(void);
 void hs_schedule_spend(uint64_t ticks);
 void hs_schedule_yield(void);
+void hs_schedule_restart_slice(void);
+
+/* How many have ended so far. */
+uint64_t hs_schedule_slices(void);
 
 /* The current thread has reached a point, or is about to make a system call. False if it goes on, and
  * then nothing that the guest could notice has happened. If true, hs_schedule_preempt must follow. */

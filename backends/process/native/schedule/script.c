@@ -9,13 +9,7 @@ enum {
     FIELD_MASK = (1 << FIELD_BITS) - 1
 };
 
-typedef struct line {
-    hs_position at;
-    hs_action action;
-    uint64_t operand;
-} line;
-
-static line *lines; /* sorted */
+static hs_script_line *lines; /* sorted */
 
 hs_choice hs_script_encode(const hs_position *at, hs_action action, uint64_t operand) {
     return (hs_choice){
@@ -25,9 +19,9 @@ hs_choice hs_script_encode(const hs_position *at, hs_action action, uint64_t ope
     };
 }
 
-static line decode(const hs_choice *choice) {
+hs_script_line hs_script_decode(const hs_choice *choice) {
     uint64_t packed = choice->args[1];
-    return (line){
+    return (hs_script_line){
         .at = {.thread_id = choice->args[0],
                .place = (hs_place)(packed >> FIELD_BITS & FIELD_MASK),
                .site_id = choice->id,
@@ -46,14 +40,14 @@ static int compare_places(const hs_position *a, const hs_position *b) {
 }
 
 static int compare_lines(const void *left, const void *right) {
-    const line *a = left, *b = right;
+    const hs_script_line *a = left, *b = right;
     return compare_places(&a->at, &b->at) ?: order(a->at.visit, b->at.visit) ?: order(a->action, b->action) ?: order(a->operand, b->operand);
 }
 
 void hs_script_load(const hs_choice *choices, size_t count) {
     HS_CLEAR(lines);
     for (size_t i = 0; i < count; i++) {
-        arrput(lines, decode(&choices[i]));
+        arrput(lines, hs_script_decode(&choices[i]));
         if (lines[i].at.place == HS_PLACE_BEFORE)
             hs_sites_watch(lines[i].at.site_id);
     }
@@ -61,20 +55,14 @@ void hs_script_load(const hs_choice *choices, size_t count) {
         qsort(lines, count, sizeof *lines, compare_lines);
 }
 
-static const line *first_from(const hs_position *at) {
-    size_t low = 0, high = arrlenu(lines);
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (compare_lines(&lines[middle], &(line){.at = *at}) < 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low < arrlenu(lines) && compare_places(&lines[low].at, at) == 0 ? &lines[low] : NULL;
+static const hs_script_line *first_from(const hs_position *at) {
+    const hs_script_line wanted = {.at = *at};
+    size_t index = HS_FIRST_INDEX(i, arrlenu(lines), compare_lines(&lines[i], &wanted) >= 0);
+    return index < arrlenu(lines) && compare_places(&lines[index].at, at) == 0 ? &lines[index] : NULL;
 }
 
 hs_action hs_script_find(const hs_position *at, uint64_t *ret_operand) {
-    const line *found = first_from(at);
+    const hs_script_line *found = first_from(at);
     if (!found || found->at.visit != at->visit)
         return HS_ACTION_DEFAULT;
     *ret_operand = found->operand;
@@ -82,6 +70,6 @@ hs_action hs_script_find(const hs_position *at, uint64_t *ret_operand) {
 }
 
 uint64_t hs_script_next_visit(const hs_position *at) {
-    const line *found = first_from(at);
+    const hs_script_line *found = first_from(at);
     return found ? found->at.visit : HS_NEVER;
 }

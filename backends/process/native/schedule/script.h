@@ -5,7 +5,13 @@
 
 #include "backends/process/native/schedule/runner.h"
 
-/* operand is the target's id, or the size of a short read. */
+typedef struct hs_script_line {
+    hs_position at;
+    hs_action action;
+    uint64_t operand; /* the target's id, or the size of a short read */
+} hs_script_line;
+
+hs_script_line hs_script_decode(const hs_choice *choice);
 hs_choice hs_script_encode(const hs_position *at, hs_action action, uint64_t operand);
 
 /* Replaces the script, and watches the sites that it names. */

@@ -1,20 +1,16 @@
 /* SPDX-License-Identifier: Apache-2.0 */
-/* The portfolio: each seed draws its own way of departing from the default schedule. */
+/* Follows a recipe: says where to preempt, and whom to run. */
 #pragma once
 
 #include "backends/process/knowledge.h"
 #include "backends/process/native/schedule/runner.h"
 
-/* What the coordinator has learned. The bytes must stay as they are until the next call. */
-void hs_strategy_know(const void *knowledge, size_t size);
+void hs_strategy_begin(const hs_recipe *recipe);
 
-/* Watches the sites that are known to matter. */
-void hs_strategy_watch_known(void);
+/* Whether there is a strategy, and it has choices left to make. */
+bool hs_strategy_is_active(void);
 
-/* Draws this trial's strategy. A light one adds a single preemption, to vary a script. */
-void hs_strategy_begin(uint64_t seed, bool light);
-
-/* The rest but hs_strategy_move and hs_strategy_read_size may be called with no strategy drawn. */
+/* The rest but hs_strategy_move and hs_strategy_read_size may be called when it is not. */
 
 void hs_strategy_greet(hs_runner *runner);
 

@@ -1,0 +1,136 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* Everything here is counted in ticks and trials, never in seconds, so a search repeats exactly. */
+#include "backends/process/learning.h"
+
+#include <string.h>
+
+enum {
+    /* This many seeds in a row share the data drawn before the start, and so one snapshot. */
+    DATA_SEED_BLOCK = 256,
+    ROUND_TRIALS = 256,
+    FIRST_LESSONS = 6,
+    LESSON_GAP_MAX = 4096,
+    /* What the engine's own work is worth in ticks. */
+    TRIAL_TICKS = 20000,
+    OBSERVATION_TICKS = 100,
+};
+
+/* The latest start comes first in each round, and the others get their shares at its end. */
+static size_t pick_start(const hs_learning *learning, uint64_t index) {
+    uint64_t place = index % ROUND_TRIALS;
+    size_t which = learning->start_count - 1;
+    for (; which > 0 && place >= learning->courses[which].share; which--)
+        place -= learning->courses[which].share;
+    return which;
+}
+
+/* Lessons take about half the time at first, and a tenth once a search is under way. */
+static bool is_lesson(hs_course *course) {
+    if (course->planned++ < course->next_lesson)
+        return false;
+    uint64_t age = HS_MIN(1 + course->planned / 64, 10);
+    bool is_early = course->planned * HS_MAX(1, course->lesson_cost / 32) < FIRST_LESSONS;
+    course->next_lesson =
+        course->planned + (is_early ? 0 : HS_MIN(age * course->lesson_cost, LESSON_GAP_MAX));
+    return true;
+}
+
+/* A program with one thread has no snapshot to share, so each of its trials gets data of its own. */
+void hs_learning_plan(hs_learning *learning, hs_trial_request *request) {
+    if (learning->start_count == 0) {
+        request->flags |= HS_TRIAL_LEARN;
+        return;
+    }
+    size_t which = pick_start(learning, request->index);
+    request->data_seed = request->seed - request->seed % DATA_SEED_BLOCK;
+    request->start = learning->lores[which].start;
+    if (is_lesson(&learning->courses[which]))
+        request->flags |= HS_TRIAL_LEARN;
+}
+
+/* A later start is worth having if it halves a trial. We cannot be sure that what it skips is only
+ * start-up, so the earlier ones keep a part of the time: the latest gets three parts, the others one. */
+static void adopt_starts(hs_learning *learning, const hs_start_offer *offers) {
+    enum {
+        LATEST_PARTS = 3
+    };
+    size_t count = 0;
+    for (const hs_start_offer *offer = offers; offer < offers + HS_STARTS_MAX; offer++) {
+        uint64_t ticks = HS_MIN(offer->ticks, UINT64_MAX / 4) + TRIAL_TICKS;
+        if (count > 0 && (offer->ticks == 0 || 2 * ticks > learning->courses[count - 1].ticks))
+            continue;
+        learning->courses[count].ticks = ticks;
+        learning->lores[count].start = count > 0 ? offer->start : 0;
+        learning->lores[count++].slices = offer->slices;
+    }
+    learning->start_count = count;
+
+    double rates[HS_STARTS_MAX], sum = 0;
+    for (size_t i = 0; i < count; i++)
+        sum += rates[i] = (i == count - 1 ? LATEST_PARTS : 1) / (double)learning->courses[i].ticks;
+    uint64_t left = ROUND_TRIALS;
+    for (size_t i = 0; i < count; i++)
+        left -= learning->courses[i].share =
+            i < count - 1 ? HS_MAX(1, (uint64_t)(ROUND_TRIALS * rates[i] / sum)) : left;
+}
+
+static void merge_site(hs_lore *lore, hs_known_site seen) {
+    size_t index = hs_lore_search(lore, seen.id);
+    hs_known_site *site = &lore->sites[index];
+    if (index == lore->site_count || site->id != seen.id) {
+        if (lore->site_count == HS_KNOWN_SITES_MAX)
+            return;
+        memmove(site + 1, site, (lore->site_count++ - index) * sizeof *site);
+        *site = (hs_known_site){.id = seen.id, .visits = 1, .threads = 1, .weight = 1};
+    }
+    site->visits = HS_MAX(site->visits, seen.visits);
+    site->threads = HS_MAX(site->threads, seen.threads);
+    site->weight = HS_MAX(site->weight, seen.weight);
+}
+
+/* Whether any was new, even to the earlier trials of its own generation. */
+static bool merge_features(hs_lore *lore, const uint8_t *bytes, size_t count) {
+    bool any_new = false;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t feature;
+        memcpy(&feature, bytes + i * sizeof feature, sizeof feature);
+        feature %= HS_FEATURE_COUNT;
+        any_new |= !hs_lore_has_seen(lore, feature);
+        lore->seen[feature / 8] |= (uint8_t)(1 << feature % 8);
+    }
+    return any_new;
+}
+
+void hs_learning_merge(hs_learning *learning, const hs_trial_request *request, const uint8_t *coverage,
+                       size_t size) {
+    hs_findings found;
+    if (size < sizeof found)
+        return;
+    memcpy(&found, coverage, sizeof found);
+    const uint8_t *sites = coverage + sizeof found;
+    size_t sites_size = found.site_count * sizeof(hs_known_site);
+    if (size != sizeof found + sites_size + found.feature_count * sizeof(uint32_t))
+        return;
+
+    if (learning->start_count == 0)
+        adopt_starts(learning, found.offers);
+    learning->longest_ticks = HS_MAX(learning->longest_ticks, found.ticks);
+    size_t which = learning->start_count - 1;
+    while (which > 0 && learning->lores[which].start != request->start)
+        which--;
+    hs_lore *lore = &learning->lores[which];
+    hs_course *course = &learning->courses[which];
+
+    for (size_t i = 0; i < found.site_count; i++) {
+        hs_known_site site;
+        memcpy(&site, sites + i * sizeof site, sizeof site);
+        merge_site(lore, site);
+    }
+    if (request->flags & HS_TRIAL_LEARN)
+        course->lesson_cost = 1 + HS_MIN(found.observations, UINT32_MAX) * OBSERVATION_TICKS / course->ticks;
+    if (!merge_features(lore, sites + sites_size, found.feature_count))
+        return;
+    lore->recipes[lore->recipe_count++ % HS_RECIPES_MAX] = found.recipe;
+    if (found.reached_new_code)
+        course->next_lesson = HS_MIN(course->next_lesson, course->planned);
+}

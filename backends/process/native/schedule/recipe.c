@@ -1,0 +1,156 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* The odds below were set on the programs of tests/bench and on SCTBench. */
+#include "backends/process/native/schedule/recipe.h"
+
+#include "backends/process/native/schedule/lore.h"
+#include "backends/process/native/schedule/script.h"
+#include "protocol/base/containers.h"
+
+enum {
+    CHOICES_MAX = 4096, /* keeps a failure quick to shrink */
+    WALK_SWITCHES_MAX = 1024,
+    UNKNOWN_VISITS = 4096,
+    PATIENCE_SLICES_MAX = 1024,
+};
+
+static hs_rng rng;
+
+static uint64_t below(uint64_t n) {
+    return hs_rng_below(&rng, n);
+}
+
+static bool one_in(uint64_t n) {
+    return below(n) == 0;
+}
+
+/* A power of two from low up to high, each as likely as another. */
+static uint64_t power_between(uint64_t low, uint64_t high) {
+    uint64_t first = 63 - (uint64_t)__builtin_clzll(low | 1);
+    uint64_t last = 63 - (uint64_t)__builtin_clzll(HS_MAX(low, high) | 1);
+    return UINT64_C(1) << (first + below(last - first + 1));
+}
+
+/* A thread that spins on a held one burns real time, so patience is in proportion to the program. */
+static hs_recipe begin(uint64_t seed) {
+    rng.state = hs_mix(seed);
+    hs_recipe recipe = {.seed = hs_rng_next(&rng), .choices_max = CHOICES_MAX};
+    recipe.patience = (uint32_t)power_between(1, HS_MIN(2 * hs_the_lore->slices, PATIENCE_SLICES_MAX));
+    return recipe;
+}
+
+/* Bugs gather at the start and the end of a loop. */
+static uint32_t draw_visit(uint32_t visits) {
+    if (one_in(2))
+        return 1 + (uint32_t)below(visits);
+    uint64_t reach = power_between(1, 4);
+    uint32_t from_edge = (uint32_t)below(HS_MIN(visits, reach));
+    return one_in(3) ? visits - from_edge : 1 + from_edge;
+}
+
+static uint32_t draw_victim(uint64_t threads) {
+    return one_in(3) ? 0 : one_in(2) ? 1 : 1 + (uint32_t)below(threads);
+}
+
+/* In the first free place, or else over another. */
+static void add_trap(hs_recipe *recipe, hs_trap trap) {
+    size_t place = 0;
+    while (place < HS_TRAPS_MAX && recipe->traps[place].visit > 0)
+        place++;
+    recipe->traps[place < HS_TRAPS_MAX ? place : below(HS_TRAPS_MAX)] = trap;
+}
+
+static void add_known_traps(hs_recipe *recipe, size_t count) {
+    for (size_t i = 0; i < count && hs_the_lore->site_count > 0; i++) {
+        const hs_known_site *site = hs_lore_draw(&rng);
+        uint32_t visit = draw_visit(site->visits);
+        add_trap(recipe, (hs_trap){site->id, visit, draw_victim(site->threads)});
+    }
+}
+
+static void add_walk(hs_recipe *recipe) {
+    uint64_t sites = hs_lore_visitors(), visits = sites > 0 ? hs_lore_visits() : UNKNOWN_VISITS;
+    recipe->walk_by_site = sites > 0 && one_in(2);
+    uint64_t chances = recipe->walk_by_site ? sites : visits;
+    recipe->walk_gap = power_between(HS_MAX(2, chances / WALK_SWITCHES_MAX), chances / 2);
+}
+
+static void draw_manners(hs_recipe *recipe) {
+    static const hs_pick_order orders[] = {
+        HS_PICK_LONGEST_WAITING, HS_PICK_LONGEST_WAITING, HS_PICK_AT_RANDOM,   HS_PICK_AT_RANDOM,
+        HS_PICK_BY_PRIORITY,     HS_PICK_BY_PRIORITY,     HS_PICK_BY_PRIORITY, HS_PICK_NEWEST,
+    };
+    recipe->order = (uint8_t)orders[below(HS_COUNT(orders))];
+    recipe->eager = one_in(2);
+    recipe->early_timers = one_in(2);
+    recipe->release_at_random = one_in(3);
+    recipe->short_read_odds = one_in(2) ? (uint16_t)power_between(2, 64) : 0;
+}
+
+/* The later a feature first showed, the rarer it is, so newer recipes are preferred. */
+static hs_recipe recall(uint64_t reach) {
+    uint64_t count = hs_the_lore->recipe_count;
+    return hs_the_lore->recipes[(count - 1 - below(HS_MIN(count, reach))) % HS_RECIPES_MAX];
+}
+
+hs_recipe hs_recipe_draw(uint64_t seed, bool learns) {
+    hs_recipe recipe = begin(seed);
+    if (hs_the_lore->recipe_count > 0 && one_in(learns ? 2 : 3)) {
+        /* With its own seed, it takes the same course up to the new trap. */
+        recipe = recall(learns ? 4 : power_between(8, HS_RECIPES_MAX));
+        add_known_traps(&recipe, learns ? 0 : 1);
+        return recipe;
+    }
+
+    static const size_t trap_counts[] = {1, 1, 1, 1, 2, 2, 2, 2, 3, 3, 4, HS_TRAPS_MAX};
+    if (hs_the_lore->site_count > 0 && !one_in(learns ? 2 : 4))
+        add_known_traps(&recipe, trap_counts[below(HS_COUNT(trap_counts))]);
+    else
+        add_walk(&recipe);
+    draw_manners(&recipe);
+    return recipe;
+}
+
+hs_recipe hs_recipe_near(uint64_t seed) {
+    hs_recipe recipe = begin(seed);
+    add_known_traps(&recipe, 1);
+    return recipe;
+}
+
+/* The last choices are nearest to the failure. */
+static hs_script_line draw_line(const hs_trial_request *request) {
+    size_t count = request->choice_count, reach = one_in(2) ? count : power_between(1, count);
+    return hs_script_decode(&request->choices[count - 1 - below(reach)]);
+}
+
+static void keep_some_choices(const hs_trial_request *request) {
+    HS_AUTO_ARRAY hs_choice *kept = NULL;
+    uint64_t odds = one_in(2) ? 0 : 1 + below(3);
+    for (size_t i = 0; i < request->choice_count; i++)
+        if (below(4) < odds)
+            arrput(kept, request->choices[i]);
+    hs_script_load(kept, arrlenu(kept));
+}
+
+/* Sets traps where the longer schedule was preempted, for any thread, and otherwise does what is usual. */
+hs_recipe hs_recipe_shorter(const hs_trial_request *request) {
+    hs_recipe recipe = begin(request->index);
+    recipe.choices_max = (uint32_t)request->choice_count - 1;
+    keep_some_choices(request);
+    for (uint64_t count = 1 + below(HS_MIN(recipe.choices_max, 3)); count > 0; count--) {
+        hs_script_line line = draw_line(request);
+        if (line.at.place != HS_PLACE_BEFORE || one_in(4)) {
+            add_known_traps(&recipe, 1);
+            continue;
+        }
+        uint64_t visit = one_in(4) ? 1 + below(line.at.visit) : line.at.visit;
+        add_trap(&recipe, (hs_trap){line.at.site_id, (uint32_t)visit, draw_victim(3)});
+        hs_sites_watch(line.at.site_id);
+    }
+    if (one_in(4))
+        draw_manners(&recipe);
+    if (one_in(2))
+        recipe.favourite_id = draw_line(request).operand;
+    for (size_t i = 0; i < request->choice_count; i++)
+        recipe.early_timers |= hs_script_decode(&request->choices[i]).action == HS_ACTION_TIMER;
+    return recipe;
+}

@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* The portfolio: each seed draws its own way of departing from the default schedule. */
+#pragma once
+
+#include "backends/process/knowledge.h"
+#include "backends/search/trial.h"
+
+/* For a seeded trial: a new recipe, or a variation on one that led somewhere new. */
+hs_recipe hs_recipe_draw(uint64_t seed, bool learns);
+
+/* One more preemption, to go with a script that may no longer fit. */
+hs_recipe hs_recipe_near(uint64_t seed);
+
+/* An attempt at the same failure in fewer choices than the request's. Loads the script that goes with it. */
+hs_recipe hs_recipe_shorter(const hs_trial_request *request);

@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* A trial's start: the moment from which choices are made, and at which the snapshot is taken.
+ *
+ * Start 0 is the program's first attempt to start a thread or process, before which nothing can be chosen.
+ * A runtime such as Java's or Node's has many threads long before it runs a line of the user's, so later
+ * starts are offered too, and the default schedule runs up to them:
+ *   2n      the first system call after the nth time that one of the user's files is opened
+ *   2n + 1  the first attempt after that to start a thread or process
+ * A start is passed over while a second process lives, since a snapshot holds one. */
+#pragma once
+
+#include "backends/process/knowledge.h"
+#include "backends/process/native/kernel/world.h"
+
+void hs_start_boot(void);
+
+/* The guest has opened a regular file of the host. */
+void hs_start_note_file(const char *path);
+
+/* Sees each system call before it is made. True if the start is here and the world is not yet racing. */
+bool hs_start_is_reached(const hs_thread *thread);
+
+/* What this trial has to offer, as costs from each start to now. */
+void hs_start_report(hs_start_offer offers[HS_STARTS_MAX]);
