@@ -1,4 +1,6 @@
 # SPDX-License-Identifier: Apache-2.0
+violation_dep = declare_dependency(link_with: static_library('violation', 'violation.c', dependencies: base_dep))
+
 process_dep = []
 if native_engine
   subdir('native')

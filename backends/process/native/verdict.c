@@ -2,7 +2,6 @@
 /* The first that applies decides: what we could not rate, a violation line, a deadlock, the status. */
 #include "backends/process/native/verdict.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -14,24 +13,11 @@
 #include "backends/process/native/kernel/output.h"
 #include "backends/process/native/kernel/signal.h"
 #include "backends/process/native/story.h"
+#include "backends/process/violation.h"
 #include "protocol/base/containers.h"
 #include "protocol/base/text.h"
 
 #define SET(field, ...) snprintf(field, sizeof(field), __VA_ARGS__)
-
-/* The numbers in a reason change with the schedule, and the failure is still the same one. */
-static void name_violation(const char *reason, hs_trial_result *result) {
-    char *out = result->identity + SET(result->identity, "violation:");
-    for (const char *in = reason; *in && out < result->identity + sizeof result->identity - 1;) {
-        bool is_number = isdigit((unsigned char)in[*in == '-']);
-        *out++ = is_number ? '#' : *in;
-        in += is_number
-                  ? 1 + strspn(in + 1, in[0] == '0' && in[1] == 'x' ? "x0123456789abcdef" : "0123456789")
-                  : 1;
-    }
-    *out = '\0';
-    SET(result->message, "the program reported a violation%s%s", *reason ? ": " : "", reason);
-}
 
 static const char *function_of(json_object *described) {
     return hs_get_text(hs_get(described, "location"), "function", "?");
@@ -86,21 +72,19 @@ static void name_hang(bool hang_is_violation, hs_trial_result *result) {
 
 static void judge(bool hang_is_violation, hs_trial_result *result) {
     const hs_ending *ending = hs_the_world->ending;
-    char reason[HS_MESSAGE_BYTES_MAX];
     if (ending->kind == HS_ENDING_UNRATED) {
         result->unrated = ending->unrated;
         SET(result->message, "%s", ending->message);
     } else if (ending->kind == HS_ENDING_HANG) {
         name_hang(hang_is_violation, result);
-    } else if (hs_output_find_violation(reason, sizeof reason)) {
-        name_violation(reason, result);
+    } else if (hs_output_find_violation(result)) {
+        /* The line has named the failure. */
     } else if (ending->kind == HS_ENDING_DEADLOCK) {
         name_deadlock(result);
     } else if (WIFSIGNALED(ending->wait_status)) {
         name_signal(ending, result);
     } else if (WEXITSTATUS(ending->wait_status) != 0) {
-        SET(result->identity, "exit:%d", WEXITSTATUS(ending->wait_status));
-        SET(result->message, "the program exited with status %d", WEXITSTATUS(ending->wait_status));
+        hs_violation_name_exit(WEXITSTATUS(ending->wait_status), result);
     }
     result->verdict = result->unrated     ? HS_VERDICT_UNRATED
                       : *result->identity ? HS_VERDICT_VIOLATION

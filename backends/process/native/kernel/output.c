@@ -2,10 +2,10 @@
 /* Keeps the guest's output in the world, where a trial costs no system call to make it. */
 #include "backends/process/native/kernel/output.h"
 
-#include <stdio.h>
 #include <xxhash.h>
 
 #include "backends/process/native/kernel/ending.h"
+#include "backends/process/violation.h"
 #include "protocol/base/fd.h"
 #include "protocol/base/text.h"
 
@@ -13,8 +13,6 @@ enum {
     OUTPUT_MIB_MAX = 16,
     REPORTED_BYTES = 4096
 };
-
-static const char *const markers[] = {"HAIRSPRING_VIOLATION", "ANTHILL_VIOLATION"};
 
 void hs_output_write(int stream, const void *bytes, size_t size) {
     if (size == 0)
@@ -32,38 +30,10 @@ void hs_output_write(int stream, const void *bytes, size_t size) {
                        OUTPUT_MIB_MAX);
 }
 
-static const char *skip_blanks(const char *text, const char *end) {
-    while (text < end && (*text == ' ' || *text == '\t'))
-        text++;
-    return text;
-}
-
-static bool read_marker(const char *line, const char *end, char *reason, size_t size) {
-    line = skip_blanks(line, end);
-    for (size_t i = 0; i < HS_COUNT(markers); i++) {
-        size_t length = strlen(markers[i]);
-        if ((size_t)(end - line) < length || memcmp(line, markers[i], length) != 0)
-            continue;
-        const char *colon = memchr(line, ':', (size_t)(end - line));
-        const char *text = colon ? skip_blanks(colon + 1, end) : end;
-        snprintf(reason, size, "%.*s", (int)(end - text) - (end > text && end[-1] == '\r'), text);
-        return true;
-    }
-    return false;
-}
-
-bool hs_output_find_violation(char *reason, size_t size) {
-    for (int i = 0; i < 2; i++) {
-        const char *text = hs_the_world->output->streams[i].items;
-        size_t count = hs_the_world->output->streams[i].count;
-        for (size_t start = 0; start < count;) {
-            const char *end = memchr(text + start, '\n', count - start) ?: text + count;
-            if (read_marker(text + start, end, reason, size))
-                return true;
-            start = (size_t)(end - text) + 1;
-        }
-    }
-    return false;
+bool hs_output_find_violation(hs_trial_result *result) {
+    __auto_type streams = hs_the_world->output->streams;
+    return hs_violation_find_line(streams[0].items, streams[0].count, result) ||
+           hs_violation_find_line(streams[1].items, streams[1].count, result);
 }
 
 void hs_output_report(json_object *detail) {

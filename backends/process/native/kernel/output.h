@@ -3,7 +3,7 @@
 #pragma once
 
 #include "backends/process/native/memory/arena.h"
-#include "protocol/base/value.h"
+#include "backends/search/trial.h"
 
 typedef struct hs_output {
     HS_VECTOR(char) streams[2];
@@ -12,8 +12,8 @@ typedef struct hs_output {
 /* stream is 1 or 2. Past the limit, the trial ends as unrated. */
 void hs_output_write(int stream, const void *bytes, size_t size);
 
-/* Finds the first line that starts with HAIRSPRING_VIOLATION, and copies out its reason. */
-bool hs_output_find_violation(char *reason, size_t size);
+/* Finds the first line that starts with HAIRSPRING_VIOLATION, and names the failure after it. */
+bool hs_output_find_violation(hs_trial_result *result);
 
 /* Adds the end of each stream to a trial's detail. */
 void hs_output_report(json_object *detail);
