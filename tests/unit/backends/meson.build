@@ -7,3 +7,6 @@ unit_tests += [
   ['backends', 'sim', sim_dep],
   ['backends', 'tally', search_dep],
 ]
+if native_engine
+  unit_tests += [['backends', 'emit', engine_dep]]
+endif
