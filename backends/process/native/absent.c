@@ -3,15 +3,10 @@
 #include "backends/process/native/files/file.h"
 #include "backends/process/native/io/network.h"
 #include "backends/process/native/kernel/ending.h"
-#include "backends/process/native/symbols/symbols.h"
 
 __attribute__((weak)) long hs_fifo_open(hs_call *call, uint64_t inode, int flags, hs_file **ret) {
     return hs_unsupported("named pipes");
 }
 
 __attribute__((weak)) void hs_network_report(json_object *detail) {
-}
-
-__attribute__((weak)) json_object *hs_symbols_describe(const hs_registers *registers, const char *project) {
-    return hs_new_object();
 }
