@@ -15,7 +15,8 @@ enum {
     HS_KNOWN_SITES_MAX = 8192,
     HS_RECIPES_MAX = 128,
     HS_FEATURE_COUNT = 1 << 17,
-    HS_TRAPS_MAX = 6,
+    HS_TRAPS_MAX = 8,
+    HS_LEADS_MAX = 6,
     HS_STARTS_MAX = 3,
 };
 
@@ -44,6 +45,7 @@ typedef enum hs_pick_order {
 typedef struct hs_recipe {
     uint64_t seed;
     hs_trap traps[HS_TRAPS_MAX]; /* a visit of 0 marks an unused one */
+    hs_trap leads[HS_LEADS_MAX]; /* where it showed something new, and so where to try more traps */
     uint64_t walk_gap;           /* mean visits between switches; 0 for no walk */
     uint64_t favourite_id;       /* the thread that a preemption runs if it can; 0 for none */
     uint32_t patience;           /* in slices */
@@ -52,7 +54,7 @@ typedef struct hs_recipe {
     uint8_t order;
     uint8_t walk_by_site; /* the gap is multiplied by the site's own count of visits */
     uint8_t eager;        /* a thread that is started or woken may run at once */
-    uint8_t early_timers;
+    uint8_t early_timers; /* how many may fire for each preemption */
     uint8_t release_at_random;
 } hs_recipe;
 
@@ -61,9 +63,10 @@ typedef struct hs_lore {
     uint64_t start;
     uint64_t slices; /* in the default schedule */
     uint64_t site_count;
-    uint64_t recipe_count;                   /* ever kept; the array is a ring */
-    uint8_t seen[HS_FEATURE_COUNT / 8];      /* a bit for each feature; see native/schedule/races.h */
-    hs_recipe recipes[HS_RECIPES_MAX];       /* of trials that showed a new one */
+    uint64_t recipe_count;              /* ever kept; the array is a ring */
+    uint64_t unstudied_count;           /* the newest recipes, which this generation's first lessons follow */
+    uint8_t seen[HS_FEATURE_COUNT / 8]; /* a bit for each feature; see native/schedule/races.h */
+    hs_recipe recipes[HS_RECIPES_MAX];  /* of trials that showed a new one */
     hs_known_site sites[HS_KNOWN_SITES_MAX]; /* sorted by id */
 } hs_lore;
 
@@ -81,7 +84,6 @@ typedef struct hs_findings {
     uint64_t observations; /* how often it stopped in order to learn */
     uint32_t site_count;
     uint32_t feature_count;
-    uint64_t reached_new_code;
     hs_recipe recipe;
     hs_start_offer offers[HS_STARTS_MAX]; /* earliest first; no ticks marks an unused one */
 } hs_findings;

@@ -8,8 +8,10 @@ enum {
     /* This many seeds in a row share the data drawn before the start, and so one snapshot. */
     DATA_SEED_BLOCK = 256,
     ROUND_TRIALS = 256,
-    FIRST_LESSONS = 6,
-    LESSON_GAP_MAX = 4096,
+    FIRST_LESSONS = 4,
+    FIRST_LESSONS_CREDIT = 100, /* in ordinary trials */
+    IDLE_LESSON_GAP = 10,       /* in the costs of one */
+    LESSONS_OWED_MAX = 16,
     /* What the engine's own work is worth in ticks. */
     TRIAL_TICKS = 20000,
     OBSERVATION_TICKS = 100,
@@ -24,14 +26,17 @@ static size_t pick_start(const hs_learning *learning, uint64_t index) {
     return which;
 }
 
-/* Lessons take about half the time at first, and a tenth once a search is under way. */
+/* A lesson is a trial that learns sites. One is due for each recipe that was kept, since it may have
+ * reached new code, and otherwise now and then. They take half the time at most. */
 static bool is_lesson(hs_course *course) {
-    if (course->planned++ < course->next_lesson)
+    course->planned++;
+    bool is_due = course->planned <= FIRST_LESSONS || course->lessons_owed > 0 ||
+                  course->planned - course->last_lesson > IDLE_LESSON_GAP * course->lesson_cost;
+    if (!is_due || course->lesson_spending > course->planned + FIRST_LESSONS_CREDIT)
         return false;
-    uint64_t age = HS_MIN(1 + course->planned / 64, 10);
-    bool is_early = course->planned * HS_MAX(1, course->lesson_cost / 32) < FIRST_LESSONS;
-    course->next_lesson =
-        course->planned + (is_early ? 0 : HS_MIN(age * course->lesson_cost, LESSON_GAP_MAX));
+    course->lessons_owed -= course->lessons_owed > 0;
+    course->lesson_spending += HS_MAX(course->lesson_cost, 1);
+    course->last_lesson = course->planned;
     return true;
 }
 
@@ -128,9 +133,9 @@ void hs_learning_merge(hs_learning *learning, const hs_trial_request *request, c
     }
     if (request->flags & HS_TRIAL_LEARN)
         course->lesson_cost = 1 + HS_MIN(found.observations, UINT32_MAX) * OBSERVATION_TICKS / course->ticks;
-    if (!merge_features(lore, sites + sites_size, found.feature_count))
-        return;
-    lore->recipes[lore->recipe_count++ % HS_RECIPES_MAX] = found.recipe;
-    if (found.reached_new_code)
-        course->next_lesson = HS_MIN(course->next_lesson, course->planned);
+    if (merge_features(lore, sites + sites_size, found.feature_count)) {
+        lore->recipes[lore->recipe_count++ % HS_RECIPES_MAX] = found.recipe;
+        course->lessons_owed = HS_MIN(course->lessons_owed + 1, LESSONS_OWED_MAX);
+    }
+    lore->unstudied_count = course->lessons_owed;
 }

@@ -10,8 +10,10 @@ typedef struct hs_course {
     uint64_t ticks; /* of one trial, from the start on */
     uint64_t share; /* of each round of trials */
     uint64_t planned;
-    uint64_t next_lesson; /* the value of planned at which a trial next learns */
-    uint64_t lesson_cost; /* in ordinary trials */
+    uint64_t lessons_owed;    /* to recipes that have not been followed in a lesson */
+    uint64_t lesson_spending; /* so far, in ordinary trials */
+    uint64_t last_lesson;     /* the value of planned then */
+    uint64_t lesson_cost;     /* in ordinary trials */
 } hs_course;
 
 /* All zeroes is the state before the first trial. */

@@ -16,6 +16,8 @@
 enum {
     HOPELESS_TRIALS = 8, /* if this many are unrated before any is rated, so will the rest be */
     ROWS_MAX = 100,
+    GENERATION_TRIALS_SMALL = 32,
+    GENERATION_GROWTH_DIVISOR = 8,
     NEAR_TRIALS_MAX = 1024,
     NEAR_BUDGET_DIVISOR = 4,
     NEAR_STEPS_SPARE = 32,
@@ -61,9 +63,12 @@ static bool plan_trial(search *self, uint64_t index) {
     return true;
 }
 
-/* Trial 0 runs alone, and then each generation is as large as all before it, up to the backend's bound. */
+/* Trial 0 runs alone. Each generation is then as large as all before it, but the growth soon slows, since
+ * a search that builds on what it finds gets one step deeper with each. */
 static void plan_generation(search *self, uint64_t first, uint64_t end) {
-    uint64_t size = HS_MIN(HS_MAX(first, 1), self->run->backend->ops->generation_trials);
+    uint64_t size =
+        HS_MIN(HS_MAX(first, 1), HS_MAX(GENERATION_TRIALS_SMALL, first / GENERATION_GROWTH_DIVISOR));
+    size = HS_MIN(size, self->run->backend->ops->generation_trials);
     hs_roster_clear(&self->roster);
     for (uint64_t index = first; index < end && index - first < size; index++)
         if (!plan_trial(self, index))

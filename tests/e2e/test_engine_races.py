@@ -1,8 +1,6 @@
 # SPDX-License-Identifier: Apache-2.0
 """Races in unmodified programs are found, shrunk, explained in source lines, and replayed."""
 
-import json
-
 import pytest
 from guests import RACES, build, build_race, build_shared, each_shared
 from harness import NEEDS_ENGINE
@@ -19,7 +17,7 @@ CASES = [
     ("tight_timeout.c", [], "exit:3", 1),
     ("handshake.c", [], "signal:SIGABRT in ask", 6),
     ("forked_counter.c", [], "exit:1", 1),
-    ("lazy_singleton.cpp", [], "signal:SIGABRT in (anonymous namespace)::Registry::build", 1),
+    ("lazy_singleton.cpp", [], "signal:SIGABRT in Registry::build", 1),
     ("last_seat.rs", [], "exit:101", 1),
 ]
 
@@ -30,8 +28,14 @@ def find(hs, *command, seed=1, flags=()):
 
 def replay(hs, failure, expect, *flags, **more):
     hs.write("found.hairspring", failure["bundle"])
-    done = hs.run("replay", "found.hairspring", "--format", "json", *flags, expect=expect, **more)
-    return json.loads(done.stdout)
+    done = hs.run("replay", "found.hairspring", *flags, expect=expect, **more)
+    return done.stdout + done.stderr
+
+
+def assert_replays_exactly(hs, failure, *flags, **more):
+    report = replay(hs, failure, 1, *flags, **more)
+    assert "\nreproduced: the program" in report or "\nreproduced: deadlock" in report
+    assert "recorded course" not in report
 
 
 @pytest.mark.parametrize("source, flags, identity, fewest", CASES)
@@ -44,9 +48,7 @@ def test_race_is_found_explained_and_replayed(hs, source, flags, identity, fewes
     places = [row["location"] for row in failure["steps"] + failure["threads"] if row.get("location")]
     assert any(place["file"] == source and "BUG" in lines[place["line"] - 1] for place in places), places
 
-    again = replay(hs, failure, 1)
-    assert again["failure"]["trace_hash"] == failure["trace_hash"]
-    assert not again["warnings"]
+    assert_replays_exactly(hs, failure)
     passed = hs.outcome("--seed", 1, "--trials", 1000, "--", program, "fixed", expect=0)
     assert passed["rated"] == 1000
     assert passed["distinct_schedules"] > 5
@@ -60,7 +62,7 @@ def test_shared_guest(hs, row):
     assert failure["kind"] == kinds[row["fails_by"]]
     is_compiled = row["language"] in ("c", "c++", "rust")
     assert failure["shrunk_len"] <= 5 or not is_compiled
-    assert replay(hs, failure, 1)["failure"]["trace_hash"] == failure["trace_hash"]
+    assert_replays_exactly(hs, failure)
     trials = 2000 if is_compiled else 100
     passed = hs.outcome("--trials", trials, "--budget-secs", 240, "--", *command, "fixed", expect=0)
     assert passed["rated"] == trials
@@ -79,7 +81,9 @@ def test_the_number_of_jobs_changes_only_speed(hs):
     program = build_race(hs, "handshake.c", "-g")
     for variant, expect in (("buggy", 1), ("fixed", 0)):
         flags = ("--seed", 5, "--trials", 20000 if expect else 3000, "--", program, variant)
-        outcomes = [hs.outcome("--jobs", jobs, *flags, expect=expect) | {"elapsed_ms": 0} for jobs in (1, 2, 7)]
+        outcomes = [
+            hs.outcome("--jobs", jobs, *flags, expect=expect) | {"elapsed_ms": 0} for jobs in (1, 2, 7)
+        ]
         assert outcomes[0] == outcomes[1] == outcomes[2]
 
 
@@ -95,8 +99,7 @@ def test_replay_works_from_another_shell_and_store(hs, new_project):
     other = new_project("a much longer name, with spaces")
     other.write("null_handle", (hs.dir / "null_handle").read_bytes()).chmod(0o755)
     env = {"PATH": other.env["PATH"] + ":/nowhere" * 300, "LANG": "C"}
-    again = replay(other, failure, 1, "--trust-command", env=env)
-    assert again["failure"]["trace_hash"] == failure["trace_hash"]
+    assert_replays_exactly(other, failure, "--trust-command", env=env)
 
 
 def test_replay_after_a_rebuild_tells_still_fails_from_fixed(hs):
@@ -106,19 +109,21 @@ def test_replay_after_a_rebuild_tells_still_fails_from_fixed(hs):
     hs.write("lock_order.c", text.replace("read_variant(argc, argv);", 'puts("hello");'))
     build(hs, "lock_order.c", "-g", "-O0", "-static")
     moved = replay(hs, failure, 1)
-    assert moved["same_failure"]
-    assert any("exe" in change for change in moved["changes"])
+    assert "reproduced: it still fails" in moved
+    assert "target.exe" in moved
 
     hs.write("lock_order.c", text.replace("read_variant(argc, argv);", "fixed = 1;"))
     build(hs, "lock_order.c", "-g")
-    assert "no longer found in 20000 trials" in replay(hs, failure, 0)["summary"]
+    assert "no longer found in 20000 trials" in replay(hs, failure, 0)
     replay(hs, failure, 3, "--exact")
 
 
 def test_a_fix_in_a_library_counts_as_a_change(hs):
     text = (RACES / "null_handle.c").read_text().replace("int main(", "int library_main(")
     hs.write("race.h", (RACES / "race.h").read_text())
-    hs.write("main.c", "int library_main(int, char **);\nint main(int c, char **v) { return library_main(c, v); }")
+    hs.write(
+        "main.c", "int library_main(int, char **);\nint main(int c, char **v) { return library_main(c, v); }"
+    )
 
     def build_library(source):
         hs.write("libdevice.c", source)
@@ -128,4 +133,4 @@ def test_a_fix_in_a_library_counts_as_a_change(hs):
     failure = find(hs, build(hs, "main.c", "-g", "./libdevice"))
     assert failure["identity"] == "signal:SIGSEGV in use"
     build_library(text.replace("fixed ? copy : handle", "copy"))
-    assert any("libdevice" in change for change in replay(hs, failure, 0)["changes"])
+    assert "libdevice" in replay(hs, failure, 0)

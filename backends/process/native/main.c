@@ -110,11 +110,11 @@ static hs_recipe draw_recipe(const hs_trial_request *request) {
     if (request->steering == HS_STEER_NEAR)
         return hs_recipe_near(request->seed);
     if (request->steering == HS_STEER_SEED && request->index > 0)
-        return hs_recipe_draw(request->seed, request->flags & HS_TRIAL_LEARN);
+        return hs_recipe_draw(request);
     return (hs_recipe){0};
 }
 
-static hs_recipe race(const engine *self, const hs_trial_request *request) {
+static void race(const engine *self, const hs_trial_request *request) {
     hs_the_world->racing = true;
     hs_world_seed(request->seed);
     hs_schedule_begin();
@@ -124,7 +124,6 @@ static hs_recipe race(const engine *self, const hs_trial_request *request) {
     if (request->steering == HS_STEER_SEED)
         hs_races_begin(request->flags & HS_TRIAL_LEARN);
     hs_run();
-    return recipe;
 }
 
 static void run_trial(engine *self, const hs_trial_request *request, hs_trial_result *result) {
@@ -134,12 +133,13 @@ static void run_trial(engine *self, const hs_trial_request *request, hs_trial_re
     hs_the_options.deadline_ms =
         hs_clock_monotonic_ms() + hs_get_u64(self->setup, "timeout_ms", 0) / 100 * TIMEOUT_PERCENT;
     reach_start(self, request);
-    hs_recipe recipe = hs_the_world->ending ? (hs_recipe){0} : race(self, request);
+    if (!hs_the_world->ending)
+        race(self, request);
 
     hs_verdict_reach(hs_get_bool(self->setup, "hang_is_violation"), result);
     hs_hosts_stop();
     hs_schedule_report(request->choice_count, result);
-    hs_races_report(&recipe, &result->coverage);
+    hs_races_report(&result->coverage);
     hs_races_stop();
     result->steps = hs_the_world->ticks;
     result->trace_hash = hs_the_world->trace_hash;

@@ -10,7 +10,10 @@
 #include <sys/mman.h>
 #include <x86intrin.h>
 
-enum { ALIGNMENT_CHECK_FLAG = 1 << 18, LOAD_BYTES = 3 };
+enum {
+    ALIGNMENT_CHECK_FLAG = 1 << 18,
+    LOAD_BYTES = 3
+};
 
 static uint64_t counter = 40;
 static greg_t seen[NGREG];
@@ -59,7 +62,8 @@ extern const char template_start[] __attribute__((visibility("hidden")));
 extern const char template_end[] __attribute__((visibility("hidden")));
 
 static void check_generated_code(void) {
-    char *code = mmap((void *)0x300000000000, 4096, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    char *code = mmap((void *)0x300000000000, 4096, PROT_READ | PROT_WRITE | PROT_EXEC,
+                      MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     memcpy(code, template_start, (size_t)(template_end - template_start));
     long (*volatile run)(void) = (long (*)(void))code;
     CHECK(run() == 1001 && run() == 1002);

@@ -11,7 +11,11 @@
 #include <sys/random.h>
 
 #define PAGE 4096L
-enum { PAGES = 48, FILE_PAGES = 4, UNMAPPED = -1 };
+enum {
+    PAGES = 48,
+    FILE_PAGES = 4,
+    UNMAPPED = -1
+};
 
 static struct {
     int prot;
@@ -59,7 +63,8 @@ static void verify(long page) {
 static void map(long first, long count, int prot) {
     int from_file = count <= FILE_PAGES && below(3) == 0, shared = !from_file && below(40) == 0;
     int flags = MAP_FIXED | (shared ? MAP_SHARED : MAP_PRIVATE) | (from_file ? 0 : MAP_ANONYMOUS);
-    require(mmap(area + first * PAGE, count * PAGE, prot, flags, from_file ? file : -1, 0) != MAP_FAILED, "mmap", first);
+    require(mmap(area + first * PAGE, count * PAGE, prot, flags, from_file ? file : -1, 0) != MAP_FAILED,
+            "mmap", first);
     for (long i = 0; i < count; i++) {
         model[first + i].prot = prot;
         model[first + i].value = model[first + i].origin = from_file ? file_bytes[i] : (char)0;
@@ -108,7 +113,8 @@ int main(void) {
     file = open("/bin/sh", O_RDONLY);
     for (long i = 0; i < FILE_PAGES; i++)
         CHECK(pread(file, &file_bytes[i], 1, i * PAGE) == 1);
-    area = mmap(NULL, PAGES * PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    /* Far from where anything else would be put into its holes. */
+    area = mmap((void *)0x300000000000, PAGES * PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     churn(NULL);
     pthread_t thread;
     CHECK(pthread_create(&thread, NULL, churn, NULL) == 0 && pthread_join(thread, NULL) == 0);

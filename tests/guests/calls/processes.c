@@ -33,7 +33,8 @@ static void check_fork(void) {
     }
     CHECK(waitpid(child, NULL, WNOHANG) == 0 && sem_post(shared) == 0);
     siginfo_t info;
-    CHECK(waitid(P_PID, child, &info, WEXITED | WNOWAIT) == 0 && info.si_code == CLD_EXITED && info.si_status == 3);
+    CHECK(waitid(P_PID, child, &info, WEXITED | WNOWAIT) == 0 && info.si_code == CLD_EXITED &&
+          info.si_status == 3);
     CHECK(kill(child, 0) == 0 && status_of(child) == W_EXITCODE(3, 0) && private_value == 1);
     CHECK_FAILS(wait(NULL), ECHILD);
 }

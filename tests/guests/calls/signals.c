@@ -90,7 +90,8 @@ static void check_timers(void) {
     sigset_t set = only(SIGUSR2);
     siginfo_t info;
     struct itimerspec times = {.it_value.tv_nsec = 1000000, .it_interval.tv_nsec = 1000000};
-    struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGUSR2, .sigev_value.sival_int = 9};
+    struct sigevent event = {
+        .sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGUSR2, .sigev_value.sival_int = 9};
     sigprocmask(SIG_BLOCK, &set, NULL);
     CHECK(timer_create(CLOCK_MONOTONIC, &event, &timer) == 0 && timer_settime(timer, 0, &times, NULL) == 0);
     usleep(10000);

@@ -75,7 +75,8 @@ static void check_futexes(void) {
     while (futex(&first_word, FUTEX_CMP_REQUEUE, 0, (void *)1, &second_word, 0) == 0)
         sched_yield();
     CHECK(futex(&first_word, FUTEX_WAKE, 1, NULL, NULL, 0) == 0);
-    CHECK(futex(&first_word, FUTEX_WAKE_OP, 1, (void *)1, &second_word, FUTEX_OP(FUTEX_OP_ADD, 7, FUTEX_OP_CMP_EQ, 0)) == 1);
+    CHECK(futex(&first_word, FUTEX_WAKE_OP, 1, (void *)1, &second_word,
+                FUTEX_OP(FUTEX_OP_ADD, 7, FUTEX_OP_CMP_EQ, 0)) == 1);
     CHECK(finish(waiter) == NULL && second_word == 7);
 }
 

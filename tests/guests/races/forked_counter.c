@@ -7,7 +7,8 @@
 
 int main(int argc, char **argv) {
     read_variant(argc, argv);
-    volatile int *counter = mmap(NULL, sizeof *counter, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    volatile int *counter =
+        mmap(NULL, sizeof *counter, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     pid_t child = fork();
     if (fixed)
         __atomic_add_fetch(counter, 1, __ATOMIC_SEQ_CST);

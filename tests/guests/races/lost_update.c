@@ -2,7 +2,9 @@
 /* An increment that is one instruction, in a loop that hides it among many others. */
 #include "race.h"
 
-enum { ROUNDS = 500 };
+enum {
+    ROUNDS = 500
+};
 
 static volatile long noise[2][64];
 static long hits;

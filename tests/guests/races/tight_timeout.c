@@ -8,7 +8,7 @@
 static sem_t done;
 
 static void *work(void *unused) {
-    sem_post(&done);
+    sem_post(&done); /* BUG */
     return unused;
 }
 
@@ -18,7 +18,7 @@ static void *await(void *unused) {
     deadline.tv_nsec += fixed ? 0 : 5000000;
     deadline.tv_sec += (fixed ? 5 : 0) + deadline.tv_nsec / 1000000000;
     deadline.tv_nsec %= 1000000000;
-    if (sem_timedwait(&done, &deadline) < 0) /* BUG */
+    if (sem_timedwait(&done, &deadline) < 0)
         exit(3);
     return unused;
 }

@@ -8,8 +8,9 @@
 #include "backends/process/native/kernel/ending.h"
 #include "backends/process/native/memory/guest.h"
 
-/* Each data seed starts at its own moment of 1 January 2026, UTC, on a machine up for an hour. */
-#define EPOCH_NS (UINT64_C(1767225600) * HS_NS_PER_SECOND)
+/* Each data seed starts at its own moment of 1 January 2030, UTC, on a machine up for an hour. That is
+ * after the dates of the user's files, which build tools compare with the clock. */
+#define EPOCH_NS (UINT64_C(1893456000) * HS_NS_PER_SECOND)
 #define DAY_NS (86400 * HS_NS_PER_SECOND)
 #define UPTIME_NS (3600 * HS_NS_PER_SECOND)
 

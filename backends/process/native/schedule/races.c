@@ -4,6 +4,7 @@
 
 #include "backends/process/native/kernel/ending.h"
 #include "backends/process/native/schedule/lore.h"
+#include "backends/process/native/schedule/strategy.h"
 #include "backends/process/native/schedule/weights.h"
 #include "backends/process/native/start.h"
 #include "protocol/base/containers.h"
@@ -55,7 +56,9 @@ static struct tables {
     uint64_t trial;
     HS_VECTOR(sighting *) sighted;
     HS_VECTOR(uint32_t) new_features;
-    bool reached_new_code;
+    hs_trap leads[HS_LEADS_MAX]; /* a ring */
+    size_t lead_count;
+    size_t leads_wanted;
     uint64_t observations;
     word *words;
     lock *locks;
@@ -95,7 +98,8 @@ void hs_races_begin(bool learns) {
     hs_sites_watch_all(learns);
     seen->trial++;
     seen->sighted.count = seen->new_features.count = seen->observations = 0;
-    seen->reached_new_code = false;
+    seen->lead_count = seen->leads_wanted = 0;
+    memset(seen->leads, 0, sizeof seen->leads);
     hs_thread *thread;
     if (learns)
         TAILQ_FOREACH(thread, &hs_the_world->threads, link)
@@ -156,13 +160,12 @@ static void synchronize(hs_runner *runner, uint64_t address, const hs_access *ac
         release(runner, found);
 }
 
-static bool note_feature(uint64_t hash) {
+static void note_feature(uint64_t hash) {
     uint32_t feature = (uint32_t)(hash % HS_FEATURE_COUNT);
-    if (hs_lore_has_seen(hs_the_lore, feature))
-        return false;
-    if (seen->new_features.count < HS_FEATURE_COUNT)
-        *HS_VECTOR_PUSH(HS_LASTING, &seen->new_features) = feature;
-    return true;
+    if (hs_lore_has_seen(hs_the_lore, feature) || seen->new_features.count == HS_FEATURE_COUNT)
+        return;
+    *HS_VECTOR_PUSH(HS_LASTING, &seen->new_features) = feature;
+    seen->leads_wanted = HS_LEADS_MAX / 2;
 }
 
 static uint64_t name_of(const touch *visit) {
@@ -232,23 +235,29 @@ static sighting *sight(hs_site *site) {
     return site->sighting;
 }
 
-static uint64_t observe_feature(hs_runner *runner, touch now, const hs_access *access) {
-    seen->reached_new_code |= note_feature(name_of(&now)) && now.visit == 1;
+static uint64_t observe_feature(hs_runner *runner, touch now, const hs_access *access,
+                                const hs_known_site *facts) {
+    note_feature(name_of(&now));
     if (access)
         touch_memory(runner, now, access);
+    /* The visit that was new and the next few are where a further preemption leads somewhere else. */
+    if (seen->leads_wanted > 0 && facts && facts->weight > HS_WEIGHT_LEAST) {
+        seen->leads_wanted--;
+        seen->leads[seen->lead_count++ % HS_LEADS_MAX] = (hs_trap){facts->id, now.visit};
+    }
     return now.visit < feature_visits ? now.visit + 1u : HS_NEVER;
 }
 
 uint64_t hs_races_observe(hs_runner *runner, hs_site *site, const hs_access *access, uint64_t visit) {
     if (watching == NOT_WATCHING)
         return HS_NEVER;
+    const hs_known_site *known = watching == FOR_FEATURES ? hs_lore_find(site->id) : NULL;
     /* A site that is not known may be counted by chance, and then must be passed over. */
-    if (watching == FOR_FEATURES &&
-        (visit > feature_visits || (access && !access->atomic && !hs_lore_find(site->id))))
+    if (watching == FOR_FEATURES && (visit > feature_visits || (access && !access->atomic && !known)))
         return HS_NEVER;
     touch now = {.site = sight(site), .runner_number = (uint32_t)runner->number, .visit = (uint8_t)visit};
     if (watching == FOR_FEATURES)
-        return observe_feature(runner, now, access);
+        return observe_feature(runner, now, access, known);
 
     hs_known_site *facts = &now.site->facts;
     facts->visits = (uint32_t)HS_MAX(facts->visits, HS_MIN(visit, UINT32_MAX));
@@ -261,16 +270,16 @@ uint64_t hs_races_observe(hs_runner *runner, hs_site *site, const hs_access *acc
     return visit + (visit < VISITS_SEEN_IN_FULL ? 1 : visit / 16);
 }
 
-void hs_races_report(const hs_recipe *recipe, uint8_t **coverage) {
+void hs_races_report(uint8_t **coverage) {
     if (watching == NOT_WATCHING || (watching == FOR_FEATURES && seen->new_features.count == 0))
         return;
     hs_findings found = {
         .ticks = hs_the_world->ending->kind == HS_ENDING_EXIT ? hs_the_world->ticks : 0,
         .observations = seen->observations,
         .feature_count = (uint32_t)seen->new_features.count,
-        .reached_new_code = seen->reached_new_code,
-        .recipe = *recipe,
+        .recipe = hs_strategy_used(),
     };
+    memcpy(found.recipe.leads, seen->leads, sizeof seen->leads);
     hs_start_report(found.offers);
     arraddnptr(*coverage, sizeof found);
     HS_VECTOR_FOREACH(each, &seen->sighted) {

@@ -12,7 +12,6 @@
  * All this only steers the search, so it may be approximate, but it is deterministic. */
 #pragma once
 
-#include "backends/process/knowledge.h"
 #include "backends/process/native/schedule/runner.h"
 
 void hs_races_init(void);
@@ -30,4 +29,4 @@ void hs_races_release(const hs_thread *thread, uint64_t address);
 uint64_t hs_races_observe(hs_runner *runner, hs_site *site, const hs_access *access, uint64_t visit);
 
 /* Appends an hs_findings and what follows it to the array, if there is anything to tell. */
-void hs_races_report(const hs_recipe *recipe, uint8_t **coverage);
+void hs_races_report(uint8_t **coverage);

@@ -81,27 +81,41 @@ static void draw_manners(hs_recipe *recipe) {
     };
     recipe->order = (uint8_t)orders[below(HS_COUNT(orders))];
     recipe->eager = one_in(2);
-    recipe->early_timers = one_in(2);
+    static const uint8_t timer_counts[] = {0, 0, 1, 1, 2, 4, 16, 128};
+    recipe->early_timers = timer_counts[below(HS_COUNT(timer_counts))];
     recipe->release_at_random = one_in(3);
     recipe->short_read_odds = one_in(2) ? (uint16_t)power_between(2, 64) : 0;
 }
 
-/* The later a feature first showed, the rarer it is, so newer recipes are preferred. */
-static hs_recipe recall(uint64_t reach) {
-    uint64_t count = hs_the_lore->recipe_count;
-    return hs_the_lore->recipes[(count - 1 - below(HS_MIN(count, reach))) % HS_RECIPES_MAX];
+static hs_recipe recall(uint64_t age) {
+    return hs_the_lore->recipes[(hs_the_lore->recipe_count - 1 - age) % HS_RECIPES_MAX];
 }
 
-hs_recipe hs_recipe_draw(uint64_t seed, bool learns) {
-    hs_recipe recipe = begin(seed);
-    if (hs_the_lore->recipe_count > 0 && one_in(learns ? 2 : 3)) {
-        /* With its own seed, it takes the same course up to the new trap. */
-        recipe = recall(learns ? 4 : power_between(8, HS_RECIPES_MAX));
-        add_known_traps(&recipe, learns ? 0 : 1);
-        return recipe;
-    }
+/* With its own seed, a recipe takes the same course up to the new trap. The later a feature first showed,
+ * the rarer it is, so newer recipes are preferred. */
+static hs_recipe extend_old_recipe(void) {
+    uint64_t reach = power_between(2, HS_RECIPES_MAX);
+    hs_recipe recipe = recall(below(HS_MIN(hs_the_lore->recipe_count, reach)));
+    do {
+        hs_trap lead = recipe.leads[below(HS_LEADS_MAX)];
+        if (lead.visit > 0 && !one_in(3))
+            add_trap(&recipe, lead);
+        else
+            add_known_traps(&recipe, 1);
+    } while (one_in(3));
+    return recipe;
+}
 
-    static const size_t trap_counts[] = {1, 1, 1, 1, 2, 2, 2, 2, 3, 3, 4, HS_TRAPS_MAX};
+hs_recipe hs_recipe_draw(const hs_trial_request *request) {
+    hs_recipe recipe = begin(request->seed);
+    bool learns = request->flags & HS_TRIAL_LEARN;
+    /* Lessons come one after another, so between them they follow each of these. */
+    if (learns && hs_the_lore->unstudied_count > 0)
+        return recall(request->index % hs_the_lore->unstudied_count);
+    if (hs_the_lore->recipe_count > 0 && below(5) < 2)
+        return extend_old_recipe();
+
+    static const size_t trap_counts[] = {1, 1, 1, 1, 2, 2, 2, 2, 3, 3, 4, 5};
     if (hs_the_lore->site_count > 0 && !one_in(learns ? 2 : 4))
         add_known_traps(&recipe, trap_counts[below(HS_COUNT(trap_counts))]);
     else
@@ -151,6 +165,7 @@ hs_recipe hs_recipe_shorter(const hs_trial_request *request) {
     if (one_in(2))
         recipe.favourite_id = draw_line(request).operand;
     for (size_t i = 0; i < request->choice_count; i++)
-        recipe.early_timers |= hs_script_decode(&request->choices[i]).action == HS_ACTION_TIMER;
+        if (hs_script_decode(&request->choices[i]).action == HS_ACTION_TIMER && recipe.early_timers < 4)
+            recipe.early_timers += one_in(2);
     return recipe;
 }

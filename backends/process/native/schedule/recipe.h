@@ -6,7 +6,7 @@
 #include "backends/search/trial.h"
 
 /* For a seeded trial: a new recipe, or a variation on one that led somewhere new. */
-hs_recipe hs_recipe_draw(uint64_t seed, bool learns);
+hs_recipe hs_recipe_draw(const hs_trial_request *request);
 
 /* One more preemption, to go with a script that may no longer fit. */
 hs_recipe hs_recipe_near(uint64_t seed);

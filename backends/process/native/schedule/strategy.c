@@ -16,6 +16,8 @@ typedef struct hs_strategy {
     hs_recipe recipe;
     hs_rng rng;
     uint32_t arrivals[HS_TRAPS_MAX];
+    bool has_caught[HS_TRAPS_MAX];
+    uint64_t early_timers_left;
     uint64_t hold_count;
 } hs_strategy;
 
@@ -41,6 +43,14 @@ void hs_strategy_begin(const hs_recipe *drawn) {
     hs_thread *thread;
     TAILQ_FOREACH(thread, &hs_the_world->threads, link)
         hs_strategy_greet(thread->runner);
+}
+
+hs_recipe hs_strategy_used(void) {
+    hs_recipe used = *recipe();
+    for (size_t i = 0; i < HS_TRAPS_MAX; i++)
+        if (!strategy()->has_caught[i])
+            used.traps[i] = (hs_trap){0};
+    return used;
 }
 
 bool hs_strategy_is_active(void) {
@@ -74,8 +84,9 @@ static bool springs_trap(const hs_position *at) {
     bool sprung = false;
     for (size_t i = 0; i < HS_TRAPS_MAX; i++) {
         const hs_trap *trap = &recipe()->traps[i];
-        if (trap->site_id == at->site_id && trap->visit == at->visit)
-            sprung |= ++strategy()->arrivals[i] == trap->victim || trap->victim == 0;
+        if (trap->site_id == at->site_id && trap->visit == at->visit &&
+            (++strategy()->arrivals[i] == trap->victim || trap->victim == 0))
+            sprung = strategy()->has_caught[i] = true;
     }
     return sprung;
 }
@@ -132,10 +143,11 @@ static hs_runner *soonest_sleeper(void) {
 
 static hs_move pick_other(void) {
     hs_runner *next = best_free(recipe()->order);
-    hs_runner *sleeper = recipe()->early_timers && (!next || one_in(16)) ? soonest_sleeper() : NULL;
-    if (sleeper)
-        return (hs_move){HS_ACTION_TIMER, sleeper};
-    return (hs_move){HS_ACTION_RUN, next ?: release_one()};
+    hs_runner *sleeper = strategy()->early_timers_left > 0 && (!next || one_in(8)) ? soonest_sleeper() : NULL;
+    if (!sleeper)
+        return (hs_move){HS_ACTION_RUN, next ?: release_one()};
+    strategy()->early_timers_left--;
+    return (hs_move){HS_ACTION_TIMER, sleeper};
 }
 
 static hs_runner *favourite(void) {
@@ -151,6 +163,7 @@ static hs_move preempt(hs_runner *self, const hs_position *at, const hs_access *
     bool trapped = springs_trap(at);
     if (!trapped && recipe()->walk_gap == 0)
         return (hs_move){HS_ACTION_DEFAULT};
+    strategy()->early_timers_left = recipe()->early_timers;
     hs_move move = {HS_ACTION_RUN, favourite()};
     if (!move.target)
         move = pick_other();

@@ -7,6 +7,9 @@
 
 void hs_strategy_begin(const hs_recipe *recipe);
 
+/* The recipe, less the traps that caught nobody. */
+hs_recipe hs_strategy_used(void);
+
 /* Whether there is a strategy, and it has choices left to make. */
 bool hs_strategy_is_active(void);
 

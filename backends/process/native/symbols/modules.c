@@ -60,7 +60,8 @@ static int find_debug_file(Dwfl_Module *dwfl, void **user_data, const char *name
     if (hs_is_system_module(module->backing.path))
         return -1;
     int fd = link && !strchr(link, '/') ? open_debug_link(module, link) : -1;
-    return fd >= 0 ? fd : dwfl_build_id_find_debuginfo(dwfl, user_data, name, base, path, link, crc, ret_path);
+    return fd >= 0 ? fd
+                   : dwfl_build_id_find_debuginfo(dwfl, user_data, name, base, path, link, crc, ret_path);
 }
 
 static void **user_data_of(Dwfl_Module *dwfl) {
@@ -90,11 +91,12 @@ static const hs_region *report(const hs_region *code) {
         if (at->prot & PROT_EXEC)
             last = at;
 
-    /* libdw keeps a module that is reported again by the same name, so a file that may change gets a new one. */
+    /* libdw keeps a module that is reported again by the same name, so a file that may change gets a new one.
+     */
     static uint64_t changeable_count;
     const hs_backing *file = &code->backing;
-    HS_AUTO_FREE char *name = hs_format("%" PRIx64 "-%" PRIx64, file->identity,
-                                        file->identity ? 0 : ++changeable_count);
+    HS_AUTO_FREE char *name =
+        hs_format("%" PRIx64 "-%" PRIx64, file->identity, file->identity ? 0 : ++changeable_count);
     Dwfl_Module *dwfl = hs_allocated(dwfl_report_module(session, name, load_address(code), last->end));
     void **user_data = user_data_of(dwfl);
     if (!*user_data) {

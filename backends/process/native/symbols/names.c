@@ -13,7 +13,8 @@ enum {
 };
 
 char *hs_name_symbol(const char *symbol) {
-    static const char *const suffixes[] = {"@", ".cold", ".constprop.", ".isra.", ".llvm.", ".lto_priv.", ".part."};
+    static const char *const suffixes[] = {"@",      ".cold",      ".constprop.", ".isra.",
+                                           ".llvm.", ".lto_priv.", ".part."};
     HS_AUTO_FREE char *plain = hs_strdup(symbol);
     for (size_t i = 0; i < HS_COUNT(suffixes); i++) {
         char *suffix = strstr(plain, suffixes[i]);
@@ -31,8 +32,8 @@ static const char *text_of(Dwarf_Die *die, unsigned name) {
 static Dwarf_Die declaration_of(Dwarf_Die die) {
     Dwarf_Attribute attribute;
     for (int i = 0; i < REFERENCES_MAX; i++)
-        if (!dwarf_formref_die(dwarf_attr(&die, DW_AT_abstract_origin, &attribute) ?:
-                                   dwarf_attr(&die, DW_AT_specification, &attribute),
+        if (!dwarf_formref_die(dwarf_attr(&die, DW_AT_abstract_origin, &attribute)
+                                   ?: dwarf_attr(&die, DW_AT_specification, &attribute),
                                &die))
             break;
     return die;

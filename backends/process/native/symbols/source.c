@@ -29,11 +29,11 @@ typedef struct hs_source_index {
     struct {
         void *key; /* a unit's entry */
         span *value;
-    } *functions;
+    } * functions;
     struct {
         uint64_t key;
         hs_place *value;
-    } *places;
+    } * places;
 } source_index;
 
 static void add_spans(span **spans, Dwarf_Die *die) {
@@ -65,7 +65,8 @@ static void add_functions(span **spans, Dwarf_Die *parent, int depth) {
     } while (dwarf_siblingof(&die, &die) == 0);
 }
 
-/* The linker lays libraries out after the program's objects, and this is the first that it takes from libc. */
+/* The linker lays libraries out after the program's objects, and this is the first that it takes from libc.
+ */
 static uint64_t find_libc_start(Dwfl_Module *dwfl) {
     int count = dwfl_module_getsymtab(dwfl);
     for (int i = 1; i < count; i++) {
@@ -118,7 +119,8 @@ static Dwarf_Die *find_calls(Dwarf_Die *function, Dwarf_Addr address) {
 static hs_place find_line(Dwarf_Die *unit, Dwarf_Die *scope, Dwarf_Addr address) {
     Dwarf_Line *row = NULL;
     int line = 0;
-    for (int back = 0; line == 0 && back < LINE_SEARCH_BYTES && dwarf_haspc(scope, address - back) > 0; back++) {
+    for (int back = 0; line == 0 && back < LINE_SEARCH_BYTES && dwarf_haspc(scope, address - back) > 0;
+         back++) {
         row = dwarf_getsrc_die(unit, address - back);
         (void)dwarf_lineno(row, &line);
     }
