@@ -35,8 +35,8 @@ def build_race(hs, source, *flags):
 
 def build_main(hs, body, above="", name="program"):
     """A C program from the body of its main function."""
-    headers = "fcntl pthread signal stdio stdlib string sys/mman sys/syscall sys/wait time unistd".split()
-    includes = "".join(f"#include <{header}.h>\n" for header in headers)
+    headers = "fcntl pthread signal stdio stdlib string sys/mman sys/syscall sys/wait time unistd"
+    includes = "".join(f"#include <{header}.h>\n" for header in headers.split())
     hs.write(f"{name}.c", f"{includes}{above}\nint main(int argc, char **argv) {{\n{body}\n}}\n")
     return build(hs, f"{name}.c", "-g", "-w", "-D_GNU_SOURCE")
 

@@ -27,12 +27,13 @@ static size_t pick_start(const hs_learning *learning, uint64_t index) {
 }
 
 /* A lesson is a trial that learns sites. One is due for each recipe that was kept, since it may have
- * reached new code, and otherwise now and then. They take half the time at most. */
+ * reached new code, and otherwise now and then. They take half the time at most, and later a fifth. */
 static bool is_lesson(hs_course *course) {
     course->planned++;
     bool is_due = course->planned <= FIRST_LESSONS || course->lessons_owed > 0 ||
                   course->planned - course->last_lesson > IDLE_LESSON_GAP * course->lesson_cost;
-    if (!is_due || course->lesson_spending > course->planned + FIRST_LESSONS_CREDIT)
+    uint64_t credit = FIRST_LESSONS_CREDIT + HS_MIN(course->planned, FIRST_LESSONS_CREDIT) + course->planned / 4;
+    if (!is_due || course->lesson_spending > credit)
         return false;
     course->lessons_owed -= course->lessons_owed > 0;
     course->lesson_spending += HS_MAX(course->lesson_cost, 1);

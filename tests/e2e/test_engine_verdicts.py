@@ -78,8 +78,8 @@ static volatile int ready, waiting;
 static void *announce(void *unused) { if (!waiting) ready = 1; return unused; }
 static void *await(void *unused) { waiting = 1; while (!ready) usleep(1); return unused; }
 """
-RUN_LIVELOCK = """pthread_t a, b; pthread_create(&a, NULL, announce, NULL); pthread_create(&b, NULL, await, NULL);
-    pthread_join(b, NULL);"""
+RUN_LIVELOCK = """pthread_t a, b; pthread_create(&a, NULL, announce, NULL);
+    pthread_create(&b, NULL, await, NULL); pthread_join(b, NULL);"""
 
 
 def test_an_endless_trial_is_a_failure_only_when_asked(hs):

@@ -3,6 +3,8 @@
  * address, so the code itself can be shared. */
 #pragma once
 
+#include <stdbool.h>
+
 #include "backends/process/native/cpu/registers.h"
 #include "backends/process/native/memory/layout.h"
 
@@ -23,5 +25,8 @@ typedef struct hs_context {
 void hs_switch_enter(hs_registers *registers, const void *entry);
 void hs_switch_leave(void);
 void hs_switch_signal(void);
+void hs_switch_put_away(void);
+extern hs_registers *hs_switch_parked;
+extern bool hs_switch_may_park;
 extern uint32_t hs_switch_xsave_mask;
 extern uint64_t hs_switch_engine_fs;

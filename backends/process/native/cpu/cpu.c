@@ -12,6 +12,8 @@
 #include "backends/process/native/cpu/translate.h"
 #include "backends/process/native/memory/guest.h"
 
+static uint32_t host_xsave_mask;
+
 __attribute__((target("fsgsbase"))) static uint64_t own_fs_base(void) {
     return _readfsbase_u64();
 }
@@ -24,9 +26,10 @@ int hs_cpu_init(hs_error *err) {
              MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0) == MAP_FAILED)
         return hs_error_set(err, -errno, "map the engine's context");
     HS_CONTEXT->leave = hs_switch_leave;
-    hs_switch_xsave_mask = hs_cpuid_host_xsave_mask();
+    host_xsave_mask = hs_cpuid_host_xsave_mask();
     hs_switch_engine_fs = own_fs_base();
 
+    hs_translator_met_avx512 = hs_arena_alloc(HS_LASTING, sizeof(bool));
     r = hs_sites_init(err);
     if (r == 0)
         r = hs_claims_init(err);
@@ -82,15 +85,28 @@ static int translate_after(const hs_exit *from, uint64_t pc, hs_block **ret) {
     return 0;
 }
 
+/* A program built for this very host may use AVX-512 although CPUID hides it. The engine's C library uses
+ * those registers too, so from then on every crossing saves the whole state. */
+static void choose_crossing(void) {
+    bool may_park = !*hs_translator_met_avx512 && (host_xsave_mask & HS_PROFILE_XSAVE_MASK) == HS_PROFILE_XSAVE_MASK;
+    if (!may_park)
+        hs_switch_put_away();
+    hs_switch_may_park = may_park;
+    hs_switch_xsave_mask = may_park ? HS_PROFILE_XSAVE_MASK : host_xsave_mask;
+}
+
 static int reach_block(hs_exit from, uint64_t pc, hs_block **ret) {
     if (hs_claims_settle())
         from.kind = HS_EXIT_CHANGED; /* there is nothing left to link from */
     hs_points_update();
     *ret = find_current(pc);
-    if (!*ret)
-        return translate_after(&from, pc, ret);
-    link_from(&from, *ret);
-    return 0;
+    int r = 0;
+    if (*ret)
+        link_from(&from, *ret);
+    else
+        r = translate_after(&from, pc, ret);
+    choose_crossing();
+    return r;
 }
 
 static hs_stop fetch_fault(int error, uint64_t pc) {
@@ -129,6 +145,8 @@ static hs_stop dispatch(hs_registers *registers, const uint8_t *entry) {
 }
 
 hs_stop hs_cpu_run(hs_registers *registers, hs_counter *counters, uint64_t ticks, bool past_point) {
+    if (registers != hs_switch_parked)
+        hs_switch_put_away();
     HS_CONTEXT->counters = counters;
     HS_CONTEXT->ticks_left = ticks;
     hs_block *block;

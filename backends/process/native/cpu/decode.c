@@ -222,6 +222,7 @@ int hs_decode(uint64_t pc, size_t size, hs_instruction *ret) {
         .length = d.is.length,
         .operation = operation_of(&d),
         .mnemonic = ZydisMnemonicGetString(d.is.mnemonic),
+        .uses_avx512 = d.is.encoding == ZYDIS_INSTRUCTION_ENCODING_EVEX || d.is.meta.category == ZYDIS_CATEGORY_KMASK,
         .condition = d.is.opcode & CONDITION_BITS,
         .operand_register = HS_NO_REGISTER,
         .modrm_offset = d.is.raw.modrm.offset,

@@ -61,6 +61,7 @@ typedef struct hs_instruction {
     uint8_t operand_bytes;
     hs_address memory; /* a RIP-relative one is already resolved to an address */
 
+    bool uses_avx512;
     bool rip_relative;
     uint8_t modrm_offset;
     hs_register spare; /* one that it does not use, and that its prefixes let stand in for RIP */

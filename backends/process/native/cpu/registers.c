@@ -7,6 +7,8 @@
 #include <stddef.h>
 #include <string.h>
 
+#include "backends/process/native/cpu/context.h"
+
 static_assert(offsetof(hs_registers, flags) == 128 && offsetof(hs_registers, fs_base) == 136 &&
                   offsetof(hs_registers, vector) == 144,
               "switch.S has these offsets");
@@ -28,7 +30,12 @@ static void place_vector(hs_registers *registers) {
     registers->vector = registers->vector_room + -(uintptr_t)registers->vector_room % HS_XSAVE_ALIGNMENT;
 }
 
+void hs_registers_put_away(void) {
+    hs_switch_put_away();
+}
+
 void hs_registers_reset_vector(hs_registers *registers) {
+    hs_registers_put_away();
     memset(registers->vector, 0, HS_XSAVE_BYTES);
     struct _fpstate *legacy = (struct _fpstate *)registers->vector;
     legacy->cwd = HS_X87_CONTROL_AT_START;
@@ -36,6 +43,7 @@ void hs_registers_reset_vector(hs_registers *registers) {
 }
 
 void hs_registers_init(hs_registers *registers) {
+    hs_registers_put_away();
     memset(registers, 0, offsetof(hs_registers, vector_room));
     hs_registers_set_flags(registers, 0);
     place_vector(registers);
@@ -43,6 +51,7 @@ void hs_registers_init(hs_registers *registers) {
 }
 
 void hs_registers_copy(hs_registers *to, const hs_registers *from) {
+    hs_registers_put_away();
     memcpy(to, from, offsetof(hs_registers, vector_room));
     place_vector(to);
     memcpy(to->vector, from->vector, HS_XSAVE_BYTES);

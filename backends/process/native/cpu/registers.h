@@ -45,6 +45,10 @@ typedef struct hs_registers {
 /* Where each general register is in the gregs of a signal's context. */
 extern const int hs_register_context_slots[HS_REGISTER_COUNT];
 
+/* The vector state of the thread that ran last may still be in the CPU. Call this before reading or freeing
+ * any thread's, and before forking. The functions below do. */
+void hs_registers_put_away(void);
+
 /* The state of a new program; a copy, as for a new thread; and what a signal handler starts with. */
 void hs_registers_init(hs_registers *registers);
 void hs_registers_copy(hs_registers *to, const hs_registers *from);

@@ -1,6 +1,10 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 /* Crossing between the engine and the guest. Each has its own C library, so a crossing swaps the
- * thread pointer and the vector state as well as the general registers. */
+ * thread pointer and the vector state as well as the general registers.
+ *
+ * XSAVE and XRSTOR would be most of the cost, and usually the same thread goes on. So leaving only parks
+ * the sixteen YMM registers and MXCSR, which is all that the engine disturbs, and the rest stays in the
+ * CPU until hs_switch_put_away. */
 
         .intel_syntax noprefix
 
@@ -32,7 +36,63 @@
         mov [rax + \at], \register
 .endm
 
+/* For the registers that rdi points to. */
+.macro whole_state op
+        mov eax, [rip + hs_switch_xsave_mask]
+        xor edx, edx
+        mov rcx, [rdi + VECTOR]
+        \op [rcx]
+.endm
+
+.macro each_vector op
+        .irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
+        \op \n
+        .endr
+.endm
+.macro store_ymm n
+        vmovaps [rip + parked_vectors + 32 * \n], ymm\n
+        vorps ymm0, ymm0, ymm\n
+.endm
+.macro load_ymm n
+        vmovaps ymm\n, [rip + parked_vectors + 32 * \n]
+.endm
+.macro load_xmm n
+        vmovaps xmm\n, [rip + parked_vectors + 32 * \n]
+.endm
+
+.macro park
+        stmxcsr [rip + parked_mxcsr]
+        each_vector store_ymm
+        vextractf128 xmm0, ymm0, 1
+        vptest xmm0, xmm0
+        setnz [rip + parked_upper_halves]
+        vzeroupper
+.endm
+
+/* Loading upper halves that are zero would slow the guest's SSE code on some CPUs. */
+.macro unpark
+        ldmxcsr [rip + parked_mxcsr]
+        cmp byte ptr [rip + parked_upper_halves], 0
+        jne 8f
+        vzeroupper
+        each_vector load_xmm
+        jmp 9f
+8:      each_vector load_ymm
+9:
+.endm
+
         .text
+
+function hs_switch_put_away
+        mov rdi, [rip + hs_switch_parked]
+        test rdi, rdi
+        jz 1f
+        unpark
+        whole_state xsaveopt64
+        vzeroupper
+        ldmxcsr [rip + default_mxcsr]
+        mov qword ptr [rip + hs_switch_parked], 0
+1:      ret
 
 function hs_switch_enter
         .irp register, rbx, rbp, r12, r13, r14, r15
@@ -42,10 +102,12 @@ function hs_switch_enter
         mov [rip + guest_registers], rdi
         mov [rip + guest_entry], rsi
 
-        mov eax, [rip + hs_switch_xsave_mask]
-        xor edx, edx
-        mov rcx, [rdi + VECTOR]
-        xrstor64 [rcx]
+        cmp rdi, [rip + hs_switch_parked]
+        jne 1f
+        unpark
+        jmp 2f
+1:      whole_state xrstor64
+2:      mov qword ptr [rip + hs_switch_parked], 0
         mov rax, [rdi + FS_BASE]
         wrfsbase rax
         push [rdi + FLAGS]
@@ -72,11 +134,14 @@ function hs_switch_leave
         mov [rdi + FS_BASE], rax
         mov rax, [rip + hs_switch_engine_fs]
         wrfsbase rax
-        mov eax, [rip + hs_switch_xsave_mask]
-        xor edx, edx
-        mov rcx, [rdi + VECTOR]
-        xsaveopt64 [rcx]
-        ldmxcsr [rip + default_mxcsr]
+
+        cmp byte ptr [rip + hs_switch_may_park], 0
+        je 1f
+        park
+        mov [rip + hs_switch_parked], rdi
+        jmp 2f
+1:      whole_state xsaveopt64
+2:      ldmxcsr [rip + default_mxcsr]
 
         .irp register, r15, r14, r13, r12, rbp, rbx
         pop \register
@@ -95,9 +160,13 @@ function hs_switch_signal
         ret
 
         .data
-        .p2align 3
-        .globl hs_switch_engine_fs, hs_switch_xsave_mask
-        .hidden hs_switch_engine_fs, hs_switch_xsave_mask
+        .irp name, hs_switch_engine_fs, hs_switch_xsave_mask, hs_switch_parked, hs_switch_may_park
+        .globl \name
+        .hidden \name
+        .endr
+        .p2align 5
+parked_vectors: .zero 32 * 16
+hs_switch_parked: .quad 0
 engine_stack: .quad 0
 guest_registers: .quad 0
 guest_entry: .quad 0
@@ -105,5 +174,8 @@ guest_rax: .quad 0
 hs_switch_engine_fs: .quad 0
 hs_switch_xsave_mask: .long 0
 default_mxcsr: .long 0x1f80
+parked_mxcsr: .long 0
+parked_upper_halves: .byte 0
+hs_switch_may_park: .byte 0
 
         .section .note.GNU-stack, "", @progbits

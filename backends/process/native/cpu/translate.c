@@ -20,6 +20,8 @@ enum {
     BLOCK_INSTRUCTIONS_MAX = 32
 };
 
+bool *hs_translator_met_avx512;
+
 static hs_code hot(void) {
     return &HS_CACHE->hot_end;
 }
@@ -254,6 +256,7 @@ static void translate_operation(const hs_instruction *instruction) {
 
 /* Returns the address after the instruction's tick and point. */
 static uint8_t *translate_instruction(const hs_instruction *instruction, const hs_region *region) {
+    *hs_translator_met_avx512 |= instruction->uses_avx512;
     uint8_t *none_left = has_tick(instruction) ? begin_tick() : NULL;
     if (instruction->access.size && instruction->operation < HS_OP_SYSCALL)
         hs_point_add(instruction, hs_site_id(region, instruction->pc));

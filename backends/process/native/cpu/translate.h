@@ -4,6 +4,9 @@
 
 #include "backends/process/native/cpu/cache.h"
 
+/* In any trial or process, so far. */
+extern bool *hs_translator_met_avx512;
+
 /* Translates the block that starts with first, at the end of the hot code. */
 hs_block *hs_translate(const hs_instruction *first);
 

@@ -94,6 +94,7 @@ static void prepare_for_children(void) {
 int hs_host_fork(hs_space *space) {
     if (!has_forked)
         prepare_for_children();
+    hs_registers_put_away();
     hs_host *host = add_host(space);
     /* One descriptor table for all, and the root is the parent of all. */
     long pid = syscall(SYS_clone, CLONE_FILES | SIGCHLD | (is_root() ? 0 : CLONE_PARENT), 0, 0, 0, 0);

@@ -99,6 +99,7 @@ int hs_process_boot(const char *program, hs_image *image, const char *cwd, hs_er
 }
 
 void hs_thread_free(hs_thread *thread) {
+    hs_registers_put_away();
     hs_schedule_free(thread);
     hs_arena_free(thread->signals.infos.items);
     hs_arena_free(thread);

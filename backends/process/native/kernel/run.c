@@ -154,9 +154,10 @@ void hs_run(void) {
         if (thread->process->space != hs_own_space)
             hs_host_pass(thread->process->space);
         else if (thread->next == HS_NEXT_CALL_POINT && hs_start_is_reached(thread))
-            return;
+            break;
         else
             step(thread);
     }
+    hs_registers_put_away();
     hs_host_gather();
 }

@@ -109,6 +109,7 @@ int hs_signal_enter(hs_thread *thread, const siginfo_t *info, const hs_signal_ac
         general[REG_TRAPNO] = PAGE_FAULT_TRAP;
         general[REG_CR2] = (greg_t)info->si_addr;
     }
+    hs_registers_put_away();
     copy_vector((uint8_t *)vector_address, registers->vector);
 
     registers->rip = action->handler;
