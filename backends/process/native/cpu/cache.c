@@ -39,7 +39,7 @@ void hs_cache_start(void) {
 
     for (size_t i = 0; i < HS_CACHE_LANDINGS; i++)
         cache->landings[i] = cache->cold_end;
-    hs_emit_unspill(&cache->cold_end, HS_RAX);
+    hs_emit_unspill(&cache->cold_end, HS_SCRATCH);
     hs_emit_unspill(&cache->cold_end, HS_RCX);
     hs_emit_exit(&cache->cold_end, (hs_exit){.kind = HS_EXIT_INDIRECT});
 }

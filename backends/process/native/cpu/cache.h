@@ -91,6 +91,10 @@ typedef struct hs_cache {
 
 #define HS_CACHE ((hs_cache *)HS_CACHE_ADDRESS)
 
+/* What branches and points borrow besides RCX. A borrowed value takes a trip through memory, and this one
+ * is seldom awaited: it carries no argument or result. */
+#define HS_SCRATCH HS_R11
+
 /* The exit that a fault takes. */
 enum {
     HS_FAULT_EXIT_INDEX = 0

@@ -121,6 +121,14 @@ static bool is_simple_update(const decoded *d) {
            d->is.mnemonic == ZYDIS_MNEMONIC_XADD || d->is.mnemonic == ZYDIS_MNEMONIC_CMPXCHG;
 }
 
+static bool resets_flags(const decoded *d) {
+    ZydisMnemonic name = d->is.mnemonic;
+    bool is_arithmetic = name == ZYDIS_MNEMONIC_CMP || name == ZYDIS_MNEMONIC_TEST || name == ZYDIS_MNEMONIC_ADD ||
+                         name == ZYDIS_MNEMONIC_SUB || name == ZYDIS_MNEMONIC_AND || name == ZYDIS_MNEMONIC_XOR;
+    return is_arithmetic && d->operands[0].type != ZYDIS_OPERAND_TYPE_MEMORY &&
+           d->operands[1].type != ZYDIS_OPERAND_TYPE_MEMORY;
+}
+
 static bool only_hints(const decoded *d) {
     ZydisInstructionCategory category = d->is.meta.category;
     return category == ZYDIS_CATEGORY_NOP || category == ZYDIS_CATEGORY_WIDENOP ||
@@ -223,6 +231,7 @@ int hs_decode(uint64_t pc, size_t size, hs_instruction *ret) {
         .operation = operation_of(&d),
         .mnemonic = ZydisMnemonicGetString(d.is.mnemonic),
         .uses_avx512 = d.is.encoding == ZYDIS_INSTRUCTION_ENCODING_EVEX || d.is.meta.category == ZYDIS_CATEGORY_KMASK,
+        .resets_flags = resets_flags(&d),
         .condition = d.is.opcode & CONDITION_BITS,
         .operand_register = HS_NO_REGISTER,
         .modrm_offset = d.is.raw.modrm.offset,

@@ -61,6 +61,7 @@ typedef struct hs_instruction {
     uint8_t operand_bytes;
     hs_address memory; /* a RIP-relative one is already resolved to an address */
 
+    bool resets_flags; /* sets every arithmetic flag from registers and constants, and cannot fault */
     bool uses_avx512;
     bool rip_relative;
     uint8_t modrm_offset;

@@ -8,6 +8,7 @@
 typedef enum opcode {
     OP_POP = 0x58, /* plus the register */
     OP_ARITHMETIC_IMM32 = 0x81,
+    OP_ARITHMETIC_IMM8 = 0x83,
     OP_STORE = 0x89,
     OP_LOAD = 0x8b,
     OP_LEA = 0x8d,
@@ -28,6 +29,7 @@ typedef enum opcode {
 /* What the reg field of ModRM holds for the opcodes that have no register there. */
 enum {
     FORM_PLAIN = 0,
+    FORM_ADD = 0,
     FORM_AND = 4,
     FORM_JUMP = 4,
     FORM_PUSH = 6
@@ -137,7 +139,7 @@ static void put_memory_form(hs_code at, width size, opcode code, int reg, hs_add
         put8(at, PREFIX_FS);
     put_rex(at, size, reg, address.index, address.base);
     put_opcode(at, code);
-    put_address(at, reg, address, code == OP_STORE_IMM32 ? sizeof(uint32_t) : 0);
+    put_address(at, reg, address, code == OP_STORE_IMM32 ? sizeof(uint32_t) : code == OP_ARITHMETIC_IMM8);
 }
 
 static void put_register_form(hs_code at, opcode code, int reg, hs_register other) {
@@ -211,6 +213,11 @@ void hs_emit_pop_flags(hs_code at) {
 void hs_emit_and32(hs_code at, hs_register to, uint32_t mask) {
     put_register_form(at, OP_ARITHMETIC_IMM32, FORM_AND, to);
     put32(at, mask);
+}
+
+void hs_emit_add(hs_code at, hs_address to, int8_t amount) {
+    put_memory_form(at, WIDE, OP_ARITHMETIC_IMM8, FORM_ADD, to);
+    put8(at, (uint8_t)amount);
 }
 
 void hs_emit_crc(hs_code at, hs_register sum, hs_address from, size_t size) {

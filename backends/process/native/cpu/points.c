@@ -3,19 +3,19 @@
 #include "backends/process/native/cpu/points.h"
 
 static void unspill_both(hs_code at) {
-    hs_emit_unspill(at, HS_RAX);
+    hs_emit_unspill(at, HS_SCRATCH);
     hs_emit_unspill(at, HS_RCX);
 }
 
 static void write_stub(hs_point *point) {
     point->site = hs_site_get(point->site_id);
     point->stub = HS_CACHE->cold_end;
-    hs_address left = hs_offset(HS_RAX, (int64_t)(point->site->slot * sizeof(hs_counter)));
+    hs_address left = hs_offset(HS_SCRATCH, (int64_t)(point->site->slot * sizeof(hs_counter)));
 
     hs_code at = &HS_CACHE->cold_end;
-    hs_emit_spill(at, HS_RAX);
+    hs_emit_spill(at, HS_SCRATCH);
     hs_emit_spill(at, HS_RCX);
-    hs_emit_load(at, HS_RAX, hs_at(&HS_CONTEXT->counters));
+    hs_emit_load(at, HS_SCRATCH, hs_at(&HS_CONTEXT->counters));
     hs_emit_load32(at, HS_RCX, left);
     uint8_t *stop = hs_emit_skip_if_rcx_zero(at);
     hs_emit_address32(at, HS_RCX, hs_offset(HS_RCX, -1));

@@ -42,14 +42,14 @@ static const void *keep_constant(const void *bytes, size_t size) {
     return kept;
 }
 
-static void borrow_rax_and_rcx(uint64_t pc) {
-    hs_emit_spill(hot(), HS_RAX);
+static void borrow_registers(uint64_t pc) {
+    hs_emit_spill(hot(), HS_SCRATCH);
     hs_emit_spill(hot(), HS_RCX);
-    mark_origin(pc, 1u << HS_RAX | 1u << HS_RCX);
+    mark_origin(pc, 1u << HS_SCRATCH | 1u << HS_RCX);
 }
 
-static void return_rax_and_rcx(hs_code at) {
-    hs_emit_unspill(at, HS_RAX);
+static void return_registers(hs_code at) {
+    hs_emit_unspill(at, HS_SCRATCH);
     hs_emit_unspill(at, HS_RCX);
 }
 
@@ -76,19 +76,19 @@ bool hs_block_is_current(const hs_block *block) {
 
 /* CRC32 is the one way to compare memory that leaves the flags alone and needs no branch for each word. */
 static void check_source(const hs_block *block) {
-    borrow_rax_and_rcx(block->pc);
-    hs_emit_constant(hot(), HS_RAX, block->pc);
+    borrow_registers(block->pc);
+    hs_emit_constant(hot(), HS_SCRATCH, block->pc);
     hs_emit_constant(hot(), HS_RCX, 0);
     size_t step = checksum_step(block->size);
     for (size_t offset = 0; offset < block->size; offset += step)
-        hs_emit_crc(hot(), HS_RCX, hs_offset(HS_RAX, (int64_t)HS_MIN(offset, block->size - step)), step);
+        hs_emit_crc(hot(), HS_RCX, hs_offset(HS_SCRATCH, (int64_t)HS_MIN(offset, block->size - step)), step);
     hs_emit_address32(hot(), HS_RCX, hs_offset(HS_RCX, (int32_t)-block->checksum));
     uint8_t *same = hs_emit_skip_if_rcx_zero(hot());
     hs_emit_jump(hot(), *cold());
     hs_emit_land(hot(), same);
-    return_rax_and_rcx(hot());
+    return_registers(hot());
 
-    return_rax_and_rcx(cold());
+    return_registers(cold());
     hs_emit_exit(cold(), (hs_exit){.kind = HS_EXIT_CHANGED, .pc = block->pc});
 }
 
@@ -117,6 +117,16 @@ static void end_tick(uint8_t *none_left, uint64_t pc) {
     hs_emit_exit(cold(), (hs_exit){.kind = HS_EXIT_TICKS, .pc = pc});
 }
 
+/* The usual end of a loop is a comparison and a branch. The flags are free just before that, so the tick
+ * can be one addition there. Its exit still stops at the branch, with the comparison made. */
+static void tick_early(const hs_instruction *comparison) {
+    hs_emit_add(hot(), hs_at(&HS_CONTEXT->ticks_left), -1);
+    hs_emit_jump_if(hot(), HS_IF_NO_CARRY, *cold());
+    hs_emit_add(cold(), hs_at(&HS_CONTEXT->ticks_left), 1);
+    hs_emit_bytes(cold(), (const void *)comparison->pc, comparison->length);
+    hs_emit_exit(cold(), (hs_exit){.kind = HS_EXIT_TICKS, .pc = comparison->pc + comparison->length});
+}
+
 static void link_jump(uint64_t target) {
     const hs_block *known = hs_cache_find(target);
     if (known)
@@ -139,22 +149,22 @@ static void push_return_address(const hs_instruction *call) {
 static void load_branch_target(const hs_instruction *branch) {
     hs_address from = branch->memory;
     if (branch->operand_register != HS_NO_REGISTER) {
-        hs_emit_address(hot(), HS_RAX, hs_offset(branch->operand_register, 0));
+        hs_emit_address(hot(), HS_SCRATCH, hs_offset(branch->operand_register, 0));
         return;
     }
     if (from.base == HS_NO_REGISTER && from.index == HS_NO_REGISTER && !from.thread_local &&
         !hs_emit_reaches(*hot(), (uint64_t)from.displacement)) {
-        hs_emit_constant(hot(), HS_RAX, (uint64_t)from.displacement);
-        from = hs_offset(HS_RAX, 0);
+        hs_emit_constant(hot(), HS_SCRATCH, (uint64_t)from.displacement);
+        from = hs_offset(HS_SCRATCH, 0);
     }
-    hs_emit_load(hot(), HS_RAX, from);
+    hs_emit_load(hot(), HS_SCRATCH, from);
 }
 
 /* Each indirect branch has a jump of its own, so the CPU predicts it as it would the original. */
 static void branch_indirectly(const hs_instruction *branch) {
-    borrow_rax_and_rcx(branch->pc);
+    borrow_registers(branch->pc);
     if (branch->operation == HS_OP_RETURN)
-        hs_emit_pop(hot(), HS_RAX);
+        hs_emit_pop(hot(), HS_SCRATCH);
     else
         load_branch_target(branch);
     if (branch->operation == HS_OP_RETURN && branch->pop_bytes)
@@ -162,10 +172,10 @@ static void branch_indirectly(const hs_instruction *branch) {
     if (branch->operation == HS_OP_CALL_INDIRECT)
         push_return_address(branch);
 
-    hs_emit_store(hot(), hs_at(&HS_CONTEXT->branch_target), HS_RAX);
-    hs_emit_low16(hot(), HS_RCX, HS_RAX);
-    hs_emit_address(hot(), HS_RAX, hs_at(HS_CACHE->landings));
-    hs_emit_jump_via(hot(), hs_indexed(HS_RAX, HS_RCX, sizeof(void *)));
+    hs_emit_store(hot(), hs_at(&HS_CONTEXT->branch_target), HS_SCRATCH);
+    hs_emit_low16(hot(), HS_RCX, HS_SCRATCH);
+    hs_emit_address(hot(), HS_SCRATCH, hs_at(HS_CACHE->landings));
+    hs_emit_jump_via(hot(), hs_indexed(HS_SCRATCH, HS_RCX, sizeof(void *)));
 }
 
 /* Landings whose addresses share their low bits form a chain, which ends in an exit. */
@@ -175,12 +185,12 @@ void hs_translate_landing(hs_code at, uint64_t pc) {
     *chain = *at;
 
     hs_emit_load(at, HS_RCX, hs_at(&HS_CONTEXT->branch_target));
-    hs_emit_constant(at, HS_RAX, -pc);
-    hs_emit_address(at, HS_RCX, hs_indexed(HS_RCX, HS_RAX, 1));
+    hs_emit_constant(at, HS_SCRATCH, -pc);
+    hs_emit_address(at, HS_RCX, hs_indexed(HS_RCX, HS_SCRATCH, 1));
     uint8_t *match = hs_emit_skip_if_rcx_zero(at);
     hs_emit_jump(at, older);
     hs_emit_land(at, match);
-    return_rax_and_rcx(at);
+    return_registers(at);
 }
 
 /* spilled are the registers that the caller has borrowed. */
@@ -255,9 +265,9 @@ static void translate_operation(const hs_instruction *instruction) {
 }
 
 /* Returns the address after the instruction's tick and point. */
-static uint8_t *translate_instruction(const hs_instruction *instruction, const hs_region *region) {
+static uint8_t *translate_instruction(const hs_instruction *instruction, const hs_region *region, bool has_ticked) {
     *hs_translator_met_avx512 |= instruction->uses_avx512;
-    uint8_t *none_left = has_tick(instruction) ? begin_tick() : NULL;
+    uint8_t *none_left = has_tick(instruction) && !has_ticked ? begin_tick() : NULL;
     if (instruction->access.size && instruction->operation < HS_OP_SYSCALL)
         hs_point_add(instruction, hs_site_id(region, instruction->pc));
     uint8_t *past_point = *hot();
@@ -306,9 +316,14 @@ hs_block *hs_translate(const hs_instruction *first) {
         block.checksum = checksum(pc, block.size);
         check_source(&block);
     }
-    block.past_point = translate_instruction(&instructions[0], region);
-    for (int i = 1; i < count; i++)
-        translate_instruction(&instructions[i], region);
+    /* Not for the first instruction, since a run may enter just past its place. */
+    bool ticks_early = count > 2 && has_tick(last) && last[-1].resets_flags;
+    block.past_point = translate_instruction(&instructions[0], region, false);
+    for (int i = 1; i < count; i++) {
+        if (ticks_early && i == count - 2)
+            tick_early(&instructions[i]);
+        translate_instruction(&instructions[i], region, ticks_early);
+    }
     if (!ends_block(last))
         jump_to(end);
 
