@@ -2,6 +2,7 @@
 /* Starts engines, plans their trials, and merges what they learn. */
 #include "backends/process/backend.h"
 
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "backends/process/inputs.h"
@@ -15,6 +16,8 @@
  * half a second of virtual CPU time. */
 #define ENDLESS_FACTOR 100
 #define ENDLESS_TICKS_MIN UINT64_C(250000000)
+
+#define ENGINE_STACK_BYTES (16 * HS_MIB)
 
 typedef struct native {
     hs_backend base;
@@ -36,9 +39,22 @@ static void free_native(hs_backend *backend) {
 }
 HS_DEFINE_CLEANUP(hs_backend *, free_native)
 
+/* LeakSanitizer stops the world with ptrace, which the engine lacks. The last setting wins. */
+static void turn_off_leak_check(char ***environment) {
+    HS_FOREACH(variable, *environment) {
+        if (hs_text_after(*variable, "LSAN_OPTIONS=")) {
+            HS_AUTO_FREE char *given = *variable;
+            *variable = hs_format("%s:detect_leaks=0", given);
+            return;
+        }
+    }
+    arrput(*environment, hs_strdup("LSAN_OPTIONS=detect_leaks=0"));
+}
+
 static json_object *make_setup(const native *self) {
     const hs_target *target = self->job->target;
     HS_AUTO_TEXTS char **environment = hs_job_environment(self->job);
+    turn_off_leak_check(&environment);
     HS_AUTO_FREE char *cwd = hs_job_cwd(self->job);
     json_object *setup = hs_new_object();
     hs_set_text(setup, "program", self->program);
@@ -68,6 +84,12 @@ static int prepare(const hs_job *job, hs_backend **ret, hs_error *err) {
 
 static void serve(hs_backend *backend) {
     char *engine = ((native *)backend)->engine;
+    /* With no limit on the stack, Linux would put the engine's libraries where the guest goes. */
+    struct rlimit stack;
+    if (getrlimit(RLIMIT_STACK, &stack) == 0) {
+        stack.rlim_cur = HS_MIN(stack.rlim_max, ENGINE_STACK_BYTES);
+        (void)setrlimit(RLIMIT_STACK, &stack);
+    }
     execv(engine, (char *[]){engine, NULL});
     hs_error err, ignored;
     hs_error_set(&err, -errno, "run %s", engine);
@@ -109,6 +131,13 @@ static void describe(hs_backend *backend, json_object *detail, json_object *fact
     hs_inputs_describe(self->job, self->program, detail, facts);
 }
 
+static const char *diagnose(const char *first, const char *second) {
+    if (hs_text_after(first, HS_HOST_FILE_EVENT) || hs_text_after(second, HS_HOST_FILE_EVENT))
+        return "a file of the host changed between the two runs";
+    return "no file that was opened differs, so a folder or a file's date changed on the host, the program wrote "
+           "over the engine's memory, or the engine has a bug";
+}
+
 static void check_host(json_object *checks) {
     hs_error err;
     bool ok = hs_cpuid_init(&err) == 0;
@@ -137,5 +166,6 @@ const hs_backend_ops hs_native_backend = {
     .knowledge = knowledge,
     .autopsy = autopsy,
     .describe = describe,
+    .diagnose = diagnose,
     .check_host = check_host,
 };

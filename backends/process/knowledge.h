@@ -20,6 +20,9 @@ enum {
     HS_STARTS_MAX = 3,
 };
 
+/* Starts the events that tell of the host's files, which are the one input that the engine does not make. */
+#define HS_HOST_FILE_EVENT "host file "
+
 /* A place where a preemption may matter. */
 typedef struct hs_known_site {
     uint64_t id;
@@ -48,7 +51,8 @@ typedef struct hs_recipe {
     hs_trap leads[HS_LEADS_MAX]; /* where it showed something new, and so where to try more traps */
     uint64_t walk_gap;           /* mean visits between switches; 0 for no walk */
     uint64_t favourite_id;       /* the thread that a preemption runs if it can; 0 for none */
-    uint32_t patience;           /* in slices */
+    uint32_t stall_ns; /* if not 0, a trapped thread stalls instead of being held, while that is allowed */
+    uint32_t patience; /* in slices */
     uint32_t choices_max;
     uint16_t short_read_odds; /* one in this many; 0 for none */
     uint8_t order;
@@ -62,6 +66,7 @@ typedef struct hs_recipe {
 typedef struct hs_lore {
     uint64_t start;
     uint64_t slices; /* in the default schedule */
+    uint64_t has_short_waits;
     uint64_t site_count;
     uint64_t recipe_count;              /* ever kept; the array is a ring */
     uint64_t unstudied_count;           /* the newest recipes, which this generation's first lessons follow */
@@ -82,6 +87,7 @@ typedef struct hs_start_offer {
 typedef struct hs_findings {
     uint64_t ticks;        /* if it ended by itself */
     uint64_t observations; /* how often it stopped in order to learn */
+    uint64_t has_short_waits;
     uint32_t site_count;
     uint32_t feature_count;
     hs_recipe recipe;

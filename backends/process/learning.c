@@ -32,7 +32,8 @@ static bool is_lesson(hs_course *course) {
     course->planned++;
     bool is_due = course->planned <= FIRST_LESSONS || course->lessons_owed > 0 ||
                   course->planned - course->last_lesson > IDLE_LESSON_GAP * course->lesson_cost;
-    uint64_t credit = FIRST_LESSONS_CREDIT + HS_MIN(course->planned, FIRST_LESSONS_CREDIT) + course->planned / 4;
+    uint64_t credit =
+        FIRST_LESSONS_CREDIT + HS_MIN(course->planned, FIRST_LESSONS_CREDIT) + course->planned / 4;
     if (!is_due || course->lesson_spending > credit)
         return false;
     course->lessons_owed -= course->lessons_owed > 0;
@@ -132,6 +133,7 @@ void hs_learning_merge(hs_learning *learning, const hs_trial_request *request, c
         memcpy(&site, sites + i * sizeof site, sizeof site);
         merge_site(lore, site);
     }
+    lore->has_short_waits |= found.has_short_waits;
     if (request->flags & HS_TRIAL_LEARN)
         course->lesson_cost = 1 + HS_MIN(found.observations, UINT32_MAX) * OBSERVATION_TICKS / course->ticks;
     if (merge_features(lore, sites + sites_size, found.feature_count)) {

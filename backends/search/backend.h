@@ -62,6 +62,9 @@ struct hs_backend_ops {
      * as strings. detail is that of an explained trial, or NULL. */
     void (*describe)(hs_backend *backend, json_object *detail, json_object *facts);
 
+    /* Optional: the likely source of a divergence, given the first events that differ. */
+    const char *(*diagnose)(const char *first, const char *second);
+
     /* Optional: adds this backend's rows to the "checks" of a host job. */
     void (*check_host)(json_object *checks);
 };

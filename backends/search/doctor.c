@@ -111,6 +111,9 @@ static bool check_seed(doctor *self, uint64_t seed) {
     hs_set(divergence, "step", NULL);
     if (run_twice(self, request, HS_TRIAL_EXPLAIN | HS_TRIAL_EVENTS))
         (void)compare_events(self, divergence);
+    const hs_backend_ops *ops = self->run->backend->ops;
+    const char *first = hs_get_text(divergence, "first", ""), *second = hs_get_text(divergence, "second", "");
+    hs_set_text(divergence, "source", ops->diagnose ? ops->diagnose(first, second) : NULL);
     hs_set(self->run->outcome, "divergence", HS_TAKE(divergence));
     hs_run_set_failed(self->run, NULL);
     return false;

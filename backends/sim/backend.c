@@ -152,6 +152,10 @@ static void summarize(hs_backend *backend, json_object *outcome) {
              hs_format("new states were still appearing at the depth limit of %d steps", HS_TRACE_STEPS_MAX));
 }
 
+static const char *diagnose(const char *first, const char *second) {
+    return "the model reads something outside its state: a global, rand(), the clock, an address or padding";
+}
+
 static void describe(hs_backend *backend, json_object *detail, json_object *facts) {
     const sim *self = (sim *)backend;
     if (self->image.digest.hex[0])
@@ -173,4 +177,5 @@ const hs_backend_ops hs_sim_backend = {
     .autopsy = autopsy,
     .summarize = summarize,
     .describe = describe,
+    .diagnose = diagnose,
 };

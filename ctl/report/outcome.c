@@ -169,6 +169,8 @@ void hs_report_doctor(hs_printer *out, const char *target, json_object *outcome)
         hs_print_line(out, HS_PLAIN, ")");
         hs_print_line(out, HS_PLAIN, "  first run:  %s", hs_get_text(divergence, "first", "(ended)"));
         hs_print_line(out, HS_PLAIN, "  second run: %s", hs_get_text(divergence, "second", "(ended)"));
+        if (hs_get(divergence, "source"))
+            hs_print_line(out, HS_PLAIN, "  likely source: %s", hs_get_text(divergence, "source", ""));
     } else if (hs_outcome_exit(outcome) == HS_EXIT_FINE) {
         hs_print(out, HS_GOOD, "deterministic");
         hs_print(out, HS_PLAIN, " over %" PRIu64 " seeds", hs_get_u64(outcome, "seeds", 0));

@@ -2,10 +2,11 @@
 """What the native engine calls a failure, a pass and neither; and that its snapshots change nothing."""
 
 import socket
+import threading
 
 import pytest
 from guests import build, build_main
-from harness import NEEDS_ENGINE
+from harness import NEEDS_ENGINE, SANITIZED
 
 pytestmark = NEEDS_ENGINE
 
@@ -117,6 +118,56 @@ def test_a_snapshot_gives_the_same_trial_as_a_cold_start(hs, guest):
     program = hs.compile_guest(f"calls/{guest}.c")
     assert hs.outcome("--seed", 1, "--trials", 600, "--", program, expect=0)["rated"] == 600
     hs.run("doctor", "--seeds", 20, "--", program)
+
+
+def test_doctor_names_a_host_file_that_changes(hs):
+    path, done = hs.write("stamp.txt", "0"), threading.Event()
+
+    def keep_changing():
+        count = 0
+        while not done.wait(0.002):
+            count += 1
+            hs.write("next.txt", str(count)).rename(path)
+
+    writer = threading.Thread(target=keep_changing)
+    writer.start()
+    try:
+        report = hs.run("doctor", "--", "cat", "stamp.txt", expect=1).stdout
+    finally:
+        done.set()
+        writer.join()
+    assert f"first run:  host file {path} has" in report
+    assert "likely source: a file of the host changed" in report
+
+
+@pytest.mark.skipif(SANITIZED, reason="a sanitized engine and a sanitized guest need the same addresses")
+def test_a_sanitizer_in_the_program_reports_the_race(hs):
+    hs.write(
+        "freed.c",
+        """#include <pthread.h>
+        #include <stdlib.h>
+        static int *volatile shared;
+        static void *drop(void *unused) { int *old = shared; shared = NULL; free(old); return unused; }
+        int main(int argc, char **argv) {
+            pthread_t t;
+            shared = calloc(1, sizeof *shared);
+            pthread_create(&t, NULL, drop, NULL);
+            int *copy = shared, value = copy && argc == 1 ? *(volatile int *)copy : 0;
+            return pthread_join(t, NULL) + value;
+        }""",
+    )
+    program = build(hs, "freed.c", "-g", "-fsanitize=address,undefined")
+    env = {"ASAN_OPTIONS": "print_legend=0", "UBSAN_OPTIONS": None}
+    failure = hs.outcome("--seed", 1, "--", program, expect=1, env=env)["failure"]
+    assert "heap-use-after-free" in failure["stderr"]
+    assert hs.outcome("--trials", 200, "--", program, "fixed", expect=0, env=env)["rated"] == 200
+
+
+def test_the_callers_stack_limit_changes_nothing(hs):
+    program = build_main(hs, 'printf("%p", &argc);')
+    unlimited = hs.run("-c", f"ulimit -s hard && hairspringctl exec -- {program}", program="/bin/bash")
+    hs.run("shutdown")
+    assert unlimited.stdout == hs.run("exec", "--", program).stdout
 
 
 def test_each_plugin_runs_its_own_code(hs):

@@ -6,6 +6,7 @@
  * A cold trial takes none and leaves its memory to the kernel alone, which makes it a check on ours. */
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "backends/process/native/cpu/claims.h"
 #include "backends/process/native/files/files.h"
@@ -27,6 +28,10 @@
 /* We stop a little before the coordinator would, while we can still say where each thread is. */
 enum {
     TIMEOUT_PERCENT = 95
+};
+
+enum {
+    PLACEMENTS_MAX = 32
 };
 
 typedef struct engine {
@@ -158,22 +163,39 @@ static int start(engine *self, hs_error *err) {
     return r < 0 ? r : hs_files_init(err);
 }
 
-int main(void) {
+/* Randomisation sometimes puts this program where guests go, and then it is drawn again. The number of
+ * arguments counts the tries. */
+static bool move_aside(int argc, char **argv) {
+    if (hs_space_is_clear_of_engine())
+        return true;
+    char *again[PLACEMENTS_MAX + 1] = {0};
+    for (int i = 0; i <= argc && argc < PLACEMENTS_MAX; i++)
+        again[i] = argv[0];
+    if (again[0])
+        execv(argv[0], again);
+    return false;
+}
+
+int main(int argc, char **argv) {
     static engine self;
+    bool is_aside = move_aside(argc, argv);
     hs_error err;
     if (hs_channel_open(&self.channel, &err) < 0) {
         fprintf(stderr, "hairspring-engine is started by Hairspring itself; see hairspringctl --help (%s)\n",
                 err.message);
         return EXIT_FAILURE;
     }
-    if (start(&self, &err) < 0)
+    if (!is_aside)
+        hs_error_say(&err, -EOPNOTSUPP,
+                     "this host loads libraries where the engine needs room (vm.legacy_va_layout)");
+    if (!is_aside || start(&self, &err) < 0)
         hs_channel_fail(self.channel, &err);
 
-    HS_CLEANUP(hs_trial_result_done) hs_trial_result result = {0};
+    hs_trial_result result = {0};
     for (hs_trial_request request; hs_channel_next(self.channel, &request);) {
         hs_trial_result_reset(&result);
         run_trial(&self, &request, &result);
         hs_channel_finish(self.channel, &result);
     }
-    return EXIT_SUCCESS;
+    _exit(EXIT_SUCCESS); /* a sanitized build's leak check would need ptrace, which the sandbox refuses */
 }

@@ -6,6 +6,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "backends/process/knowledge.h"
 #include "backends/process/native/kernel/calls.h"
 #include "backends/process/native/kernel/clock.h"
 #include "backends/process/native/kernel/ending.h"
@@ -123,6 +124,11 @@ static char *sequel_of(const hs_thread *thread, hs_move move, const hs_runner *u
 void hs_story_choice(hs_thread *thread, hs_place place, hs_move move, const hs_runner *usual) {
     if (!wants_steps())
         return;
+    if (move.action == HS_ACTION_STALL) {
+        HS_AUTO_FREE char *deed = hs_format("is stalled for %.2g ms", (double)move.stall_ns / HS_NS_PER_MS);
+        add_step(thread, deed, "");
+        return;
+    }
     HS_AUTO_FREE char *sequel = sequel_of(thread, move, usual);
     add_step(thread, deed_at(place, move.action), sequel);
 }
@@ -161,6 +167,16 @@ void hs_story_call(const hs_thread *thread, long result) {
                                         hs_call_name(call->number) ?: "unknown", call->args[0], call->args[1],
                                         call->args[2], result);
     add_event(thread, what);
+}
+
+void hs_story_host_file(const char *path, uint64_t size, const struct timespec *modified) {
+    if (!wants_events())
+        return;
+    HS_AUTO_FREE char *line =
+        modified ? hs_format(HS_HOST_FILE_EVENT "%s has %" PRIu64 " bytes, written at %lld.%09ld", path, size,
+                             (long long)modified->tv_sec, modified->tv_nsec)
+                 : hs_format(HS_HOST_FILE_EVENT "%s is absent", path);
+    *HS_VECTOR_PUSH(HS_WORLD, &story()->events) = hs_arena_strdup(HS_WORLD, line);
 }
 
 static void describe_as_errand(void *thread) {

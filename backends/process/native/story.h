@@ -10,6 +10,9 @@ void hs_story_short_read(hs_thread *thread, size_t size, size_t available);
 void hs_story_switch(const hs_thread *from, const hs_thread *to);
 void hs_story_call(const hs_thread *thread, long result);
 
+/* The guest has opened a file of the host, or with no time, has missed one. */
+void hs_story_host_file(const char *path, uint64_t size, const struct timespec *modified);
+
 /* The rest are for the root host, once the trial has ended. */
 
 /* {name, state, location, frames} */

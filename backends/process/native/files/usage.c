@@ -5,6 +5,7 @@
 #include "backends/process/native/files/builtin.h"
 #include "backends/process/native/files/files.h"
 #include "backends/process/native/start.h"
+#include "backends/process/native/story.h"
 #include "protocol/base/alloc.h"
 #include "protocol/base/text.h"
 
@@ -30,6 +31,7 @@ void hs_usage_note_missing(const hs_node *folder, const char *path) {
     if (!mirrors_host(folder))
         return;
     HS_AUTO_FREE char *missing = path_within(folder, path);
+    hs_story_host_file(missing, 0, NULL);
     for (size_t i = hs_tree()->missing_paths.count; i-- > 0;)
         if (hs_text_is(hs_tree()->missing_paths.items[i], missing))
             forget_missing(i);
@@ -53,6 +55,7 @@ void hs_usage_note_input(hs_node *node) {
     if (node->host && !node->is_input) {
         *HS_VECTOR_PUSH(HS_WORLD, &hs_tree()->inputs) = node->host->path;
         hs_start_note_file(node->host->path);
+        hs_story_host_file(node->host->path, node->host->size, &node->host->modified);
     }
     node->is_input = true;
 }

@@ -121,7 +121,7 @@ static bool make_call(hs_thread *thread) {
     if (result == HS_IN_NEW_HOST)
         return false;
     if (result == HS_BLOCKED)
-        hs_wait_begin(thread);
+        hs_wait_begin(thread, call->deadline_ns);
     if (result == HS_BLOCKED || result == HS_AGAIN)
         call->attempt++;
     else

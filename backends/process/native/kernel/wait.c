@@ -74,10 +74,10 @@ static void time_out(hs_timer *timer) {
     hs_wake(HS_CONTAINER(timer, hs_thread, timeout));
 }
 
-void hs_wait_begin(hs_thread *thread) {
+void hs_wait_begin(hs_thread *thread, uint64_t deadline_ns) {
     thread->state = HS_THREAD_BLOCKED;
     thread->timeout.fire = time_out;
-    hs_timer_start(&thread->timeout, thread->call.deadline_ns);
+    hs_timer_start(&thread->timeout, deadline_ns);
 }
 
 void hs_wake(hs_thread *thread) {

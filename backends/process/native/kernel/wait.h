@@ -79,8 +79,8 @@ long hs_block(hs_call *call, const char *what);
 /* Ends a thread's wait, if it is in one. */
 void hs_wake(hs_thread *thread);
 
-/* After a handler returned HS_BLOCKED. */
-void hs_wait_begin(hs_thread *thread);
+/* Takes the current thread off the core until it is woken, or until the deadline. */
+void hs_wait_begin(hs_thread *thread, uint64_t deadline_ns);
 
 /* Before the call is run again. */
 void hs_wait_leave(hs_thread *thread);

@@ -2,13 +2,15 @@
 /* Maps a program, and builds its stack. */
 #include "backends/process/native/memory/loader.h"
 
+#include <limits.h>
+
 #include "backends/process/native/cpu/cpuid.h"
 #include "backends/process/native/memory/guest.h"
 #include "backends/process/native/memory/space.h"
 
-/* The stack pointer starts this far below the top, however long the arguments and environment are, so
- * that a replay from another shell has the same addresses. Pointers to them take at most 8 bytes a byte. */
-#define ARGUMENT_ROOM_BYTES (9 * (uint64_t)HS_ARGUMENT_BYTES_MAX + HS_MIB)
+/* The arguments and environment get a multiple of this above the first stack pointer, so that a replay
+ * from another shell has the same addresses. */
+#define ARGUMENT_ROOM_BYTES (256 * HS_KIB)
 #define STACK_BYTES_MAX (256 * HS_MIB)
 #define STACK_GAP_BYTES HS_MIB
 
@@ -80,9 +82,24 @@ static int map_elf(const hs_elf *elf, placed *ret) {
     return 0;
 }
 
+static size_t count_strings(const hs_strings *strings) {
+    size_t count = 0;
+    for (size_t offset = 0; offset < strings->count; offset++)
+        count += strings->items[offset] == '\0';
+    return count;
+}
+
+static uint64_t argument_room(const hs_image *image) {
+    uint64_t pointers =
+        (count_strings(&image->arguments) + count_strings(&image->environment)) * sizeof(uint64_t);
+    uint64_t rest = PATH_MAX + 2 * HS_PAGE_BYTES; /* the name, the auxiliary vector and alignment */
+    uint64_t needed = image->arguments.count + image->environment.count + pointers + rest;
+    return (needed / ARGUMENT_ROOM_BYTES + 1) * ARGUMENT_ROOM_BYTES;
+}
+
 /* The inaccessible gap below it makes an overflow fault whatever is mapped later. */
 static int map_stack(const hs_image *image, uint64_t size) {
-    hs_region stack = {.start = HS_GUEST_END - ARGUMENT_ROOM_BYTES - size,
+    hs_region stack = {.start = HS_GUEST_END - argument_room(image) - size,
                        .end = HS_GUEST_END,
                        .prot = PROT_READ | PROT_WRITE};
     for (int i = 0; i < image->program.header.e_phnum; i++)
@@ -179,7 +196,7 @@ int hs_image_load(const hs_image *image, hs_thread *thread) {
     space->program_identity = image->program.file.identity;
     space->break_start = space->break_end =
         image->program.header.e_type == ET_DYN ? HS_GUEST_BREAK : program.end;
-    space->stack_pointer_at_start = HS_GUEST_END - ARGUMENT_ROOM_BYTES;
+    space->stack_pointer_at_start = HS_GUEST_END - argument_room(image);
     fill_stack(image, &program, &interpreter);
     name_process(image, thread);
 

@@ -54,7 +54,7 @@ void hs_pager_arm(void) {
 }
 
 void hs_pager_disarm(void) {
-    hs_hot_forget(0, HS_GUEST_END);
+    hs_hot_forget(0, HS_ADDRESS_END);
     arrfree(pager.pieces);
     memset(&pager, 0, sizeof pager);
 }
@@ -231,12 +231,12 @@ bool hs_pager_restore(void) {
         if (region->shared && region->fresh)
             (void)munmap((void *)region->start, region->end - region->start);
 
-    hs_hot_protect(0, HS_GUEST_END, prot_to_restore);
-    HS_HOT_FOREACH(page, 0, HS_GUEST_END) {
+    hs_hot_protect(0, HS_ADDRESS_END, prot_to_restore);
+    HS_HOT_FOREACH(page, 0, HS_ADDRESS_END) {
         if (page->saved && page->was_writable)
             memcpy((void *)page->address, page->saved, HS_PAGE_BYTES);
         page->stale = page->was_writable = false;
     }
-    hs_hot_protect(0, HS_GUEST_END, snapshot_prot);
+    hs_hot_protect(0, HS_ADDRESS_END, snapshot_prot);
     return true;
 }

@@ -17,6 +17,9 @@ static const struct {
     {0x10007fff8000, HS_GUEST_END},
 #else
     {HS_GUEST_START, HS_GUEST_END},
+    /* Where a guest's AddressSanitizer insists on having its heap: new releases, and older ones. */
+    {0x4fff00000000, 0x550000000000},
+    {0x5fff00000000, 0x650000000000},
 #endif
 };
 
@@ -51,6 +54,19 @@ bool hs_space_allows(uint64_t start, uint64_t size) {
             size <= guest_ranges[i].end - start)
             return true;
     return false;
+}
+
+bool hs_space_is_clear_of_engine(void) {
+    for (size_t i = 0; i < HS_COUNT(guest_ranges); i++) {
+        void *start = (void *)guest_ranges[i].start;
+        size_t size = guest_ranges[i].end - guest_ranges[i].start;
+        if (mmap(start, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE | MAP_NORESERVE,
+                 -1, 0) != MAP_FAILED)
+            (void)munmap(start, size);
+        else if (errno == EEXIST)
+            return false;
+    }
+    return true;
 }
 
 bool hs_space_is_free(uint64_t start, uint64_t size) {

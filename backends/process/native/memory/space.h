@@ -71,6 +71,9 @@ void hs_space_key(uint64_t address, uint64_t key[2]);
 bool hs_space_allows(uint64_t start, uint64_t size);
 bool hs_space_is_free(uint64_t start, uint64_t size);
 
+/* Before any guest: false if the host has put part of the engine where guests go. */
+bool hs_space_is_clear_of_engine(void);
+
 /* The highest free range of size bytes that ends at or below limit, or 0. */
 uint64_t hs_space_find_room(uint64_t size, uint64_t limit);
 

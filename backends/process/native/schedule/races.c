@@ -275,6 +275,7 @@ void hs_races_report(uint8_t **coverage) {
         return;
     hs_findings found = {
         .ticks = hs_the_world->ending->kind == HS_ENDING_EXIT ? hs_the_world->ticks : 0,
+        .has_short_waits = hs_the_world->schedule->has_short_waits,
         .observations = seen->observations,
         .feature_count = (uint32_t)seen->new_features.count,
         .recipe = hs_strategy_used(),

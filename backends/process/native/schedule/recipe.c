@@ -2,7 +2,9 @@
 /* The odds below were set on the programs of tests/bench and on SCTBench. */
 #include "backends/process/native/schedule/recipe.h"
 
+#include "backends/process/native/kernel/clock.h"
 #include "backends/process/native/schedule/lore.h"
+#include "backends/process/native/schedule/schedule.h"
 #include "backends/process/native/schedule/script.h"
 #include "protocol/base/containers.h"
 
@@ -10,7 +12,8 @@ enum {
     CHOICES_MAX = 4096, /* keeps a failure quick to shrink */
     WALK_SWITCHES_MAX = 1024,
     UNKNOWN_VISITS = 4096,
-    PATIENCE_SLICES_MAX = 1024,
+    PATIENCE_SLICES_MAX = 8,
+    STALL_NS_MIN = 1 << 16,
 };
 
 static hs_rng rng;
@@ -30,7 +33,6 @@ static uint64_t power_between(uint64_t low, uint64_t high) {
     return UINT64_C(1) << (first + below(last - first + 1));
 }
 
-/* A thread that spins on a held one burns real time, so patience is in proportion to the program. */
 static hs_recipe begin(uint64_t seed) {
     rng.state = hs_mix(seed);
     hs_recipe recipe = {.seed = hs_rng_next(&rng), .choices_max = CHOICES_MAX};
@@ -74,14 +76,24 @@ static void add_walk(hs_recipe *recipe) {
     recipe->walk_gap = power_between(HS_MAX(2, chances / WALK_SWITCHES_MAX), chances / 2);
 }
 
+/* Others may spin meanwhile, which burns real time, so without timers it is in proportion to the program. */
+static uint32_t draw_stall(void) {
+    uint64_t useful_ns = hs_the_lore->has_short_waits ? HS_EARLY_NS_MAX
+                                                      : 2 * hs_the_lore->slices * HS_SLICE_TICKS * HS_TICK_NS;
+    return useful_ns < 4 * STALL_NS_MIN
+               ? 0
+               : (uint32_t)power_between(STALL_NS_MIN, HS_MIN(useful_ns, HS_EARLY_NS_MAX));
+}
+
 static void draw_manners(hs_recipe *recipe) {
+    recipe->stall_ns = one_in(3) ? draw_stall() : 0;
     static const hs_pick_order orders[] = {
         HS_PICK_LONGEST_WAITING, HS_PICK_LONGEST_WAITING, HS_PICK_AT_RANDOM,   HS_PICK_AT_RANDOM,
         HS_PICK_BY_PRIORITY,     HS_PICK_BY_PRIORITY,     HS_PICK_BY_PRIORITY, HS_PICK_NEWEST,
     };
     recipe->order = (uint8_t)orders[below(HS_COUNT(orders))];
     recipe->eager = one_in(2);
-    static const uint8_t timer_counts[] = {0, 0, 1, 1, 2, 4, 16, 128};
+    static const uint8_t timer_counts[] = {0, 0, 1, 1, 1, 2, 4, 8};
     recipe->early_timers = timer_counts[below(HS_COUNT(timer_counts))];
     recipe->release_at_random = one_in(3);
     recipe->short_read_odds = one_in(2) ? (uint16_t)power_between(2, 64) : 0;
@@ -152,6 +164,8 @@ hs_recipe hs_recipe_shorter(const hs_trial_request *request) {
     keep_some_choices(request);
     for (uint64_t count = 1 + below(HS_MIN(recipe.choices_max, 3)); count > 0; count--) {
         hs_script_line line = draw_line(request);
+        for (int tries = 0; tries < 16 && line.at.place != HS_PLACE_BEFORE; tries++)
+            line = draw_line(request);
         if (line.at.place != HS_PLACE_BEFORE || one_in(4)) {
             add_known_traps(&recipe, 1);
             continue;
@@ -162,6 +176,8 @@ hs_recipe hs_recipe_shorter(const hs_trial_request *request) {
     }
     if (one_in(4))
         draw_manners(&recipe);
+    if (one_in(3))
+        recipe.stall_ns = draw_stall();
     if (one_in(2))
         recipe.favourite_id = draw_line(request).operand;
     for (size_t i = 0; i < request->choice_count; i++)

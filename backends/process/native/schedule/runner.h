@@ -31,11 +31,13 @@ typedef enum hs_action {
     HS_ACTION_SPLIT = 2, /* the same, between the load and the store of an unlocked update */
     HS_ACTION_TIMER = 3, /* move the clock to the target's deadline, as if all others had stalled */
     HS_ACTION_SHORT_READ = 4,
+    HS_ACTION_STALL = 5, /* the thread does not run for a while, whatever the others do */
 } hs_action;
 
 typedef struct hs_move {
     hs_action action;
     struct hs_runner *target;
+    uint64_t stall_ns;
 } hs_move;
 
 typedef struct hs_runner {
@@ -74,6 +76,7 @@ typedef struct hs_schedule {
     uint64_t slice_ticks_left;
     uint64_t slices;
     uint64_t early_ns_left;
+    bool has_short_waits; /* some wait was for less than can be skipped */
     bool call_woke_someone;
     hs_move decided;
     hs_position decided_at;

@@ -122,7 +122,10 @@ static hs_runner *find_runner(uint64_t id) {
     return NULL;
 }
 
-static bool is_possible(hs_move move, const hs_access *access) {
+static bool is_possible(hs_move move, const hs_position *at, const hs_access *access) {
+    if (move.action == HS_ACTION_STALL)
+        return at->place == HS_PLACE_BEFORE && move.stall_ns > 0 &&
+               move.stall_ns <= schedule()->early_ns_left;
     if (!move.target)
         return false;
     if (move.action == HS_ACTION_TIMER)
@@ -148,23 +151,40 @@ static void record(const hs_position *at, hs_action action, uint64_t operand) {
 /* Leaves the move in schedule()->decided. True if it departs from running usual. */
 static bool decide(hs_runner *self, hs_position at, const hs_access *access, hs_runner *usual,
                    bool ask_strategy) {
-    uint64_t target_id;
-    hs_move move = {hs_the_world->racing ? hs_script_find(&at, &target_id) : HS_ACTION_DEFAULT};
+    uint64_t operand;
+    hs_move move = {hs_the_world->racing ? hs_script_find(&at, &operand) : HS_ACTION_DEFAULT};
     bool scripted = move.action != HS_ACTION_DEFAULT;
-    if (scripted)
-        move.target = find_runner(target_id);
+    if (move.action == HS_ACTION_STALL)
+        move.stall_ns = operand;
+    else if (scripted)
+        move.target = find_runner(operand);
     else if (ask_strategy && hs_strategy_is_active())
         move = hs_strategy_move(self, &at, access);
 
-    bool departs = is_possible(move, access) && !(move.action == HS_ACTION_RUN && move.target == usual);
+    bool departs = is_possible(move, &at, access) && !(move.action == HS_ACTION_RUN && move.target == usual);
     schedule()->decided = departs ? move : (hs_move){HS_ACTION_RUN, usual};
     schedule()->decided_at = at;
     if (!departs)
         return false;
-    record(&at, move.action, move.target->id);
+    record(&at, move.action, move.target ? move.target->id : move.stall_ns);
     schedule()->scripted_count += scripted;
     hs_story_choice(self->thread, at.place, move, usual);
     return true;
+}
+
+/* Skips time until some thread can run. Each jump costs ticks, so that a timer that repeats for ever
+ * and wakes nobody still runs into the limits. */
+static bool await_runnable(void) {
+    while (TAILQ_EMPTY(&schedule()->queue) && !hs_the_world->ending) {
+        const hs_timer *soonest = TAILQ_FIRST(&hs_the_world->timers);
+        if (soonest) {
+            hs_clock_advance(soonest->deadline_ns);
+            hs_run_count(HS_CALL_TICKS);
+        } else {
+            hs_end_trial(HS_ENDING_DEADLOCK, 0);
+        }
+    }
+    return !hs_the_world->ending;
 }
 
 static void carry_out(hs_runner *self) {
@@ -249,6 +269,15 @@ bool hs_schedule_call(hs_thread *thread) {
 }
 
 void hs_schedule_preempt(hs_thread *thread) {
+    hs_move *move = &schedule()->decided;
+    if (move->action == HS_ACTION_STALL) {
+        schedule()->early_ns_left -= move->stall_ns;
+        thread->waits_for = "to be given a core";
+        hs_wait_begin(thread, hs_deadline_after(move->stall_ns));
+        if (!await_runnable())
+            return;
+        move->target = TAILQ_FIRST(&schedule()->queue);
+    }
     carry_out(thread->runner);
 }
 
@@ -295,27 +324,13 @@ static hs_position where_it_stopped(hs_runner *self) {
     return (hs_position){self->id, HS_PLACE_WAIT, self->call_site->id, visit};
 }
 
-/* Skips time until some thread can run. Each jump costs ticks, so that a timer that repeats for ever
- * and wakes nobody still runs into the limits. */
-static bool await_runnable(void) {
-    while (TAILQ_EMPTY(&schedule()->queue) && !hs_the_world->ending) {
-        const hs_timer *soonest = TAILQ_FIRST(&hs_the_world->timers);
-        if (soonest) {
-            hs_clock_advance(soonest->deadline_ns);
-            hs_run_count(HS_CALL_TICKS);
-        } else {
-            hs_end_trial(HS_ENDING_DEADLOCK, 0);
-        }
-    }
-    return !hs_the_world->ending;
-}
-
 void hs_schedule_next(hs_thread *thread) {
     hs_runner *self = thread->runner;
     bool can_go_on = thread->state == HS_THREAD_RUNNABLE;
     if (can_go_on && schedule()->slice_ticks_left > 0)
         return;
     hs_position at = where_it_stopped(self);
+    schedule()->has_short_waits |= hs_runner_can_wake_early(self);
     if (!can_go_on && !await_runnable())
         return;
     hs_runner *usual = TAILQ_FIRST(&schedule()->queue) ?: self;

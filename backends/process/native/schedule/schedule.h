@@ -11,7 +11,7 @@ enum {
     HS_SLICE_TICKS = 20000
 };
 
-/* Timers may fire early by this much in all in one trial, so a longer timeout never fires on a thread
+/* Stalls and early timers may add up to this much in one trial, so a longer timeout never fires on a thread
  * that could have finished. */
 #define HS_EARLY_NS_MAX UINT64_C(50000000)
 

@@ -4,7 +4,8 @@
  * Traps are PCT's change points, drawn by site and not by step, so that a hot loop gets no more of them
  * than a line that runs once. A trapped thread is held until all the others wait or are held too, or
  * until its patience with their spinning runs out. A trap may catch every thread that comes, which
- * lines up a bug that needs many of them in one window.
+ * lines up a bug that needs many of them in one window. In a program with short timeouts or long
+ * slices, it may stall the thread for a set time instead, which is one choice however much goes on.
  *
  * A walk switches at random visits, at a rate that each seed draws. It finds what needs many switches,
  * and reaches the sites that nothing is known about yet. */
@@ -163,6 +164,8 @@ static hs_move preempt(hs_runner *self, const hs_position *at, const hs_access *
     bool trapped = springs_trap(at);
     if (!trapped && recipe()->walk_gap == 0)
         return (hs_move){HS_ACTION_DEFAULT};
+    if (trapped && recipe()->stall_ns > 0 && recipe()->stall_ns <= hs_the_world->schedule->early_ns_left)
+        return (hs_move){HS_ACTION_STALL, .stall_ns = recipe()->stall_ns};
     strategy()->early_timers_left = recipe()->early_timers;
     hs_move move = {HS_ACTION_RUN, favourite()};
     if (!move.target)
