@@ -109,12 +109,17 @@ static hs_attempt attempt_candidate(void *context, const hs_choice *candidate, c
     return outcome;
 }
 
+/* A schedule that is still long is the hardest to read, and the likeliest to have a shorter form. */
+static uint64_t patience_for(const hs_backend_ops *ops, const hs_choice *path) {
+    return ops->shorter_attempts * (ops->has_baseline ? HS_MIN(1 + arrlenu(path) / 4, 8) : 1);
+}
+
 /* Removing choices cannot reach a shorter trace that takes other ones. False if time ran out. */
 static bool seek_shorter(shrinker *self, const hs_backend_ops *ops, hs_choice **path) {
     /* With a baseline, which has passed, one choice is the fewest. */
     size_t fewest = ops->has_baseline ? 1 : 0;
     uint64_t misses = 0, steps = 0;
-    for (uint64_t index = 1; misses < ops->shorter_attempts && arrlenu(*path) > fewest; index++) {
+    for (uint64_t index = 1; misses < patience_for(ops, *path) && arrlenu(*path) > fewest; index++) {
         hs_trial_request request = request_for(self->finding, *path, 0);
         request.index = index;
         request.steering = HS_STEER_SHORTER;

@@ -152,8 +152,9 @@ def test_a_sanitizer_in_the_program_reports_the_race(hs):
             pthread_t t;
             shared = calloc(1, sizeof *shared);
             pthread_create(&t, NULL, drop, NULL);
-            int *copy = shared, value = copy && argc == 1 ? *(volatile int *)copy : 0;
-            return pthread_join(t, NULL) + value;
+            int *copy = shared;
+            if (copy && argc == 1) (void)*(volatile int *)copy;
+            return pthread_join(t, NULL);
         }""",
     )
     program = build(hs, "freed.c", "-g", "-fsanitize=address,undefined")

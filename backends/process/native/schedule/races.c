@@ -241,7 +241,7 @@ static uint64_t observe_feature(hs_runner *runner, touch now, const hs_access *a
     if (access)
         touch_memory(runner, now, access);
     /* The visit that was new and the next few are where a further preemption leads somewhere else. */
-    if (seen->leads_wanted > 0 && facts && facts->weight > HS_WEIGHT_LEAST) {
+    if (seen->leads_wanted > 0 && facts) {
         seen->leads_wanted--;
         seen->leads[seen->lead_count++ % HS_LEADS_MAX] = (hs_trap){facts->id, now.visit};
     }
@@ -252,8 +252,9 @@ uint64_t hs_races_observe(hs_runner *runner, hs_site *site, const hs_access *acc
     if (watching == NOT_WATCHING)
         return HS_NEVER;
     const hs_known_site *known = watching == FOR_FEATURES ? hs_lore_find(site->id) : NULL;
-    /* A site that is not known may be counted by chance, and then must be passed over. */
-    if (watching == FOR_FEATURES && (visit > feature_visits || (access && !access->atomic && !known)))
+    /* An access that is not known may be counted by chance, and then must be passed over. */
+    bool is_telling = known ? known->weight > HS_WEIGHT_LEAST : !access || access->atomic;
+    if (watching == FOR_FEATURES && (visit > feature_visits || !is_telling))
         return HS_NEVER;
     touch now = {.site = sight(site), .runner_number = (uint32_t)runner->number, .visit = (uint8_t)visit};
     if (watching == FOR_FEATURES)

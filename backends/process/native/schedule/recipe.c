@@ -166,7 +166,7 @@ hs_recipe hs_recipe_shorter(const hs_trial_request *request) {
         hs_script_line line = draw_line(request);
         for (int tries = 0; tries < 16 && line.at.place != HS_PLACE_BEFORE; tries++)
             line = draw_line(request);
-        if (line.at.place != HS_PLACE_BEFORE || one_in(4)) {
+        if (line.at.place != HS_PLACE_BEFORE || one_in(request->choice_count > HS_TRAPS_MAX ? 2 : 4)) {
             add_known_traps(&recipe, 1);
             continue;
         }
