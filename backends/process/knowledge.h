@@ -4,6 +4,7 @@
 #pragma once
 
 #include "protocol/base/macro.h"
+#include "protocol/job/choice.h"
 
 /* Changes whenever a recorded schedule could come to mean something else: what is a site or a tick,
  * what time costs, the default policy, the CPU profile, the layout of memory. */
@@ -16,7 +17,8 @@ enum {
     HS_RECIPES_MAX = 128,
     HS_FEATURE_COUNT = 1 << 17,
     HS_TRAPS_MAX = 8,
-    HS_LEADS_MAX = 6,
+    HS_LEADS_MAX = 4,
+    HS_OPENING_MAX = 16,
     HS_STARTS_MAX = 3,
 };
 
@@ -41,12 +43,14 @@ typedef enum hs_pick_order {
     HS_PICK_LONGEST_WAITING,
     HS_PICK_AT_RANDOM,
     HS_PICK_BY_PRIORITY,
-    HS_PICK_NEWEST,
+    HS_PICK_NEWEST, /* for a release, the one held last */
 } hs_pick_order;
 
 /* One trial's way of departing from the default schedule; strategy.c says what each part does. */
 typedef struct hs_recipe {
     uint64_t seed;
+    hs_choice opening[HS_OPENING_MAX]; /* followed as a script */
+    uint64_t opening_count;
     hs_trap traps[HS_TRAPS_MAX]; /* a visit of 0 marks an unused one */
     hs_trap leads[HS_LEADS_MAX]; /* where it showed something new, and so where to try more traps */
     uint64_t walk_gap;           /* mean visits between switches; 0 for no walk */
@@ -56,10 +60,10 @@ typedef struct hs_recipe {
     uint32_t choices_max;
     uint16_t short_read_odds; /* one in this many; 0 for none */
     uint8_t order;
-    uint8_t walk_by_site; /* the gap is multiplied by the site's own count of visits */
-    uint8_t eager;        /* a thread that is started or woken may run at once */
-    uint8_t early_timers; /* how many may fire for each preemption */
-    uint8_t release_at_random;
+    uint8_t walk_by_site;  /* the gap is multiplied by the site's own count of visits */
+    uint8_t eager;         /* a thread that is started or woken may run at once */
+    uint8_t early_timers;  /* how many may fire for each preemption */
+    uint8_t release_order; /* of held threads, when no other can run */
 } hs_recipe;
 
 /* What is known of the trials that share a start (native/start.h). */

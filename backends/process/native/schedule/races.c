@@ -17,7 +17,7 @@ enum {
     READS_KEPT = 2,
     FEATURE_VISITS_MAX = 4,
     FEATURE_STOPS_MAX = 512,  /* a large program has fewer of its visits watched */
-    VISITS_SEEN_IN_FULL = 64, /* then one in sixteen more each time */
+    VISITS_SEEN_IN_FULL = 64, /* then sixteen for each doubling */
 };
 
 typedef struct hs_sighting {
@@ -59,6 +59,7 @@ static struct tables {
     hs_trap leads[HS_LEADS_MAX]; /* a ring */
     size_t lead_count;
     size_t leads_wanted;
+    size_t choices_when_new;
     uint64_t observations;
     word *words;
     lock *locks;
@@ -98,7 +99,7 @@ void hs_races_begin(bool learns) {
     hs_sites_watch_all(learns);
     seen->trial++;
     seen->sighted.count = seen->new_features.count = seen->observations = 0;
-    seen->lead_count = seen->leads_wanted = 0;
+    seen->lead_count = seen->leads_wanted = seen->choices_when_new = 0;
     memset(seen->leads, 0, sizeof seen->leads);
     hs_thread *thread;
     if (learns)
@@ -165,7 +166,8 @@ static void note_feature(uint64_t hash) {
     if (hs_lore_has_seen(hs_the_lore, feature) || seen->new_features.count == HS_FEATURE_COUNT)
         return;
     *HS_VECTOR_PUSH(HS_LASTING, &seen->new_features) = feature;
-    seen->leads_wanted = HS_LEADS_MAX / 2;
+    seen->leads_wanted = HS_LEADS_MAX - 1;
+    seen->choices_when_new = hs_the_world->schedule->choices.count;
 }
 
 static uint64_t name_of(const touch *visit) {
@@ -235,31 +237,36 @@ static sighting *sight(hs_site *site) {
     return site->sighting;
 }
 
-static uint64_t observe_feature(hs_runner *runner, touch now, const hs_access *access,
-                                const hs_known_site *facts) {
+uint64_t hs_races_next_visit(const hs_site *site, const hs_access *access, uint64_t visit) {
+    if (watching == FOR_SITES) {
+        uint64_t stride =
+            visit <= VISITS_SEEN_IN_FULL ? 1 : UINT64_C(1) << (63 - __builtin_clzll(visit / 16));
+        return (visit + stride - 1) & -stride;
+    }
+    if (watching == NOT_WATCHING || visit > feature_visits)
+        return HS_NEVER;
+    /* An access that is not known may be counted by chance, and then must be passed over. */
+    const hs_known_site *known = hs_lore_find(site->id);
+    return (known ? known->weight > HS_WEIGHT_LEAST : !access || access->atomic) ? visit : HS_NEVER;
+}
+
+static void observe_feature(hs_runner *runner, touch now, const hs_access *access) {
     note_feature(name_of(&now));
     if (access)
         touch_memory(runner, now, access);
     /* The visit that was new and the next few are where a further preemption leads somewhere else. */
-    if (seen->leads_wanted > 0 && facts) {
+    if (seen->leads_wanted > 0) {
         seen->leads_wanted--;
-        seen->leads[seen->lead_count++ % HS_LEADS_MAX] = (hs_trap){facts->id, now.visit};
+        seen->leads[seen->lead_count++ % HS_LEADS_MAX] = (hs_trap){now.site->facts.id, now.visit};
     }
-    return now.visit < feature_visits ? now.visit + 1u : HS_NEVER;
 }
 
-uint64_t hs_races_observe(hs_runner *runner, hs_site *site, const hs_access *access, uint64_t visit) {
-    if (watching == NOT_WATCHING)
-        return HS_NEVER;
-    const hs_known_site *known = watching == FOR_FEATURES ? hs_lore_find(site->id) : NULL;
-    /* An access that is not known may be counted by chance, and then must be passed over. */
-    bool is_telling = known ? known->weight > HS_WEIGHT_LEAST : !access || access->atomic;
-    if (watching == FOR_FEATURES && (visit > feature_visits || !is_telling))
-        return HS_NEVER;
+void hs_races_observe(hs_runner *runner, hs_site *site, const hs_access *access, uint64_t visit) {
     touch now = {.site = sight(site), .runner_number = (uint32_t)runner->number, .visit = (uint8_t)visit};
-    if (watching == FOR_FEATURES)
-        return observe_feature(runner, now, access, known);
-
+    if (watching == FOR_FEATURES) {
+        observe_feature(runner, now, access);
+        return;
+    }
     hs_known_site *facts = &now.site->facts;
     facts->visits = (uint32_t)HS_MAX(facts->visits, HS_MIN(visit, UINT32_MAX));
     facts->threads += visit == 1 && facts->threads < UINT16_MAX;
@@ -268,7 +275,6 @@ uint64_t hs_races_observe(hs_runner *runner, hs_site *site, const hs_access *acc
     else
         facts->weight = HS_MAX(facts->weight, hs_weight_of_call(runner->thread->call.number));
     seen->observations++;
-    return visit + (visit < VISITS_SEEN_IN_FULL ? 1 : visit / 16);
 }
 
 void hs_races_report(uint8_t **coverage) {
@@ -279,7 +285,7 @@ void hs_races_report(uint8_t **coverage) {
         .has_short_waits = hs_the_world->schedule->has_short_waits,
         .observations = seen->observations,
         .feature_count = (uint32_t)seen->new_features.count,
-        .recipe = hs_strategy_used(),
+        .recipe = hs_strategy_used(seen->choices_when_new),
     };
     memcpy(found.recipe.leads, seen->leads, sizeof seen->leads);
     hs_start_report(found.offers);

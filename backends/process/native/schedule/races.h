@@ -25,8 +25,11 @@ void hs_races_inherit(hs_runner *child, hs_runner *parent);
 /* The kernel has published an address on the thread's behalf. */
 void hs_races_release(const hs_thread *thread, uint64_t address);
 
-/* Sees a visit; access is NULL for a system call. Returns the next that it wants to see, or HS_NEVER. */
-uint64_t hs_races_observe(hs_runner *runner, hs_site *site, const hs_access *access, uint64_t visit);
+/* The first visit, from this one on, that it wants to see, or HS_NEVER. access is NULL for a system call. */
+uint64_t hs_races_next_visit(const hs_site *site, const hs_access *access, uint64_t visit);
+
+/* Sees such a visit, just before the instruction runs. */
+void hs_races_observe(hs_runner *runner, hs_site *site, const hs_access *access, uint64_t visit);
 
 /* Appends an hs_findings and what follows it to the array, if there is anything to tell. */
 void hs_races_report(uint8_t **coverage);

@@ -9,7 +9,8 @@
 #include "protocol/base/containers.h"
 
 enum {
-    CHOICES_MAX = 4096, /* keeps a failure quick to shrink */
+    SHALLOW_TRIALS = 256, /* most bugs need one or two preemptions, so those are tried first */
+    CHOICES_MAX = 4096,   /* keeps a failure quick to shrink */
     WALK_SWITCHES_MAX = 1024,
     UNKNOWN_VISITS = 4096,
     PATIENCE_SLICES_MAX = 8,
@@ -95,19 +96,25 @@ static void draw_manners(hs_recipe *recipe) {
     recipe->eager = one_in(2);
     static const uint8_t timer_counts[] = {0, 0, 1, 1, 1, 2, 4, 8};
     recipe->early_timers = timer_counts[below(HS_COUNT(timer_counts))];
-    recipe->release_at_random = one_in(3);
+    recipe->release_order = one_in(2)   ? HS_PICK_LONGEST_WAITING
+                            : one_in(3) ? HS_PICK_AT_RANDOM
+                                        : HS_PICK_NEWEST;
     recipe->short_read_odds = one_in(2) ? (uint16_t)power_between(2, 64) : 0;
 }
 
 static hs_recipe recall(uint64_t age) {
-    return hs_the_lore->recipes[(hs_the_lore->recipe_count - 1 - age) % HS_RECIPES_MAX];
+    const hs_recipe *kept = &hs_the_lore->recipes[(hs_the_lore->recipe_count - 1 - age) % HS_RECIPES_MAX];
+    hs_script_load(kept->opening, HS_MIN(kept->opening_count, HS_OPENING_MAX));
+    return *kept;
 }
 
-/* With its own seed, a recipe takes the same course up to the new trap. The later a feature first showed,
+/* A recipe takes the same course up to the new trap. The later a feature first showed,
  * the rarer it is, so newer recipes are preferred. */
 static hs_recipe extend_old_recipe(void) {
     uint64_t reach = power_between(2, HS_RECIPES_MAX);
     hs_recipe recipe = recall(below(HS_MIN(hs_the_lore->recipe_count, reach)));
+    if (recipe.opening_count > 0)
+        recipe.seed = hs_rng_next(&rng);
     do {
         hs_trap lead = recipe.leads[below(HS_LEADS_MAX)];
         if (lead.visit > 0 && !one_in(3))
@@ -124,7 +131,7 @@ hs_recipe hs_recipe_draw(const hs_trial_request *request) {
     /* Lessons come one after another, so between them they follow each of these. */
     if (learns && hs_the_lore->unstudied_count > 0)
         return recall(request->index % hs_the_lore->unstudied_count);
-    if (hs_the_lore->recipe_count > 0 && below(5) < 2)
+    if (hs_the_lore->recipe_count > 0 && one_in(request->index < SHALLOW_TRIALS ? 6 : 2))
         return extend_old_recipe();
 
     static const size_t trap_counts[] = {1, 1, 1, 1, 2, 2, 2, 2, 3, 3, 4, 5};

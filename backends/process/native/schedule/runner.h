@@ -55,6 +55,12 @@ typedef struct hs_runner {
     uint64_t call_visit;
 
     struct {
+        hs_site *site; /* NULL unless it was preempted before an access that is being watched */
+        hs_access access;
+        uint64_t visit;
+    } unobserved;
+
+    struct {
         uint64_t address;
         uint8_t size; /* 0 unless it was preempted inside an update */
         uint8_t loaded[sizeof(uint64_t)];

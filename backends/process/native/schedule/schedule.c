@@ -228,6 +228,20 @@ void hs_schedule_resume(hs_thread *thread) {
     hs_runner *self = thread->runner;
     (void)hs_guest_write(self->split.address, self->split.loaded, self->split.size);
     self->split.size = 0;
+    hs_site *site = HS_TAKE(self->unobserved.site);
+    if (site && thread->next == HS_NEXT_PAST_POINT)
+        hs_races_observe(self, site, &self->unobserved.access, self->unobserved.visit);
+}
+
+/* An access that is preempted takes its place in the order only when the thread resumes. */
+static void observe(hs_runner *self, hs_site *site, const hs_access *access, uint64_t visit, bool preempted) {
+    if (!preempted || !access) {
+        hs_races_observe(self, site, access, visit);
+        return;
+    }
+    self->unobserved.site = site;
+    self->unobserved.access = *access;
+    self->unobserved.visit = visit;
 }
 
 bool hs_schedule_point(hs_thread *thread, hs_site *site, const hs_access *access) {
@@ -249,7 +263,10 @@ bool hs_schedule_point(hs_thread *thread, hs_site *site, const hs_access *access
     if (preempted && schedule()->decided.action == HS_ACTION_SPLIT)
         begin_split(self, access);
 
-    uint64_t visit = at.visit++, observed = hs_races_observe(self, site, access, visit);
+    if (hs_races_next_visit(site, access, at.visit) == at.visit)
+        observe(self, site, access, at.visit, preempted);
+
+    uint64_t visit = at.visit++, observed = hs_races_next_visit(site, access, at.visit);
     uint64_t scripted = hs_script_next_visit(&at);
     hs_counter_stop_at(counter, visit, HS_MIN(HS_MIN(counter->wanted_visit, scripted), observed));
     return preempted;

@@ -46,8 +46,17 @@ void hs_strategy_begin(const hs_recipe *drawn) {
         hs_strategy_greet(thread->runner);
 }
 
-hs_recipe hs_strategy_used(void) {
+/* The choices themselves lead there again whatever is learned meanwhile, which a walk would not. */
+hs_recipe hs_strategy_used(size_t choice_count) {
     hs_recipe used = *recipe();
+    if (choice_count > 0 && choice_count <= HS_OPENING_MAX) {
+        used = (hs_recipe){.seed = used.seed,
+                           .opening_count = choice_count,
+                           .patience = used.patience,
+                           .choices_max = used.choices_max,
+                           .early_timers = used.early_timers};
+        memcpy(used.opening, hs_the_world->schedule->choices.items, choice_count * sizeof(hs_choice));
+    }
     for (size_t i = 0; i < HS_TRAPS_MAX; i++)
         if (!strategy()->has_caught[i])
             used.traps[i] = (hs_trap){0};
@@ -124,9 +133,13 @@ static hs_runner *best_free(hs_pick_order order) {
 static hs_runner *release_one(void) {
     hs_runner *first = NULL, *each;
     uint64_t seen = 0;
-    TAILQ_FOREACH(each, &hs_the_world->schedule->queue, link)
-        if (recipe()->release_at_random ? one_in(++seen) : !first || each->held_since < first->held_since)
+    TAILQ_FOREACH(each, &hs_the_world->schedule->queue, link) {
+        bool is_newer = first && each->held_since > first->held_since;
+        if (recipe()->release_order == HS_PICK_AT_RANDOM
+                ? one_in(++seen)
+                : !first || is_newer == (recipe()->release_order == HS_PICK_NEWEST))
             first = each;
+    }
     if (first)
         first->held_since = 0;
     return first;
@@ -142,8 +155,8 @@ static hs_runner *soonest_sleeper(void) {
     return soonest;
 }
 
-static hs_move pick_other(void) {
-    hs_runner *next = best_free(recipe()->order);
+static hs_move pick_other(hs_pick_order order) {
+    hs_runner *next = best_free(order);
     hs_runner *sleeper = strategy()->early_timers_left > 0 && (!next || one_in(8)) ? soonest_sleeper() : NULL;
     if (!sleeper)
         return (hs_move){HS_ACTION_RUN, next ?: release_one()};
@@ -166,10 +179,14 @@ static hs_move preempt(hs_runner *self, const hs_position *at, const hs_access *
         return (hs_move){HS_ACTION_DEFAULT};
     if (trapped && recipe()->stall_ns > 0 && recipe()->stall_ns <= hs_the_world->schedule->early_ns_left)
         return (hs_move){HS_ACTION_STALL, .stall_ns = recipe()->stall_ns};
+    /* If all the others are held, this one is the last to be, and so the first to go on. */
+    if (trapped && recipe()->release_order == HS_PICK_NEWEST && !best_free(HS_PICK_LONGEST_WAITING) &&
+        !TAILQ_EMPTY(&hs_the_world->schedule->queue))
+        return (hs_move){HS_ACTION_DEFAULT};
     strategy()->early_timers_left = recipe()->early_timers;
     hs_move move = {HS_ACTION_RUN, favourite()};
     if (!move.target)
-        move = pick_other();
+        move = pick_other(recipe()->opening_count > 0 ? HS_PICK_AT_RANDOM : recipe()->order);
     if (!move.target)
         return move;
     if (trapped) {
@@ -210,7 +227,7 @@ hs_move hs_strategy_move(hs_runner *self, const hs_position *at, const hs_access
     case HS_PLACE_SLICE:
         return after_slice(self);
     default:
-        return pick_other();
+        return pick_other(recipe()->order);
     }
 }
 

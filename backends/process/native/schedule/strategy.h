@@ -7,8 +7,8 @@
 
 void hs_strategy_begin(const hs_recipe *recipe);
 
-/* The recipe, less the traps that caught nobody. */
-hs_recipe hs_strategy_used(void);
+/* A recipe that takes this trial's course, at least up to its first choice_count choices. */
+hs_recipe hs_strategy_used(size_t choice_count);
 
 /* Whether there is a strategy, and it has choices left to make. */
 bool hs_strategy_is_active(void);
