@@ -4,8 +4,9 @@
  * A call that no rule names fails with ENOSYS, so that libraries fall back to an older one. Left out on
  * purpose: setsid and setpgid, since a child's process group is how it is found and killed; mount, unshare,
  * setns, ptrace, io_uring, keyrings, bpf, System V and POSIX IPC; and clone3 and openat2, whose flags a
- * filter cannot see. */
+ * filter cannot see. Hermit's filter alone allows some of these. */
 #include <fcntl.h>
+#include <linux/perf_event.h>
 #include <sched.h>
 #include <seccomp.h>
 #include <stdio.h>
@@ -106,6 +107,11 @@ static void refuse_open(uint64_t mask, uint64_t flags) {
     refuse_if("openat", EACCES, bits_are(2, mask, flags));
 }
 
+static void allow_socket(const char *call, uint32_t family, uint32_t type) {
+    const uint64_t type_bits = UINT32_MAX & ~(uint32_t)(SOCK_CLOEXEC | SOCK_NONBLOCK);
+    add(SCMP_ACT_ALLOW, call, 2, (struct scmp_arg_cmp[]){int_is(0, family), bits_are(1, type_bits, type)});
+}
+
 static void allow_common(void) {
     allow(harmless);
     allow_if("clone", bits_are(0,
@@ -115,11 +121,8 @@ static void allow_common(void) {
     allow_if("prlimit64", int_is(0, 0));
 
     /* A connected stream is the one kind of socket that can never be aimed elsewhere. */
-    const uint64_t type_bits = UINT32_MAX & ~(uint32_t)(SOCK_CLOEXEC | SOCK_NONBLOCK);
-    add(SCMP_ACT_ALLOW, "socketpair", 2,
-        (struct scmp_arg_cmp[]){int_is(0, AF_UNIX), bits_are(1, type_bits, SOCK_STREAM)});
+    allow_socket("socketpair", AF_UNIX, SOCK_STREAM);
     allow_if("sendto", SCMP_A4(SCMP_CMP_EQ, 0));
-    refuse("socket connect bind", EACCES);
 
     /* Not F_SETOWN, which sends signals, nor F_SETLEASE, which stalls the host's own opens. */
     static const uint32_t commands[] = {F_DUPFD,     F_DUPFD_CLOEXEC, F_GETFD,     F_SETFD,     F_GETFL,
@@ -141,15 +144,60 @@ static void allow_common(void) {
     refuse_if("ioctl", ENOTTY, int_is(1, TIOCGWINSZ));
 }
 
-static void namespaced(void) {
-    allow_common();
+static void allow_within_namespaces(void) {
     allow(change_folders);
     allow(change_attributes);
     allow("open openat sched_setaffinity process_vm_readv process_vm_writev");
 }
 
+static void refuse_sockets(void) {
+    refuse("socket connect bind", EACCES);
+}
+
+static void namespaced(void) {
+    allow_common();
+    allow_within_namespaces();
+    refuse_sockets();
+}
+
+/* A call that is refused here never reaches Hermit, which would have made it deterministic. */
+static void allow_hermit_guest(void) {
+    allow("setsid setpgid sendmsg sendmmsg recvmmsg sendto listen accept accept4 getsockname getpeername "
+          "setsockopt bind connect splice tee vmsplice sync_file_range readahead mknod mknodat chown fchown "
+          "lchown fchownat getxattr lgetxattr fgetxattr listxattr llistxattr flistxattr inotify_init "
+          "inotify_init1 inotify_add_watch inotify_rm_watch setuid setgid setreuid setregid setresuid "
+          "setresgid setgroups setpriority sched_setparam sched_setscheduler get_robust_list prlimit64");
+
+    /* The job's network has no way out. A Unix socket could be aimed at one of the host's in the view. */
+    static const uint32_t families[] = {AF_INET, AF_INET6};
+    for (size_t i = 0; i < HS_COUNT(families); i++) {
+        allow_socket("socket", families[i], SOCK_STREAM);
+        allow_socket("socket", families[i], SOCK_DGRAM);
+    }
+    allow_socket("socketpair", AF_UNIX, SOCK_SEQPACKET);
+    refuse_if("socket", EACCES, int_is(0, AF_UNIX));
+}
+
+static void hermit(void) {
+    allow_common();
+    allow_within_namespaces();
+    allow_hermit_guest();
+    allow("clone clone3 unshare mount sethostname setdomainname ptrace");
+
+    /* Counters of one thread, never of a whole CPU, and the signal that says when one has run out. */
+    allow_if("perf_event_open", int_is(2, UINT32_MAX));
+    static const uint32_t commands[] = {F_SETOWN_EX, F_SETSIG, F_SETPIPE_SZ};
+    allow_each_of("fcntl", 1, commands, HS_COUNT(commands));
+    static const uint32_t requests[] = {
+        PERF_EVENT_IOC_ENABLE, PERF_EVENT_IOC_DISABLE, PERF_EVENT_IOC_REFRESH, PERF_EVENT_IOC_RESET,
+        PERF_EVENT_IOC_PERIOD, PERF_EVENT_IOC_ID,      SIOCGIFFLAGS,           SIOCSIFFLAGS,
+    };
+    allow_each_of("ioctl", 1, requests, HS_COUNT(requests));
+}
+
 static void allow_common_without_namespaces(void) {
     allow_common();
+    refuse_sockets();
     refuse(change_attributes, EPERM);
     allow_if("sched_setaffinity", int_is(0, 0));
 }
@@ -189,6 +237,7 @@ static const struct {
     void (*add_rules)(void);
     uint32_t otherwise;
 } filters[HS_FILTER_COUNT] = {
+    [HS_FILTER_HERMIT] = {hermit, SCMP_ACT_ERRNO(ENOSYS)},
     [HS_FILTER_NAMESPACED] = {namespaced, SCMP_ACT_ERRNO(ENOSYS)},
     [HS_FILTER_NO_NAMESPACES] = {no_namespaces, SCMP_ACT_ERRNO(ENOSYS)},
     [HS_FILTER_READ_ONLY] = {read_only, SCMP_ACT_ERRNO(ENOSYS)},

@@ -15,6 +15,7 @@
 #include "backends/confine/filter.h"
 #include "backends/confine/landlock.h"
 #include "backends/confine/namespaces.h"
+#include "backends/confine/nesting.h"
 #include "protocol/base/containers.h"
 #include "protocol/base/fd.h"
 #include "protocol/base/path.h"
@@ -98,8 +99,9 @@ static int drop_capabilities(hs_error *err) {
     struct __user_cap_data_struct held[_LINUX_CAPABILITY_U32S_3] = {0}, kept[_LINUX_CAPABILITY_U32S_3] = {0};
     if (syscall(SYS_capget, &header, held) < 0)
         return hs_error_set(err, -errno, "read capabilities");
-    kept[0].permitted = kept[0].effective =
-        held[0].permitted & (CAP_TO_MASK(CAP_DAC_READ_SEARCH) | CAP_TO_MASK(CAP_DAC_OVERRIDE));
+    if (geteuid() == 0)
+        kept[0].permitted = kept[0].effective =
+            held[0].permitted & (CAP_TO_MASK(CAP_DAC_READ_SEARCH) | CAP_TO_MASK(CAP_DAC_OVERRIDE));
     if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 || syscall(SYS_capset, &header, kept) < 0)
         return hs_error_set(err, -errno, "drop privileges");
     return 0;
@@ -107,7 +109,7 @@ static int drop_capabilities(hs_error *err) {
 
 static int load_filters(const hs_terms *terms, hs_profile profile, hs_error *err) {
     if (terms->namespaces)
-        return hs_filter_load(HS_FILTER_NAMESPACED, 0, err);
+        return hs_filter_load(profile == HS_PROFILE_HERMIT ? HS_FILTER_HERMIT : HS_FILTER_NAMESPACED, 0, err);
     if (terms->landlock_abi < HS_LANDLOCK_ABI_SIGNALS) {
         int r = profile == HS_PROFILE_ENGINE ? hs_filter_load(HS_FILTER_SIGNAL_ALL_BUT, getppid(), err)
                                              : hs_filter_load(HS_FILTER_SIGNAL_ONLY, getpid(), err);
@@ -120,6 +122,10 @@ static int load_filters(const hs_terms *terms, hs_profile profile, hs_error *err
 
 static int confine_self(const hs_confined *self, const hs_terms *terms, const hs_confine_options *options,
                         hs_error *err) {
+    bool nests = options->profile == HS_PROFILE_HERMIT;
+    HS_ASSERT(terms->namespaces || !nests);
+    if (nests && hs_nesting_make_safe(err) < 0) /* first, since a change of user undoes what follows */
+        return hs_error_code(err->code);
     if (setpgid(0, 0) < 0 || prctl(PR_SET_PDEATHSIG, SIGKILL) < 0)
         return hs_error_set(err, -errno, "start a process group");
     /* Dumpable, so that the keeper can measure it; but not if another executor could then read it. */
@@ -134,12 +140,12 @@ static int confine_self(const hs_confined *self, const hs_terms *terms, const hs
     if (r == 0)
         r = arrange_descriptors(options, err);
     if (r == 0 && terms->namespaces)
-        r = hs_namespaces_mount_proc(err);
+        r = hs_namespaces_mount_proc(nests, err);
     if (r == 0 && terms->namespaces && !options->scratch)
-        r = hs_namespaces_mount_scratch(terms, err);
+        r = hs_namespaces_mount_scratch(terms, nests, err);
     if (r == 0)
         r = drop_capabilities(err);
-    if (r == 0 && terms->landlock_abi > 0)
+    if (r == 0 && terms->landlock_abi > 0 && !nests)
         r = hs_landlock_restrict(terms, scratch, err);
     if (r == 0 && terms->seccomp)
         r = load_filters(terms, options->profile, err);

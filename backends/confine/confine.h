@@ -13,6 +13,7 @@
 typedef enum hs_profile {
     HS_PROFILE_SIM,      /* may write in $TMPDIR, which is its own and goes with it */
     HS_PROFILE_ENGINE,   /* likewise, and may signal its children at every level of the sandbox */
+    HS_PROFILE_HERMIT,   /* may also trace, mount and make namespaces; needs terms.namespaces */
     HS_PROFILE_COMPILER, /* may write in options.scratch, which is also its $TMPDIR */
 } hs_profile;
 

@@ -8,7 +8,8 @@
 #include "protocol/base/error.h"
 
 typedef enum hs_filter {
-    /* Allow lists. The fewer other layers there are, the less is on them. */
+    /* Allow lists. After Hermit's, the fewer other layers there are, the less is on them. */
+    HS_FILTER_HERMIT,
     HS_FILTER_NAMESPACED,
     HS_FILTER_NO_NAMESPACES,
     HS_FILTER_READ_ONLY,

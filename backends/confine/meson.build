@@ -8,7 +8,7 @@ filter_programs = custom_target('filter_programs',
 )
 confine_dep = declare_dependency(
   link_with: static_library('confine',
-    'confine.c', 'filter.c', 'landlock.c', 'namespaces.c', 'terms.c', filter_programs,
+    'confine.c', 'filter.c', 'landlock.c', 'namespaces.c', 'nesting.c', 'terms.c', filter_programs,
     dependencies: base_dep,
   ),
   dependencies: base_dep,

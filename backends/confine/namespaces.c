@@ -63,10 +63,10 @@ void hs_init_done(hs_init *init) {
     *init = (hs_init){0};
 }
 
-int hs_namespaces_mount_proc(hs_error *err) {
-    /* Read-only, since root needs no capability to write /proc/sys. */
-    if (unshare(CLONE_NEWNS) < 0 ||
-        mount("proc", "/proc", "proc", MS_RDONLY | MS_NOSUID | MS_NODEV | MS_NOEXEC, NULL) < 0)
+int hs_namespaces_mount_proc(bool nests, hs_error *err) {
+    /* Read-only if it can be, since root needs no capability to write /proc/sys. */
+    unsigned long flags = MS_NOSUID | MS_NODEV | MS_NOEXEC | (nests ? 0 : MS_RDONLY);
+    if (unshare(CLONE_NEWNS) < 0 || mount("proc", "/proc", "proc", flags, NULL) < 0)
         return hs_error_set(err, -errno, "mount a private /proc");
     return 0;
 }
@@ -104,9 +104,12 @@ static bool is_the_hosts(const char *folder) {
     return stat("/", &root) < 0 || stat(folder, &status) < 0 || status.st_dev != root.st_dev;
 }
 
-int hs_namespaces_mount_scratch(const hs_terms *terms, hs_error *err) {
+int hs_namespaces_mount_scratch(const hs_terms *terms, bool nests, hs_error *err) {
+    /* Hermit remounts a file from here without these flags, which the kernel would refuse. They only repeat
+     * what no_new_privs and the user namespace ensure. */
+    unsigned long flags = nests ? 0 : MS_NOSUID | MS_NODEV;
     HS_AUTO_FREE char *options = hs_format(HS_SCRATCH_OPTIONS, terms->scratch_bytes_max);
-    if (mount("tmpfs", terms->scratch, "tmpfs", MS_NOSUID | MS_NODEV, options) < 0)
+    if (mount("tmpfs", terms->scratch, "tmpfs", flags, options) < 0)
         return hs_error_set(err, -errno, "mount a private scratch folder");
 
     static const char *const folders[] = {"/tmp", "/dev/shm"};

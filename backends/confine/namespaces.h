@@ -18,8 +18,9 @@ pid_t hs_namespaces_fork(hs_init *init);
 /* Kills everything in the namespace. Reap the child first. */
 void hs_init_done(hs_init *init);
 
-/* In the child: a /proc that shows only its own processes. */
-int hs_namespaces_mount_proc(hs_error *err);
+/* In the child: a /proc that shows only its own processes. nests is for a child that makes
+ * namespaces of its own, and has been through hs_nesting_make_safe. */
+int hs_namespaces_mount_proc(bool nests, hs_error *err);
 
 /* Then an empty scratch folder of its own, which also holds its /tmp and /dev/shm. */
-int hs_namespaces_mount_scratch(const hs_terms *terms, hs_error *err);
+int hs_namespaces_mount_scratch(const hs_terms *terms, bool nests, hs_error *err);

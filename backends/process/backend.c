@@ -138,7 +138,7 @@ static const char *diagnose(const char *first, const char *second) {
            "over the engine's memory, or the engine has a bug";
 }
 
-static void check_host(json_object *checks) {
+static void check_host(const hs_job *job, json_object *checks) {
     hs_error err;
     bool ok = hs_cpuid_init(&err) == 0;
     json_object *row = hs_push(checks, hs_new_object());
@@ -153,6 +153,7 @@ static void check_host(json_object *checks) {
 const hs_backend_ops hs_native_backend = {
     .name = "native",
     .step_noun = "preemption",
+    .profile = HS_PROFILE_ENGINE,
     .rules_version = HS_NATIVE_RULES_VERSION,
     .default_max_trials = 20000,
     .generation_trials = 2048,

@@ -1,11 +1,13 @@
 # SPDX-License-Identifier: Apache-2.0
 violation_dep = declare_dependency(link_with: static_library('violation', 'violation.c', dependencies: base_dep))
+inputs_dep = declare_dependency(link_with: static_library('inputs', 'inputs.c', dependencies: bundle_dep))
+subdir('hermit')
 
 process_dep = []
 if native_engine
   subdir('native')
-  process_lib = static_library('process', 'backend.c', 'inputs.c', 'learning.c', 'native/cpu/cpuid.c',
-    dependencies: [bundle_dep, channel_dep],
+  process_lib = static_library('process', 'backend.c', 'learning.c', 'native/cpu/cpuid.c',
+    dependencies: [bundle_dep, channel_dep, inputs_dep],
   )
   process_dep = declare_dependency(link_with: process_lib)
 endif

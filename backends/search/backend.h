@@ -3,6 +3,7 @@
  * never loads or runs the user's code, and distrusts whatever came from an executor. */
 #pragma once
 
+#include "backends/confine/confine.h"
 #include "backends/search/channel.h"
 #include "protocol/job/job.h"
 
@@ -27,10 +28,12 @@ typedef struct hs_casualty {
 
 struct hs_backend_ops {
     const char *name;       /* in bundles and reports: "sim", "native" */
-    const char *step_noun;  /* what a report calls one choice: "step", "preemption" */
+    const char *step_noun;  /* what a report calls one choice: "step"; NULL if a trial has only its seed */
+    hs_profile profile;     /* of its executors */
     uint64_t rules_version; /* of how choices are counted and named; recorded in bundles */
     uint64_t default_max_trials;
     uint64_t generation_trials; /* the most that run between two rounds of learning */
+    bool one_trial_each;        /* an executor cannot undo a trial, so it never gets a second */
     bool has_baseline;          /* trial 0 takes no choices: the default schedule */
     uint64_t shorter_attempts;  /* how often HS_STEER_SHORTER may miss in a row; 0 if it is not offered */
 
@@ -65,6 +68,9 @@ struct hs_backend_ops {
     /* Optional: the likely source of a divergence, given the first events that differ. */
     const char *(*diagnose)(const char *first, const char *second);
 
+    /* Optional: whether an explained violation is the one in the job's bundle, which has no identity. */
+    bool (*recognizes)(hs_backend *backend, const hs_trial_result *result);
+
     /* Optional: adds this backend's rows to the "checks" of a host job. */
-    void (*check_host)(json_object *checks);
+    void (*check_host)(const hs_job *job, json_object *checks);
 };

@@ -145,7 +145,7 @@ static void post(hs_crew *crew, seat *place) {
     place->limits_before = crew->limits;
     place->output_before = 0;
     note_movement(crew, place);
-    hs_executor_post(place->executor, requests, place->end - place->next);
+    hs_executor_post(place->executor, requests, backend->ops->one_trial_each ? 1 : place->end - place->next);
 }
 
 /* Another executor pays only once the work so far has cost more than starting one. */
@@ -249,7 +249,7 @@ static void attend(hs_crew *crew, seat *place, const struct pollfd *watches) {
         trials++;
     }
     time_batch(crew, place, HS_MAX(trials, 1));
-    if (!place->executor->process)
+    if (!place->executor->process || crew->run->backend->ops->one_trial_each)
         hs_executor_free(HS_TAKE(place->executor));
     post(crew, place);
 }

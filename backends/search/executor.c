@@ -46,7 +46,7 @@ static int spawn(hs_executor *executor, hs_error *err) {
         [HS_EXECUTOR_FD_BOARD] = executor->dispatch.fd,
     };
     hs_confine_options options = {
-        .profile = executor->run->job->target->kind == HS_TARGET_PROCESS ? HS_PROFILE_ENGINE : HS_PROFILE_SIM,
+        .profile = executor->run->backend->ops->profile,
         .fds = fds,
         .fd_count = HS_COUNT(fds),
     };

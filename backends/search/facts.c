@@ -23,17 +23,6 @@ static bool set_file_digest(json_object *facts, const char *name, const char *pa
     return true;
 }
 
-/* Joins an array of strings. The caller frees the text. */
-static char *join(char *const *texts, char separator) {
-    HS_AUTO_ARRAY char *joined = NULL;
-    HS_FOREACH(text, texts) {
-        if (text > texts)
-            arrput(joined, separator);
-        HS_APPEND(joined, *text, strlen(*text));
-    }
-    return hs_strndup(joined ?: "", arrlenu(joined));
-}
-
 static void add_cpu_flags(json_object *facts, char *line) {
     HS_CLEANUP(hs_pairs_freep) hs_pair *sorted = NULL;
     for (char *rest = NULL, *flag = strtok_r(line, " ", &rest); flag; flag = strtok_r(NULL, " ", &rest))
@@ -41,7 +30,7 @@ static void add_cpu_flags(json_object *facts, char *line) {
     HS_AUTO_ARRAY char **flags = NULL;
     HS_FOREACH(flag, sorted)
         arrput(flags, flag->name);
-    HS_AUTO_FREE char *text = join(flags, ' ');
+    HS_AUTO_FREE char *text = hs_text_join(flags, " ");
     set_digest(facts, "host.cpu_flags.sha256", text, strlen(text));
 }
 
@@ -104,7 +93,7 @@ static void add_variables(const hs_job *job, json_object *facts) {
             arrput(allowlisted, '\n');
         }
     }
-    HS_AUTO_FREE char *joined = join(names, ',');
+    HS_AUTO_FREE char *joined = hs_text_join(names, ",");
     hs_set_text(facts, "env.guest.names", joined);
     set_digest(facts, "env.guest.allowlisted.sha256", allowlisted, arrlenu(allowlisted));
 }
@@ -148,11 +137,15 @@ static void note_change(hs_changes *changes, const hs_pair *recorded, const char
     hs_push(changes->sentences, hs_new_text(line));
 }
 
+static bool is_of_environment(const char *name) {
+    return hs_text_after(name, "host.") || hs_text_after(name, "env.") || hs_text_after(name, "hermit.");
+}
+
 hs_changes hs_facts_compare(json_object *facts, const hs_bundle *bundle) {
     hs_changes changes = {.sentences = hs_new_array(), .program_unknown = true};
     HS_FOREACH(recorded, bundle->params) {
         bool of_program = hs_text_after(recorded->name, "target.");
-        if (!of_program && !hs_text_after(recorded->name, "host.") && !hs_text_after(recorded->name, "env."))
+        if (!of_program && !is_of_environment(recorded->name))
             continue;
         changes.program_unknown &= !of_program;
         const char *now = hs_get_text(facts, recorded->name, NULL);

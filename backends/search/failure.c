@@ -105,7 +105,7 @@ static void set_message(const hs_run *run, const hs_finding *finding, json_objec
     hs_set_bool(failure, "baseline", baseline);
     if (baseline)
         hs_set_format(failure, "message", "fails with no preemption: %s", message);
-    else if (finding->shrinking == HS_SHRINKING_NOT_TRIED)
+    else if (finding->shrinking == HS_SHRINKING_NOT_TRIED || !run->backend->ops->step_noun)
         hs_set_text(failure, "message", message);
     else
         hs_set_format(failure, "message", "%s; shrunk from %zu to %zu %s%s", message,

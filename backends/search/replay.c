@@ -106,6 +106,9 @@ static void summarize_failure(replay *self, const char *if_same) {
 /* The bundle's own failure has been seen twice by now. Another has yet to be confirmed. */
 static bool report_violation(replay *self) {
     hs_run *run = self->run;
+    const hs_backend_ops *ops = run->backend->ops;
+    if (!self->identity && ops->recognizes && !ops->recognizes(run->backend, &self->result))
+        self->identity = ""; /* whatever it was, no failure of ours has this one */
     HS_CLEANUP(hs_finding_done) hs_finding finding = {0};
     if (is_recorded_failure(self, self->result.identity)) {
         if (self->trace_hash && self->trace_hash != self->result.trace_hash && !self->changes.program)

@@ -16,6 +16,7 @@ typedef enum hs_option_id {
     HS_OPTION_CPUS,
     HS_OPTION_DB,
     HS_OPTION_DETACH,
+    HS_OPTION_ENGINE,
     HS_OPTION_ENV,
     HS_OPTION_EXACT,
     HS_OPTION_FORMAT,

@@ -8,7 +8,7 @@
 /* What stands in the way of backend, which may be NULL for any, or NULL if nothing does. The names of
  * a backend's own checks start with its name. */
 static const char *find_obstacle(json_object *checks, const char *backend) {
-    if (backend && !hs_text_is(backend, "sim") && !hs_text_is(backend, "native"))
+    if (hs_text_is(backend, "wasm"))
         return "this build has no such backend";
     HS_VALUE_FOREACH(check, checks) {
         bool is_its_own = backend && hs_text_after(hs_get_text(check, "name", ""), backend);
@@ -18,15 +18,23 @@ static const char *find_obstacle(json_object *checks, const char *backend) {
     return NULL;
 }
 
+/* Either engine will do for testing programs. */
+static const char *pick_engine(json_object *checks) {
+    return find_obstacle(checks, "native") && !find_obstacle(checks, "hermit") ? "hermit" : "native";
+}
+
 static int check_host(hs_session *session, const char *backend, hs_error *err) {
     HS_AUTO_VALUE json_object *outcome = NULL;
-    int code = hs_session_judge(session, HS_METHOD_HOST_CHECK, NULL, &outcome, err);
+    HS_AUTO_VALUE json_object *request = hs_new_object();
+    int code = hs_session_judge(session, HS_METHOD_HOST_CHECK, request, &outcome, err);
     if (!outcome)
         return code;
     hs_printer *out = &session->out;
     hs_report_warnings(out, outcome);
     hs_report_checks(out, hs_get(outcome, "checks"));
 
+    if (hs_text_is(backend, "auto"))
+        backend = pick_engine(hs_get(outcome, "checks"));
     const char *obstacle = find_obstacle(hs_get(outcome, "checks"), backend);
     hs_print(out, HS_PLAIN, "result: ");
     if (obstacle) {
@@ -61,11 +69,12 @@ static int check_targets(hs_session *session, hs_error *err) {
 int hs_command_doctor(hs_session *session, hs_error *err) {
     const hs_args *args = &session->args;
     const char *backend =
-        hs_args_has(args, HS_OPTION_PROCESS_BACKEND) ? "native" : hs_args_text(args, HS_OPTION_BACKEND);
+        hs_args_has(args, HS_OPTION_PROCESS_BACKEND) ? "auto" : hs_args_text(args, HS_OPTION_BACKEND);
     if (!args->operands && !args->guest)
         return check_host(session, backend, err);
-    if (backend)
+    if (hs_args_has(args, HS_OPTION_PROCESS_BACKEND) || hs_text_is(backend, "sim") ||
+        hs_text_is(backend, "wasm"))
         return hs_error_say(err, -EINVAL,
-                            "--backend and --process-backend check the host, and take no target");
+                            "--process-backend and --backend sim or wasm check the host, and take no target");
     return check_targets(session, err);
 }

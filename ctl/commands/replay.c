@@ -59,6 +59,9 @@ int hs_command_replay(hs_session *session, hs_error *err) {
                   hs_request_name(request), bundle->seed);
     HS_AUTO_VALUE json_object *outcome = NULL;
     int code = hs_session_judge(session, HS_METHOD_BUNDLES_REPLAY, request, &outcome, err);
+    HS_AUTO_FREE char *hint = hs_request_native_hint(session, request, outcome);
+    if (hint) /* first, since scripts read the last line */
+        hs_report_native_hint(&session->out, hint);
     if (outcome)
         hs_report_replay(&session->out, outcome);
     return code;

@@ -64,7 +64,8 @@ static void tell_how_to_replay(const tester *t, const char *target, json_object 
     hs_print_line(out, HS_BOLD, "%s", hint);
 }
 
-static hs_exit report(const tester *t, const char *target, json_object *outcome) {
+static hs_exit report(const tester *t, json_object *request, json_object *outcome) {
+    const char *target = hs_request_name(request);
     json_object *failure = hs_get(outcome, "failure");
     bool has_bundle = hs_get(failure, "bundle");
     hs_error why_not = {0};
@@ -74,6 +75,9 @@ static hs_exit report(const tester *t, const char *target, json_object *outcome)
         hs_report_search(&t->session->out, target, outcome, t->is_first);
     if (has_bundle)
         tell_how_to_replay(t, target, failure, path, &why_not);
+    HS_AUTO_FREE char *hint = hs_request_native_hint(t->session, request, outcome);
+    if (hint)
+        hs_report_native_hint(begin_remark(t, target), hint);
     return hs_outcome_exit(outcome);
 }
 
@@ -106,7 +110,7 @@ static int test_target(const tester *t, json_object *request, hs_error *err) {
         hs_set_text(row, "run_id", id);
         hs_set(row, "outcome", json_object_get(outcome));
     }
-    return (int)(detach ? report_detached(t, target, id) : report(t, target, outcome));
+    return (int)(detach ? report_detached(t, target, id) : report(t, request, outcome));
 }
 
 int hs_command_test(hs_session *session, hs_error *err) {

@@ -111,7 +111,9 @@ static void print_output(hs_printer *out, json_object *failure, const char *stre
 void hs_report_story(hs_printer *out, json_object *failure) {
     json_object *steps = hs_get(failure, "steps");
     hs_print_line(out, HS_BOLD, "  %s", hs_get_text(failure, "message", ""));
-    if (!hs_get_bool(failure, "baseline") || hs_value_length(steps) > 0)
+    bool has_no_trace =
+        hs_get_bool(failure, "baseline") || hs_text_is(hs_get_text(failure, "backend", ""), "hermit");
+    if (!has_no_trace || hs_value_length(steps) > 0)
         print_steps(out, steps);
     hs_report_threads(out, failure);
     print_output(out, failure, "stdout");

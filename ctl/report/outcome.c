@@ -140,6 +140,11 @@ void hs_report_search(hs_printer *out, const char *target, json_object *outcome,
     hs_report_bundle(out, failure);
 }
 
+void hs_report_native_hint(hs_printer *out, const char *command) {
+    hs_print(out, HS_PLAIN, "shrink and explain it with: ");
+    hs_print_line(out, HS_BOLD, "%s", command);
+}
+
 void hs_report_replay(hs_printer *out, json_object *outcome) {
     HS_VALUE_FOREACH(change, hs_get(outcome, "changes"))
         hs_print_warning(out, "environment differs: %s", hs_value_text(change) ?: "");

@@ -31,3 +31,6 @@ void hs_report_failed(hs_printer *out, const char *target, json_object *failure)
 void hs_report_replay(hs_printer *out, json_object *outcome);
 void hs_report_doctor(hs_printer *out, const char *target, json_object *outcome);
 void hs_report_checks(hs_printer *out, json_object *checks);
+
+/* For a failure that Hermit found. */
+void hs_report_native_hint(hs_printer *out, const char *command);

@@ -8,6 +8,7 @@
 #include "ctl/report/words.h"
 #include "protocol/base/containers.h"
 #include "protocol/base/text.h"
+#include "protocol/job/job.h"
 
 static volatile sig_atomic_t job_is_running;
 static volatile sig_atomic_t interrupts;
@@ -110,6 +111,18 @@ static void on_event(void *context, const char *event, json_object *data) {
         hs_progress_clear(&w->progress);
 }
 
+/* A caller without the adhoc right gets the daemon's own Hermit. */
+static int offer_hermit(hs_session *session, json_object *params, hs_error *err) {
+    HS_AUTO_FREE char *hermit = hs_find_hermit(session->project);
+    if (!hermit)
+        return 0;
+    (void)hs_print_flush(&session->out);
+    int r = open_client(session, false, err);
+    if (r == 0 && hs_get_bool(hs_client_hello(session->client), "adhoc"))
+        hs_set_text(params, "hermit", hermit);
+    return r;
+}
+
 int hs_session_run(hs_session *session, hs_method_id method, json_object *params, json_object **ret,
                    hs_error *err) {
     watcher w = {
@@ -124,7 +137,7 @@ int hs_session_run(hs_session *session, hs_method_id method, json_object *params
         .context = &w,
         .interrupts = &cancellations,
     };
-    int r = call_daemon(session, &call, ret, err);
+    int r = offer_hermit(session, params, err) ?: call_daemon(session, &call, ret, err);
     hs_progress_clear(&w.progress);
     return r;
 }

@@ -34,7 +34,8 @@ int hs_session_call(hs_session *session, hs_method_id method, json_object *param
 int hs_session_fetch(hs_session *session, hs_method_id method, const char *key, const char *value,
                      json_object **ret, hs_error *err);
 
-/* For a method that runs a job: shows its progress and passes its output through. */
+/* For a method that runs a job: adds the caller's Hermit to params, shows the job's progress and passes
+ * its output through. */
 int hs_session_run(hs_session *session, hs_method_id method, json_object *params, json_object **ret,
                    hs_error *err);
 

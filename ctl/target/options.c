@@ -21,6 +21,9 @@ json_object *hs_options_new_request(const hs_args *args) {
     if (json_object_object_length(budget) > 0)
         hs_set(request, "budget", HS_TAKE(budget));
     set_number(request, "jobs", args, HS_OPTION_JOBS);
+    const char *engine = hs_args_text(args, HS_OPTION_ENGINE) ?: hs_args_text(args, HS_OPTION_BACKEND);
+    if (engine)
+        hs_set_text(request, "backend", engine);
     return request;
 }
 
@@ -81,6 +84,19 @@ int hs_options_apply_to_definition(const hs_args *args, json_object *definition,
             if (mappings[i].put(definition, mappings[i].key, *value, err) < 0)
                 return hs_error_prefix(err, "--%s", hs_options[mappings[i].id].name);
     return 0;
+}
+
+void hs_options_repeat(const hs_args *args, json_object *words) {
+    for (size_t i = 0; i < HS_COUNT(mappings); i++) {
+        const hs_option *option = &hs_options[mappings[i].id];
+        HS_FOREACH(value, args->values[mappings[i].id]) {
+            HS_AUTO_FREE char *name = hs_format("--%s", option->name);
+            hs_push(words, hs_new_text(name));
+            if (option->value)
+                hs_push(words,
+                        hs_new_bytes(*value, strcspn(*value, mappings[i].id == HS_OPTION_ENV ? "=" : "")));
+        }
+    }
 }
 
 const char *hs_options_first_for_definition(const hs_args *args) {

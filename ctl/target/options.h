@@ -12,3 +12,6 @@ int hs_options_apply_to_definition(const hs_args *args, json_object *definition,
 
 /* The name of a given option that needs a definition, or NULL. */
 const char *hs_options_first_for_definition(const hs_args *args);
+
+/* Adds the options that change a definition to the words of another command. --env loses its value. */
+void hs_options_repeat(const hs_args *args, json_object *words);

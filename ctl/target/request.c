@@ -4,6 +4,7 @@
 
 #include <unistd.h>
 
+#include "ctl/report/words.h"
 #include "ctl/target/adhoc.h"
 #include "ctl/target/options.h"
 #include "protocol/base/containers.h"
@@ -44,6 +45,23 @@ int hs_request_list_targets(hs_session *session, json_object **ret, hs_error *er
 
 const char *hs_request_name(json_object *request) {
     return hs_get_text(request, "target", hs_get_text(hs_get(request, "definition"), "name", "?"));
+}
+
+char *hs_request_native_hint(const hs_session *session, json_object *request, json_object *outcome) {
+    if (!hs_text_is(hs_get_text(hs_get(outcome, "failure"), "backend", NULL), "hermit"))
+        return NULL;
+    json_object *definition = hs_get(request, "definition");
+    HS_AUTO_VALUE json_object *words = hs_new_array();
+    hs_options_repeat(&session->args, words);
+    if (hs_get_bool(definition, "ad_hoc")) {
+        hs_push(words, hs_new_text("--"));
+        HS_VALUE_FOREACH(word, hs_get(definition, "command"))
+            hs_push(words, json_object_get(word));
+    } else {
+        hs_push(words, hs_new_text(hs_request_name(request)));
+    }
+    HS_AUTO_FREE char *start = hs_session_hint(session, "test", NULL), *rest = hs_shell_words(words);
+    return hs_format("%s --backend native %s", start, rest);
 }
 
 int hs_request_for_definition(const hs_session *session, json_object *definition, json_object **ret,

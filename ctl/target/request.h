@@ -19,3 +19,7 @@ int hs_request_for_name(const hs_session *session, const char *name, json_object
 int hs_request_for_arguments(hs_session *session, json_object **ret, hs_error *err);
 
 const char *hs_request_name(json_object *request);
+
+/* The command that tests the same target under the native engine, if outcome is a failure that Hermit
+ * found, and otherwise NULL. The caller frees it. */
+char *hs_request_native_hint(const hs_session *session, json_object *request, json_object *outcome);

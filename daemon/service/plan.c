@@ -7,6 +7,7 @@
 #include "daemon/service/internal.h"
 #include "protocol/base/containers.h"
 #include "protocol/base/suggest.h"
+#include "protocol/base/text.h"
 #include "protocol/bundle/bundle.h"
 
 /* A seed that we pick fits a JavaScript number. */
@@ -77,6 +78,21 @@ static void settle_budget(hs_budget *budget, json_object *asked, const hs_budget
     settle_limit(&budget->wall_secs, "wall_secs", asked, cap->wall_secs, warnings);
 }
 
+/* Hermit's path comes from a caller with the adhoc right or from our own environment. A job that cannot
+ * need it has none, since the sandbox shows it to the job's trials. */
+static void settle_engine(hs_job *job, const char *asked) {
+    hs_target *target = job->target;
+    bool is_program = target && target->kind == HS_TARGET_PROCESS;
+    if (is_program && asked) {
+        free(target->backend);
+        target->backend = hs_strdup(asked);
+    }
+    if (target && (!is_program || (hs_text_is(target->backend, "native") && !job->bundle)))
+        free(HS_TAKE(job->hermit));
+    else if (!job->hermit)
+        job->hermit = hs_find_hermit("/");
+}
+
 int hs_plan_job(const hs_settings *settings, hs_job_mode mode, json_object *params, json_object *warnings,
                 hs_job **ret, hs_error *err) {
     HS_AUTO_VALUE json_object *value = hs_new_object();
@@ -84,8 +100,8 @@ int hs_plan_job(const hs_settings *settings, hs_job_mode mode, json_object *para
     hs_set_text(value, "mode", hs_job_mode_name(mode));
     if (mode == HS_JOB_SEARCH || mode == HS_JOB_EXEC)
         hs_set_u64(value, "seed", hs_get_u64(params, "seed", random_seed()));
-    static const char *const passed_on[] = {"project", "jobs", "bundle", "exact", "allow_environment_change",
-                                            "seeds",   "steps"};
+    static const char *const passed_on[] = {"project", "jobs",  "bundle", "exact", "allow_environment_change",
+                                            "seeds",   "steps", "hermit"};
     for (size_t i = 0; i < HS_COUNT(passed_on); i++)
         if (hs_get(params, passed_on[i]))
             hs_set(value, passed_on[i], json_object_get(hs_get(params, passed_on[i])));
@@ -95,6 +111,7 @@ int hs_plan_job(const hs_settings *settings, hs_job_mode mode, json_object *para
         return r;
     if (hs_job_from_value(value, ret, err) < 0)
         return err->code = -EINVAL;
+    settle_engine(*ret, hs_get_text(params, "backend", NULL));
     if ((*ret)->target)
         settle_budget(&(*ret)->target->budget, hs_get(params, "budget"), &settings->budget_cap, warnings);
     return 0;

@@ -5,7 +5,7 @@
 #include <errno.h>
 #include <utf8proc.h>
 
-#include "protocol/base/alloc.h"
+#include "protocol/base/containers.h"
 
 enum {
     REPLACEMENT_CHARACTER = 0xfffd,
@@ -66,6 +66,16 @@ const char *hs_text_after(const char *text, const char *prefix) {
 bool hs_text_ends_with(const char *text, const char *suffix) {
     size_t length = strlen(text), suffix_length = strlen(suffix);
     return length >= suffix_length && strcmp(text + length - suffix_length, suffix) == 0;
+}
+
+char *hs_text_join(char *const *texts, const char *separator) {
+    HS_AUTO_ARRAY char *joined = NULL;
+    HS_FOREACH(text, texts) {
+        if (text > texts)
+            HS_APPEND(joined, separator, strlen(separator));
+        HS_APPEND(joined, *text, strlen(*text));
+    }
+    return hs_strndup(joined ?: "", arrlenu(joined));
 }
 
 int hs_text_to_u64(const char *text, int base, uint64_t *ret) {

@@ -35,6 +35,9 @@ static inline bool hs_text_is(const char *a, const char *b) {
 const char *hs_text_after(const char *text, const char *prefix);
 bool hs_text_ends_with(const char *text, const char *suffix);
 
+/* Joins an array of strings. The caller frees the text. */
+char *hs_text_join(char *const *texts, const char *separator);
+
 /* Digits only, in base 10 or 16: no sign, space or prefix. -EINVAL or -ERANGE otherwise. */
 int hs_text_to_u64(const char *text, int base, uint64_t *ret);
 

@@ -17,10 +17,14 @@ static const hs_param budget_members[] = {
     {0},
 };
 
+#define HERMIT {"hermit", HS_PARAM_TEXT, "The absolute path of Hermit, in place of the daemon's", .adhoc = true}
+#define BACKEND {"backend", HS_PARAM_TEXT, "The engine for a program, in place of the target's", \
+    .choices = CHOICES("auto", "native", "hermit")}
 #define TARGET \
     {"target", HS_PARAM_TEXT, "The name of a configured target or a demo"}, \
     {"definition", HS_PARAM_MAP, "In place of a name, the keys of a target", .adhoc = true}, \
-    {"project", HS_PARAM_TEXT, "The absolute folder that a definition's paths start from", .adhoc = true}
+    {"project", HS_PARAM_TEXT, "The absolute folder that a definition's paths start from", .adhoc = true}, \
+    HERMIT
 #define SEED {"seed", HS_PARAM_U64, "The seed; random if absent"}
 #define BUDGET {"budget", HS_PARAM_MAP, "Limits that replace the target's", .members = budget_members}
 #define JOBS {"jobs", HS_PARAM_U64, "Trials at once; 0 for one on each core", .max = 1024}
@@ -42,13 +46,13 @@ const hs_method hs_methods[HS_METHOD_COUNT] = {
         {"when", HS_PARAM_TEXT, "At once, or when nobody is using it", .choices = CHOICES("now", "idle")})},
     [HS_METHOD_TARGETS_LIST] = {"targets.list", HS_ROLE_READ, "List the configured targets and the demos"},
     [HS_METHOD_TARGETS_DOCTOR] = {"targets.doctor", HS_ROLE_RUN, "Run seeds twice and compare", PARAMS(
-        TARGET,
+        TARGET, BACKEND,
         {"seeds", HS_PARAM_U64, "How many seeds", .min = 1, .max = 1000},
         {"steps", HS_PARAM_U64, "Steps for each seed of a model", .min = 1, .max = 100000})},
     [HS_METHOD_TARGETS_EXEC] = {"targets.exec", HS_ROLE_RUN, "Run one trial and stream its output", PARAMS(
-        TARGET, SEED)},
+        TARGET, BACKEND, SEED)},
     [HS_METHOD_RUNS_START] = {"runs.start", HS_ROLE_RUN, "Search a target for a failure", PARAMS(
-        TARGET, SEED, BUDGET, JOBS,
+        TARGET, BACKEND, SEED, BUDGET, JOBS,
         {"detach", HS_PARAM_BOOL, "Return once the run is stored, and let it outlive the connection"})},
     [HS_METHOD_RUNS_WATCH] = {"runs.watch", HS_ROLE_READ, "Follow a run to its end", PARAMS(RUN("id"))},
     [HS_METHOD_RUNS_CANCEL] = {"runs.cancel", HS_ROLE_RUN, "Cancel a run", PARAMS(RUN("id"))},
@@ -69,7 +73,7 @@ const hs_method hs_methods[HS_METHOD_COUNT] = {
         TARGET, BUDGET, JOBS,
         {"exact", HS_PARAM_BOOL, "Follow the recorded choices only, with no search near them"},
         {"allow_environment_change", HS_PARAM_BOOL, "Go on although the system's loader has changed"})},
-    [HS_METHOD_HOST_CHECK] = {"host.check", HS_ROLE_RUN, "Report what this host can do"},
+    [HS_METHOD_HOST_CHECK] = {"host.check", HS_ROLE_RUN, "Report what this host can do", PARAMS(HERMIT)},
 };
 /* clang-format on */
 

@@ -18,6 +18,7 @@ static const hs_key job_keys[] = {
     {HS_KEY(hs_job, project, HS_KEY_TEXT), .fallback_text = "/"},
     {HS_KEY(hs_job, seed, HS_KEY_NUMBER)},
     {HS_KEY(hs_job, jobs, HS_KEY_NUMBER)},
+    {HS_KEY(hs_job, hermit, HS_KEY_TEXT)},
     {HS_KEY(hs_job, bundle, HS_KEY_TEXT)},
     {HS_KEY(hs_job, exact, HS_KEY_BOOL)},
     {HS_KEY(hs_job, allow_environment_change, HS_KEY_BOOL)},
@@ -36,6 +37,8 @@ int hs_job_from_value(json_object *value, hs_job **ret, hs_error *err) {
         return hs_error_prefix(err, "job");
     if (job->project[0] != '/')
         return hs_error_say(err, -EINVAL, "job: 'project' must be an absolute path");
+    if (job->hermit && job->hermit[0] != '/')
+        return hs_error_say(err, -EINVAL, "job: 'hermit' must be an absolute path");
     if (job->mode == HS_JOB_REPLAY && !job->bundle)
         return hs_error_say(err, -EINVAL, "job: a replay needs 'bundle'");
 
@@ -84,6 +87,11 @@ char *hs_job_cwd(const hs_job *job) {
     return hs_job_path(job, job->target && job->target->cwd ? job->target->cwd : ".");
 }
 
+/* Under Hermit one byte more can change a schedule, and the Rust Hairspring's bundles must still replay. */
+static bool keeps_rust_environment(const hs_target *target) {
+    return hs_text_is(target->backend, "hermit") && !target->ad_hoc;
+}
+
 static char *search_path(const hs_target *target) {
     const char *path = hs_pairs_get(target->env, "PATH");
     if (!path)
@@ -91,7 +99,7 @@ static char *search_path(const hs_target *target) {
 
     HS_AUTO_FREE char *ours = NULL;
     hs_error not_installed;
-    if (hs_install_path(HS_BINDIR, NULL, &ours, &not_installed) < 0)
+    if (keeps_rust_environment(target) || hs_install_path(HS_BINDIR, NULL, &ours, &not_installed) < 0)
         return hs_strdup(path);
     return hs_format("%s:%s", path, ours);
 }
@@ -103,13 +111,15 @@ static bool sets_locale(const hs_target *target) {
     return false;
 }
 
-char **hs_job_environment(const hs_job *job) {
+hs_pair *hs_job_variables(const hs_job *job) {
     const hs_target *target = job->target;
-    HS_CLEANUP(hs_pairs_freep) hs_pair *variables = NULL;
-    hs_pairs_set(&variables, "HOME", "/tmp");
+    hs_pair *variables = NULL;
+    if (!keeps_rust_environment(target))
+        hs_pairs_set(&variables, "HOME", "/tmp");
     hs_pairs_set(&variables, "LANG", "C");
     hs_pairs_set(&variables, "TZ", "UTC");
-    if (!sets_locale(target)) /* LC_ALL would override the target's choice */
+    if (keeps_rust_environment(target) ||
+        !sets_locale(target)) /* LC_ALL would override the target's choice */
         hs_pairs_set(&variables, "LC_ALL", "C");
     if (target->command && hs_text_after(basename(target->command[0]), "python")) {
         hs_pairs_set(&variables, "PYTHONDONTWRITEBYTECODE", "1");
@@ -120,11 +130,12 @@ char **hs_job_environment(const hs_job *job) {
         hs_pairs_set(&variables, pair->name, pair->value);
     HS_AUTO_FREE char *path = search_path(target);
     hs_pairs_set(&variables, "PATH", path);
+    return variables;
+}
 
-    char **environment = NULL;
-    HS_FOREACH(pair, variables)
-        arrput(environment, hs_format("%s=%s", pair->name, pair->value));
-    return environment;
+char **hs_job_environment(const hs_job *job) {
+    HS_CLEANUP(hs_pairs_freep) hs_pair *variables = hs_job_variables(job);
+    return hs_pairs_to_environment(variables);
 }
 
 static int check_program(const char *path) {
@@ -134,16 +145,33 @@ static int check_program(const char *path) {
     return S_ISREG(status.st_mode) ? 0 : S_ISDIR(status.st_mode) ? -EISDIR : -EACCES;
 }
 
-static int find_on_path(const hs_target *target, const char *cwd, char **ret, hs_error *err) {
-    const char *name = target->command[0];
-    HS_AUTO_FREE char *folders = search_path(target);
+/* NULL if no folder of the list has such a program. */
+static char *find_among(const char *list, const char *cwd, const char *name) {
+    HS_AUTO_FREE char *folders = hs_strdup(list);
     for (char *rest = folders, *entry; (entry = strsep(&rest, ":"));) {
         HS_AUTO_FREE char *folder = join(cwd, entry);
         HS_AUTO_FREE char *path = join(folder, name);
-        if (check_program(path) == 0) {
-            *ret = HS_TAKE(path);
-            return 0;
-        }
+        if (check_program(path) == 0)
+            return HS_TAKE(path);
+    }
+    return NULL;
+}
+
+char *hs_find_hermit(const char *cwd) {
+    const char *named = getenv("HAIRSPRING_HERMIT"), *list = getenv("PATH");
+    if (!named || !*named)
+        return list ? find_among(list, cwd, "hermit") : NULL;
+    char *found = list && !strchr(named, '/') ? find_among(list, cwd, named) : NULL;
+    return found ?: join(cwd, named);
+}
+
+static int find_on_path(const hs_target *target, const char *cwd, char **ret, hs_error *err) {
+    const char *name = target->command[0];
+    HS_AUTO_FREE char *folders = search_path(target);
+    char *path = find_among(folders, cwd, name);
+    if (path) {
+        *ret = path;
+        return 0;
     }
     HS_AUTO_FREE char *shown = hs_text_line(name);
     HS_AUTO_FREE char *local = join(cwd, name);

@@ -29,6 +29,7 @@ typedef struct hs_job {
     char *project; /* absolute */
     uint64_t seed;
     uint64_t jobs; /* executors at once; 0 for one on each usable core */
+    char *hermit;  /* absolute; NULL if it is not installed, or the job has no use for it */
 
     char *bundle; /* replay: its text */
     bool exact;
@@ -56,6 +57,11 @@ char *hs_job_cwd(const hs_job *job);
 /* A process target's whole environment, as a sorted array of NAME=value: the pinned variables, then the
  * target's, with this installation's programs at the end of PATH. */
 char **hs_job_environment(const hs_job *job);
+hs_pair *hs_job_variables(const hs_job *job);
+
+/* The absolute path of the Hermit that this process's environment gives: HAIRSPRING_HERMIT, which need not
+ * exist, or else `hermit` on PATH. NULL if there is neither. */
+char *hs_find_hermit(const char *cwd);
 
 /* The absolute path of a process target's program, found as execvp would from hs_job_cwd with that
  * PATH. Links are not resolved. */

@@ -35,6 +35,13 @@ void hs_pairs_set(hs_pair **pairs, const char *name, const char *value) {
     (*pairs)[at] = pair;
 }
 
+char **hs_pairs_to_environment(const hs_pair *pairs) {
+    char **environment = NULL;
+    HS_FOREACH(pair, pairs)
+        arrput(environment, hs_format("%s=%s", pair->name, pair->value));
+    return environment;
+}
+
 void hs_pairs_free(hs_pair *pairs) {
     HS_FOREACH(pair, pairs) {
         free(pair->name);

@@ -2,6 +2,8 @@
 /* The keys of a target, and the rules that hold between them. */
 #include "protocol/job/target.h"
 
+#include <strings.h>
+
 #include "protocol/base/containers.h"
 #include "protocol/base/text.h"
 
@@ -19,6 +21,7 @@ enum {
     PROCESS = 1 << HS_TARGET_PROCESS,
     NEEDED = 1 << 8,    /* its kind cannot do without it */
     TOLERATED = 1 << 9, /* on another kind it is ignored, where the rest are errors */
+    HERMIT = 1 << 10,   /* the native engine ignores it */
 };
 
 enum {
@@ -63,14 +66,14 @@ static const hs_key target_keys[] = {
     {KEY(backend, TEXT), .tags = PROCESS, .words = backends, .fallback_text = "auto"},
     {KEY(hang_is_violation, BOOL), .tags = PROCESS},
 
-    {KEY(hermit_args, TEXTS), .tags = PROCESS | TOLERATED},
-    {KEY(heuristic, TEXT), .tags = PROCESS, .words = heuristics},
-    {KEY(sticky_permille, NUMBER), .tags = PROCESS, UNSET, .max = 1000},
-    {KEY(chaos, BOOL), .tags = PROCESS},
-    {KEY(max_timeslice_ns, NUMBER), .tags = PROCESS, UNSET, .min = 10},
-    {KEY(skid_margin, NUMBER), .tags = PROCESS, UNSET, .min = 1, .max = 10000},
-    {KEY(parallelism, NUMBER), .tags = PROCESS, .fallback = 1, .min = 1, .max = 64},
-    {KEY(pass_env, BOOL), .tags = PROCESS, .fallback = true},
+    {KEY(hermit_args, TEXTS), .tags = PROCESS | HERMIT | TOLERATED},
+    {KEY(heuristic, TEXT), .tags = PROCESS | HERMIT, .words = heuristics},
+    {KEY(sticky_permille, NUMBER), .tags = PROCESS | HERMIT, UNSET, .max = 1000},
+    {KEY(chaos, BOOL), .tags = PROCESS | HERMIT},
+    {KEY(max_timeslice_ns, NUMBER), .tags = PROCESS | HERMIT, UNSET, .min = 10},
+    {KEY(skid_margin, NUMBER), .tags = PROCESS | HERMIT, UNSET, .min = 1, .max = 10000},
+    {KEY(parallelism, NUMBER), .tags = PROCESS | HERMIT, .fallback = 1, .min = 1, .max = 64},
+    {KEY(pass_env, BOOL), .tags = PROCESS | HERMIT, .fallback = true},
     {0},
 };
 
@@ -149,8 +152,26 @@ static int check_variables(const hs_target *target, json_object *table, json_obj
     return 0;
 }
 
-/* The variable that Hermit's argument at index sets, as NAME or NAME=value; empty if it sets none. */
-static const char *hermit_variable(char *const *args, size_t index) {
+const char *hs_target_hermit_flag(const hs_target *target, const char *flag) {
+    for (size_t i = 0; i < arrlenu(target->hermit_args); i++) {
+        const char *rest = hs_text_after(target->hermit_args[i], flag);
+        if (rest && *rest == '=')
+            return rest + 1;
+        if (rest && !*rest)
+            return i + 1 < arrlenu(target->hermit_args) ? target->hermit_args[i + 1] : "";
+    }
+    return NULL;
+}
+
+bool hs_target_hermit_passes_env(const hs_target *target) {
+    const char *base = hs_target_hermit_flag(target, "--base-env") ?: "host";
+    bool has_own_source = hs_target_hermit_flag(target, "--config") ||
+                          hs_target_hermit_flag(target, "--from") || hs_target_hermit_flag(target, "--image");
+    return target->pass_env && !has_own_source && strcasecmp(base, "host") != 0;
+}
+
+const char *hs_target_hermit_variable(const hs_target *target, size_t index) {
+    char *const *args = target->hermit_args;
     static const char *const spellings[] = {"--env=", "-e=", "-e"};
     if (index > 0 && (hs_text_is(args[index - 1], "--env") || hs_text_is(args[index - 1], "-e")))
         return args[index];
@@ -165,7 +186,7 @@ static int check_hermit(const hs_target *target, json_object *table, json_object
     for (size_t i = 0; i < arrlenu(target->hermit_args); i++) {
         const char *reserved = find_reserved(reserved_flags, target->hermit_args[i]);
         if (!reserved)
-            reserved = find_reserved(reserved_variables, hermit_variable(target->hermit_args, i));
+            reserved = find_reserved(reserved_variables, hs_target_hermit_variable(target, i));
         if (reserved)
             return REFUSE("hermit_args", "'hermit_args' may not set %s, which Hairspring sets itself",
                           reserved);
@@ -179,12 +200,16 @@ static int check_hermit(const hs_target *target, json_object *table, json_object
     return 0;
 }
 
+static const char *default_heuristic(const hs_target *target) {
+    return target->chaos ? "none" : "random";
+}
+
 /* The defaults that depend on other keys, and the values that stand for their nearest useful one. */
 static void settle(hs_target *target, json_object *table) {
     if (target->kind == HS_TARGET_SIM && !hs_get(table, "trial_timeout_secs"))
         target->trial_timeout_secs = SIM_TIMEOUT_SECS;
     if (!target->heuristic)
-        target->heuristic = hs_strdup(target->chaos ? "none" : "random");
+        target->heuristic = hs_strdup(default_heuristic(target));
     if (target->budget.max_trials == 0 && hs_get(hs_get(table, "budget"), "max_trials"))
         target->budget.max_trials = 1;
     target->trial_timeout_secs = HS_MAX(1, HS_MIN(target->trial_timeout_secs, SECS_MAX));
@@ -247,6 +272,24 @@ json_object *hs_target_to_value(const hs_target *target, bool with_secrets) {
             hs_push(names, hs_new_text(pair->name));
     }
     return value;
+}
+
+char **hs_target_hermit_keys(const hs_target *target) {
+    hs_target plain = {0};
+    HS_AUTO_VALUE json_object *bare = hs_new_object(), *given = hs_keys_write(target_keys, target);
+    json_object *culprit;
+    hs_error err;
+    hs_set_text(bare, "kind", "process");
+    hs_set_text(bare, "heuristic", default_heuristic(target));
+    HS_ASSERT(hs_keys_read(target_keys, bare, &plain, &culprit, &err) == 0);
+    HS_AUTO_VALUE json_object *defaults = hs_keys_write(target_keys, &plain);
+    hs_keys_done(target_keys, &plain);
+
+    char **names = NULL;
+    for (const hs_key *key = target_keys; key->name; key++)
+        if ((key->tags & HERMIT) && !json_object_equal(hs_get(given, key->name), hs_get(defaults, key->name)))
+            arrput(names, hs_strdup(key->name));
+    return names;
 }
 
 void hs_target_free(hs_target *target) {

@@ -71,6 +71,18 @@ HS_DEFINE_CLEANUP(hs_target *, hs_target_free)
 
 const char *hs_target_kind_name(hs_target_kind kind);
 
+/* The Hermit engine's keys that are not at their defaults, as a new array. */
+char **hs_target_hermit_keys(const hs_target *target);
+
+/* What follows a flag in hermit_args, after = or as the next word. NULL if the flag is not there. */
+const char *hs_target_hermit_flag(const hs_target *target, const char *flag);
+
+/* The variable that hermit_args[index] sets, as NAME or NAME=value; empty if it sets none. */
+const char *hs_target_hermit_variable(const hs_target *target, size_t index);
+
+/* Whether each variable must be named to Hermit, since --base-env would otherwise drop it. */
+bool hs_target_hermit_passes_env(const hs_target *target);
+
 /* A name has 1 to HS_TARGET_NAME_BYTES_MAX of these characters. */
 #define HS_TARGET_NAME_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_.-"
 enum {

@@ -197,7 +197,6 @@ def test_doctor_names_the_first_step_that_differs(hs, effect):
     ("keys", "cause"),
     [
         ('kind = "wasm"\nmodule = "m.wasm"', "no wasm backend"),
-        ('kind = "process"\ncommand = ["true"]\nbackend = "hermit"', "no Hermit backend"),
     ],
 )
 def test_a_backend_that_this_version_lacks_is_named(hs, keys, cause):

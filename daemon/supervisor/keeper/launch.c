@@ -31,15 +31,15 @@ static int refused(hs_error *err) {
     return err->code = -EOPNOTSUPP;
 }
 
-/* The coordinator gives each executor namespaces of its own, and so keeps this one capability. */
-static int keep_admin_capability(hs_error *err) {
+/* The coordinator gives each executor namespaces of its own, and keeps the capabilities for that. */
+static int keep_capability(int capability, hs_error *err) {
     struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
     struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = {0};
     if (syscall(SYS_capget, &header, sets) < 0)
         return hs_error_set(err, -errno, "read capabilities");
-    sets[0].inheritable = CAP_TO_MASK(CAP_SYS_ADMIN);
+    sets[0].inheritable |= CAP_TO_MASK(capability);
     if (syscall(SYS_capset, &header, sets) < 0 ||
-        prctl(PR_CAP_AMBIENT, PR_CAP_AMBIENT_RAISE, CAP_SYS_ADMIN, 0, 0) < 0)
+        prctl(PR_CAP_AMBIENT, PR_CAP_AMBIENT_RAISE, capability, 0, 0) < 0)
         return hs_error_set(err, -errno, "keep a capability in a new namespace");
     return 0;
 }
@@ -48,9 +48,11 @@ static int furnish_namespaces(const hs_launch *launch, hs_error *err) {
     static const char host_name[] = "hairspring";
     (void)sethostname(host_name, sizeof host_name - 1);
     mode_t mask = umask(0);
-    if (hs_mounts_begin(launch->staging, launch->scratch_bytes, err) < 0 || keep_admin_capability(err) < 0)
+    if (hs_mounts_begin(launch->staging, launch->scratch_bytes, err) < 0 ||
+        keep_capability(CAP_SYS_ADMIN, err) < 0 ||
+        (launch->for_hermit && keep_capability(CAP_SYS_RESOURCE, err) < 0))
         return refused(err);
-    int r = hs_mounts_finish(launch->view, err);
+    int r = hs_mounts_finish(launch->view, launch->for_hermit, err);
     (void)umask(mask);
     return r;
 }
@@ -92,7 +94,7 @@ static int map_ids(int process, const char *file, unsigned id) {
     HS_AUTO_FREE char *own = hs_format("%u %u 1", id, id);
     if (geteuid() == 0 && hs_write_setting(process, file, "0 0 4294967295") == 0)
         return 0;
-    return hs_write_setting(process, file, own);
+    return hs_write_setting(process, "setgroups", "deny") ?: hs_write_setting(process, file, own);
 }
 
 static int prepare_child(const hs_launch *launch, pid_t pid, bool in_cgroup, hs_error *err) {
@@ -106,8 +108,7 @@ static int prepare_child(const hs_launch *launch, pid_t pid, bool in_cgroup, hs_
         return 0;
 
     HS_AUTO_CLOSE int process = open(folder, O_PATH | O_CLOEXEC);
-    r = hs_write_setting(process, "setgroups", "deny") ?: map_ids(process, "uid_map", geteuid());
-    r = r ?: map_ids(process, "gid_map", getegid());
+    r = map_ids(process, "uid_map", geteuid()) ?: map_ids(process, "gid_map", getegid());
     if (r == 0)
         return 0;
     (void)hs_error_set(err, r, "map ids in a new user namespace");

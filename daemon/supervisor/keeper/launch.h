@@ -11,6 +11,7 @@ typedef struct hs_launch {
     const hs_view *view; /* NULL for no namespaces */
     const char *staging; /* see hs_mounts_begin */
     uint64_t scratch_bytes;
+    bool for_hermit;
     const char *cwd;
     int cgroup; /* a folder to start in, or -1 */
     int host;   /* these two become HS_RUNNER_FD_HOST and HS_RUNNER_FD_CACHE */

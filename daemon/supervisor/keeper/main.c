@@ -87,6 +87,7 @@ static int start_runner(keeper_state *keeper, hs_error *err) {
         .view = &keeper->view,
         .staging = cache_dir,
         .scratch_bytes = scratch_bytes(keeper),
+        .for_hermit = keeper->job->hermit != NULL,
         .cwd = cwd,
         .cgroup = keeper->limits.cgroup,
         .host = host,

@@ -87,7 +87,7 @@ static int make_skeleton(const hs_view *view, hs_error *err) {
         {"/dev/stdout", "fd/1"},
         {"/dev/stderr", "fd/2"},
     };
-    int r = hs_make_folders("tmp", 0755, err) ?: hs_make_folders("dev/shm", 0755, err);
+    int r = hs_make_folders("tmp", 0755, err) ?: hs_make_folders("dev/shm", 0755, err) ?: hs_make_folders("sys", 0755, err);
     for (size_t i = 0; i < hs_view_device_count; i++)
         r = r ?: make_mount_point(hs_view_devices[i], err);
     for (size_t i = 0; i < HS_COUNT(links); i++)
@@ -132,7 +132,16 @@ static int enter(hs_error *err) {
     return 0;
 }
 
-int hs_mounts_finish(const hs_view *view, hs_error *err) {
+/* The kernel lets a user namespace mount sysfs only if one is mounted already, though it be out of reach.
+ * Where the host refuses this one, Hermit will say so. */
+static void bury_sysfs(void) {
+    const char *place = inside("/sys");
+    if (mount("tmpfs", place, "tmpfs", 0, "mode=555") < 0 || mount_new("sysfs", "/sys/buried", NULL) < 0 ||
+        mount("tmpfs", place, "tmpfs", MS_RDONLY, "mode=555") < 0)
+        (void)umount2(place, MNT_DETACH);
+}
+
+int hs_mounts_finish(const hs_view *view, bool for_hermit, hs_error *err) {
     int r = make_skeleton(view, err);
     HS_FOREACH(path, view->shown)
         r = r ?: show(*path, err);
@@ -143,5 +152,7 @@ int hs_mounts_finish(const hs_view *view, hs_error *err) {
     for (size_t i = 0; i < hs_view_device_count; i++)
         r = r ?: show(hs_view_devices[i], err);
     r = r ?: restrict_all(ATTRIBUTE_READ_ONLY, err);
+    if (r == 0 && for_hermit)
+        bury_sysfs();
     return r ?: enter(err);
 }

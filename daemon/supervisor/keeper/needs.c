@@ -31,7 +31,7 @@ typedef struct gathering {
 } gathering;
 
 static const char *variable(const gathering *needs, const char *name) {
-    return hs_pairs_get(needs->job->target->env, name);
+    return needs->job->target ? hs_pairs_get(needs->job->target->env, name) : NULL;
 }
 
 static bool holds_home(const char *folder, const char *home) {
@@ -197,8 +197,6 @@ static void show_code(gathering *needs) {
         program = hs_job_path(needs->job, target->sim ?: target->module);
     if (program)
         add_program(needs, program);
-    for (size_t i = 0; i < arrlenu(needs->programs); i++)
-        show_program(needs, needs->programs[i]);
 
     HS_FOREACH(source, target->sources)
         show_source(needs, *source);
@@ -250,11 +248,16 @@ int hs_needs_show_job(hs_view *view, const hs_job *job, json_object *warnings, h
     int r = show_essential(view, "the project folder", job->project, err);
     if (r == 0)
         r = show_essential(view, "the working directory", cwd, err);
-    if (r < 0 || !job->target)
+    if (r < 0)
         return r;
 
     gathering needs = {.view = view, .job = job, .cwd = cwd};
-    show_code(&needs);
+    if (job->target)
+        show_code(&needs);
+    if (job->hermit)
+        add_program(&needs, job->hermit);
+    for (size_t i = 0; i < arrlenu(needs.programs); i++)
+        show_program(&needs, needs.programs[i]);
     hs_texts_free(needs.programs);
-    return show_paths(view, job, warnings, err);
+    return job->target ? show_paths(view, job, warnings, err) : 0;
 }

@@ -42,6 +42,10 @@ int main(int argc, char **argv) {
         refuse(SYS_landlock_create_ruleset, 0, ENOSYS);
     if (strstr(argv[1], "seccomp"))
         refuse(SYS_seccomp, 0, ENOSYS);
+    if (strstr(argv[1], "counters"))
+        refuse(SYS_perf_event_open, 0, ENOENT);
+    if (strstr(argv[1], "virtualization")) /* as on bare metal, a counter opens; but it counts nothing */
+        refuse(SYS_perf_event_open, 0, 0);
     execv(argv[2], argv + 2);
     perror(argv[2]);
     return EXIT_FAILURE;

@@ -141,15 +141,19 @@ static void a_damaged_file_is_refused_by_line_or_survives_the_wire(void **state)
     assert_in_range(accepted, 100, 2000);
 }
 
+static void check_environment(const hs_job *job, const char *expected) {
+    HS_AUTO_TEXTS char **environment = hs_job_environment(job);
+    HS_AUTO_FREE char *text = hs_text_join(environment, " ");
+    assert_string_equal(text, expected);
+}
+
 static void the_environment_is_pinned_under_the_targets_own(void **state) {
     AUTO_CONFIG hs_config *config = load(full);
     hs_job job = {.target = hs_config_find(config, "t", &err), .project = "/p"};
-    HS_AUTO_TEXTS char **environment = hs_job_environment(&job);
-    static const char *const expected[] = {"HOME=/tmp", "LANG=de_DE", "PATH=/usr/local/bin:/usr/bin:/bin",
-                                           "TOKEN=secret", "TZ=UTC"};
-    assert_int_equal(arrlenu(environment), HS_COUNT(expected));
-    for (size_t i = 0; i < HS_COUNT(expected); i++)
-        assert_string_equal(environment[i], expected[i]);
+    check_environment(&job, "LANG=de_DE LC_ALL=C PATH=/usr/local/bin:/usr/bin:/bin TOKEN=secret TZ=UTC");
+    free(job.target->backend);
+    job.target->backend = hs_strdup("native");
+    check_environment(&job, "HOME=/tmp LANG=de_DE PATH=/usr/local/bin:/usr/bin:/bin TOKEN=secret TZ=UTC");
 
     HS_AUTO_FREE char *cwd = hs_job_cwd(&job);
     HS_AUTO_FREE char *program = NULL;

@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* The command line and the environment that Hermit is started with. A schedule depends on both, so they
+ * are kept as the Rust Hairspring had them, for the sake of its bundles. */
+#pragma once
+
+#include "protocol/job/job.h"
+
+#define HS_HERMIT_EPOCH "2026-01-01T00:00:00Z"
+
+typedef struct hs_hermit_trial {
+    const hs_job *job;
+    const char *epoch;
+    uint64_t seed;
+    const char *summary_path;
+} hs_hermit_trial;
+
+/* These return arrays of strings, which the caller frees. */
+
+/* The flags that say how a target is scheduled. */
+char **hs_hermit_scheduler(const hs_target *target);
+
+/* NAME=value, sorted. */
+char **hs_hermit_environment(const hs_hermit_trial *trial);
+
+/* Everything from the name of Hermit to the guest's last argument. Call it in the executor. */
+char **hs_hermit_arguments(const hs_hermit_trial *trial);

@@ -1,0 +1,114 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* Starts Hermit and reads its output. The output is also passed on as it comes, so the coordinator can
+ * stream it, stop a flood, and show what a trial printed before it timed out. Whatever Hermit leaves
+ * running dies with this executor's pid namespace. */
+#include "backends/process/hermit/serve.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <poll.h>
+#include <spawn.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "backends/process/hermit/command.h"
+#include "backends/process/hermit/host.h"
+#include "backends/process/hermit/verdict.h"
+#include "backends/search/channel.h"
+#include "protocol/base/containers.h"
+#include "protocol/base/fd.h"
+#include "protocol/base/path.h"
+
+enum {
+    READ_BYTES = 64 << 10,
+    KEPT_BYTES_MAX = 16 << 20, /* only `exec` may print more */
+};
+
+enum {
+    WATCH_OUTPUT,
+    WATCH_ERRORS,
+    WATCH_DEATH,
+    WATCH_COUNT,
+};
+
+/* In a group of its own, so that a guest which signals its group does not reach the executor. */
+static int spawn(const hs_hermit_trial *trial, int output, int errors, pid_t *ret, hs_error *err) {
+    HS_CLEANUP(posix_spawn_file_actions_destroy) posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, errors, STDERR_FILENO);
+    posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
+    HS_CLEANUP(posix_spawnattr_destroy) posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
+
+    HS_AUTO_TEXTS char **arguments = hs_hermit_arguments(trial), **environment = hs_hermit_environment(trial);
+    arrput(arguments, NULL);
+    arrput(environment, NULL);
+    int r = -posix_spawn(ret, trial->job->hermit, &actions, &attributes, arguments, environment);
+    return r < 0 ? hs_error_set(err, r, "start %s", trial->job->hermit) : 0;
+}
+
+static void relay(const struct pollfd *from, int to, char **kept) {
+    char bytes[READ_BYTES];
+    ssize_t size = from->revents ? read(from->fd, bytes, sizeof bytes) : 0;
+    if (size <= 0)
+        return;
+    (void)hs_write_full(to, bytes, (size_t)size);
+    HS_APPEND(*kept, bytes, HS_MIN((size_t)size, KEPT_BYTES_MAX - arrlenu(*kept)));
+}
+
+/* Until Hermit has ended and the pipes are empty. They never close, since we hold both ends. */
+static void read_output(struct pollfd watches[WATCH_COUNT], hs_hermit_ending *ending) {
+    do {
+        (void)TEMP_FAILURE_RETRY(poll(watches, WATCH_COUNT, -1));
+        relay(&watches[WATCH_OUTPUT], STDOUT_FILENO, &ending->output);
+        relay(&watches[WATCH_ERRORS], STDERR_FILENO, &ending->errors);
+    } while (watches[WATCH_OUTPUT].revents || watches[WATCH_ERRORS].revents);
+}
+
+/* The executor ends after this, which closes the descriptors. */
+static int run(const hs_hermit_trial *trial, hs_hermit_ending *ending, hs_error *err) {
+    int output[2], errors[2];
+    if (pipe2(output, O_CLOEXEC) < 0 || pipe2(errors, O_CLOEXEC) < 0)
+        return hs_error_set(err, -errno, "create a pipe");
+    pid_t pid;
+    int r = spawn(trial, output[1], errors[1], &pid, err);
+    if (r < 0)
+        return r;
+    int death = (int)syscall(SYS_pidfd_open, pid, 0);
+    if (death < 0)
+        return hs_error_set(err, -errno, "watch Hermit");
+
+    read_output((struct pollfd[]){{output[0], POLLIN}, {errors[0], POLLIN}, {death, POLLIN}}, ending);
+    (void)TEMP_FAILURE_RETRY(waitpid(pid, &ending->wait_status, 0));
+    ending->summary = json_object_from_file(trial->summary_path);
+    return 0;
+}
+
+static int run_trial(const hs_hermit_trial *trial, bool explain, hs_trial_result *result, hs_error *err) {
+    HS_CLEANUP(hs_hermit_ending_done) hs_hermit_ending ending = {0};
+    if (run(trial, &ending, err) < 0 || hs_hermit_judge(&ending, result, err) < 0)
+        return hs_error_prefix(err, "Hermit failed at seed %" PRIu64, trial->seed);
+    if (explain) {
+        result->detail = hs_hermit_detail(&ending, result);
+        hs_set_format(result->detail, "sched_seed", "%" PRIu64, trial->seed);
+    }
+    return 0;
+}
+
+void hs_hermit_serve(const hs_job *job, const char *epoch) {
+    hs_channel *channel;
+    hs_trial_request request;
+    hs_error err;
+    if (hs_channel_open(&channel, &err) < 0 || !hs_channel_next(channel, &request))
+        return;
+    HS_AUTO_FREE char *summary_path = hs_path_join(getenv("TMPDIR"), "summary.json");
+    hs_hermit_trial trial = {.job = job, .epoch = epoch, .seed = request.seed, .summary_path = summary_path};
+    HS_AUTO_RESULT hs_trial_result result = {0};
+    if (hs_hermit_check_child(&err) < 0 ||
+        run_trial(&trial, request.flags & HS_TRIAL_EXPLAIN, &result, &err) < 0)
+        hs_channel_fail(channel, &err);
+    hs_channel_finish(channel, &result);
+}
