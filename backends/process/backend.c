@@ -64,6 +64,7 @@ static json_object *make_setup(const native *self) {
     hs_set_text(setup, "project", self->job->project);
     hs_set_u64(setup, "tasks_max", target->pids_max);
     hs_set_u64(setup, "timeout_ms", HS_MIN(target->trial_timeout_secs, UINT32_MAX) * 1000);
+    hs_set_u64(setup, "stop_at", self->job->stop_at);
     hs_set_bool(setup, "hang_is_violation", target->hang_is_violation);
     return setup;
 }
@@ -159,6 +160,7 @@ const hs_backend_ops hs_native_backend = {
     .generation_trials = 2048,
     .shorter_attempts = 600,
     .has_baseline = true,
+    .can_debug = true,
     .prepare = prepare,
     .free = free_native,
     .serve = serve,

@@ -35,6 +35,7 @@ struct hs_backend_ops {
     uint64_t generation_trials; /* the most that run between two rounds of learning */
     bool one_trial_each;        /* an executor cannot undo a trial, so it never gets a second */
     bool has_baseline;          /* trial 0 takes no choices: the default schedule */
+    bool can_debug;             /* its executor heeds HS_TRIAL_DEBUG */
     uint64_t shorter_attempts;  /* how often HS_STEER_SHORTER may miss in a row; 0 if it is not offered */
 
     /* Finds, checks and if need be compiles the target. job outlives the backend.

@@ -11,6 +11,7 @@
 
 /* An executor starts with these, /dev/null as 0, and pipes to the coordinator as 1 and 2. */
 enum {
+    HS_EXECUTOR_FD_DEBUGGER = 0, /* in place of /dev/null, for HS_TRIAL_DEBUG */
     HS_EXECUTOR_FD_BELL = 3,
     HS_EXECUTOR_FD_BOARD = 4,
     HS_EXECUTOR_FD_FIRST_FREE = 5,

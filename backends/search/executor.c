@@ -39,7 +39,7 @@ static int spawn(hs_executor *executor, hs_error *err) {
     }
 
     const int fds[HS_EXECUTOR_FD_FIRST_FREE] = {
-        [STDIN_FILENO] = -1,
+        [HS_EXECUTOR_FD_DEBUGGER] = executor->run->debugger_fd,
         [STDOUT_FILENO] = out,
         [STDERR_FILENO] = errors,
         [HS_EXECUTOR_FD_BELL] = bell,

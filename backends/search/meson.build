@@ -5,7 +5,7 @@ channel_lib = static_library('channel', 'channel.c', 'trial.c', dependencies: ba
 channel_dep = declare_dependency(link_with: channel_lib, dependencies: base_dep)
 
 search_lib = static_library('search',
-  'capture.c', 'casualty.c', 'crew.c', 'ddmin.c', 'dispatch.c', 'doctor.c', 'exec.c', 'executor.c',
+  'capture.c', 'casualty.c', 'crew.c', 'ddmin.c', 'debug.c', 'dispatch.c', 'doctor.c', 'exec.c', 'executor.c',
   'facts.c', 'failure.c', 'finding.c', 'replay.c', 'run.c', 'search.c', 'tally.c',
   dependencies: [bundle_dep, channel_dep, confine_dep],
 )

@@ -5,6 +5,7 @@
 #include <inttypes.h>
 
 #include "backends/search/crew.h"
+#include "backends/search/debug.h"
 #include "backends/search/facts.h"
 #include "backends/search/failure.h"
 #include "backends/search/search.h"
@@ -30,8 +31,7 @@ static int read_number(const hs_bundle *bundle, const char *name, int base, uint
     return 0;
 }
 
-static int load(replay *self, hs_error *err) {
-    const char *text = self->run->job->bundle ?: "";
+static int load(replay *self, const char *text, hs_error *err) {
     int r = hs_bundle_parse(text, strlen(text), &self->bundle, err);
     if (r < 0)
         return r;
@@ -168,6 +168,10 @@ static void follow(replay *self) {
                                 self->bundle->backend, run->backend->ops->name);
         return;
     }
+    if (run->job->debug && !run->backend->ops->can_debug) {
+        abort_replay(self, "only a program under the native engine can be debugged");
+        return;
+    }
     if (refuse_loader(self))
         return;
 
@@ -184,6 +188,20 @@ static void follow(replay *self) {
                                 hs_unrated_name(self->result.unrated), self->result.message);
 }
 
+/* By the new bundle, since the failure may have been found by other choices than the recorded ones. */
+static void debug_failure(hs_run *run) {
+    json_object *failure = hs_get(run->outcome, "failure");
+    replay again = {.run = run};
+    hs_error err;
+    if (load(&again, hs_get_text(failure, "bundle", ""), &err) < 0) {
+        hs_run_warn(run, "the failure's trace is too long to debug");
+    } else {
+        again.request.flags = HS_TRIAL_COLD | HS_TRIAL_DEBUG;
+        hs_debug_failure(run, &again.request);
+    }
+    hs_bundle_free(again.bundle);
+}
+
 void hs_replay(hs_run *run) {
     hs_set_bool(run->outcome, "reproduced", false);
     hs_set_bool(run->outcome, "same_failure", false);
@@ -194,12 +212,14 @@ void hs_replay(hs_run *run) {
 
     replay self = {.run = run};
     hs_error err;
-    if (load(&self, &err) < 0)
+    if (load(&self, run->job->bundle ?: "", &err) < 0)
         hs_run_abort(run, &err);
     else
         follow(&self);
     if (hs_run_has_status(run, "inconclusive"))
         hs_set_format(run->outcome, "summary", "NOT reproduced: %s", hs_get_text(run->outcome, "error", ""));
+    if (run->job->debug && hs_get(run->outcome, "failure") && !hs_run_halted(run))
+        debug_failure(run);
     hs_changes_done(&self.changes);
     hs_trial_result_done(&self.result);
     hs_bundle_free(self.bundle);

@@ -22,6 +22,7 @@ void hs_run_init(hs_run *run, int daemon_fd, int keeper_fd, json_object *sandbox
         .progress.phase = "preparing",
         .daemon_fd = daemon_fd,
         .keeper_fd = keeper_fd,
+        .debugger_fd = -1,
         .start_ms = hs_clock_monotonic_ms(),
     };
     hs_set_text(run->outcome, "status", "passed");

@@ -30,6 +30,7 @@ typedef struct hs_run {
 
     int daemon_fd;
     int keeper_fd;
+    int debugger_fd; /* for the next executor to start; usually -1 */
     uint64_t start_ms;
     uint64_t blocked_ms; /* waiting for the daemon to take output, which no budget pays for */
     uint64_t progress_sent_ms;

@@ -24,6 +24,7 @@ enum {
     HS_TRIAL_EXPLAIN = 1 << 1, /* fill in detail, and choices whatever the verdict */
     HS_TRIAL_EVENTS = 1 << 2,  /* add "events" to detail, for doctor */
     HS_TRIAL_STREAM = 1 << 3,  /* write the guest's output to descriptors 1 and 2 as it comes */
+    HS_TRIAL_DEBUG = 1 << 4,   /* serve GDB's remote protocol on HS_EXECUTOR_FD_DEBUGGER */
     HS_TRIAL_LEARN = 1 << 7,   /* for plan to set: also gather the coverage that is dear to gather */
 };
 

@@ -47,13 +47,18 @@ static int load_bundle(hs_session *session, hs_bundle **ret, hs_error *err) {
 int hs_command_replay(hs_session *session, hs_error *err) {
     HS_CLEANUP(hs_bundle_freep) hs_bundle *bundle = NULL;
     HS_AUTO_VALUE json_object *request = NULL;
-    if (load_bundle(session, &bundle, err) < 0 || hs_trust_request(session, bundle, &request, err) < 0)
+    if (hs_debugger_new(&session->args, &session->out, &session->debugger, err) < 0 ||
+        load_bundle(session, &bundle, err) < 0 || hs_trust_request(session, bundle, &request, err) < 0)
         return err->code;
     HS_AUTO_FREE char *text = hs_bundle_format(bundle);
     hs_set_text(request, "bundle", text);
     hs_set_bool(request, "exact", hs_args_has(&session->args, HS_OPTION_EXACT));
     hs_set_bool(request, "allow_environment_change",
                 hs_args_has(&session->args, HS_OPTION_ALLOW_ENVIRONMENT_CHANGE));
+    if (session->debugger)
+        hs_set_bool(request, "debug", true);
+    if (hs_args_has(&session->args, HS_OPTION_STOP_AT))
+        hs_set_u64(request, "stop_at", hs_args_number(&session->args, HS_OPTION_STOP_AT));
 
     hs_print_line(&session->out, HS_PLAIN, "hairspring: replaying %s (seed %" PRIu64 ")",
                   hs_request_name(request), bundle->seed);
@@ -62,6 +67,11 @@ int hs_command_replay(hs_session *session, hs_error *err) {
     HS_AUTO_FREE char *hint = hs_request_native_hint(session, request, outcome);
     if (hint) /* first, since scripts read the last line */
         hs_report_native_hint(&session->out, hint);
+    int stopped = session->debugger ? hs_debugger_finish(session->debugger, err) : 0;
+    if (stopped < 0)
+        return stopped;
+    if (outcome && stopped) /* its story came before the debugger */
+        hs_set(outcome, "failure", NULL);
     if (outcome)
         hs_report_replay(&session->out, outcome);
     return code;

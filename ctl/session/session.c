@@ -33,6 +33,7 @@ void hs_session_init(hs_session *session) {
 }
 
 void hs_session_done(hs_session *session) {
+    hs_debugger_free(session->debugger);
     hs_args_done(&session->args);
     hs_client_free(session->client);
     free(session->project);
@@ -97,11 +98,24 @@ static void pass_output(hs_session *session, json_object *data) {
         cancellations = 1;
 }
 
+/* A replay has no other output than the debugger's. */
+static void pass_to_debugger(watcher *w, json_object *data) {
+    hs_progress_clear(&w->progress);
+    json_object *bytes = hs_get(data, "bytes");
+    if (bytes)
+        hs_debugger_pass(w->session->debugger, json_object_get_string(bytes),
+                         (size_t)json_object_get_string_len(bytes));
+    else
+        hs_debugger_open(w->session->debugger, hs_get(data, "failure"));
+}
+
 static void on_event(void *context, const char *event, json_object *data) {
     watcher *w = context;
     if (hs_get(data, "run"))
         w->session->stored_a_run = true;
-    if (hs_text_is(event, "output"))
+    if (w->session->debugger && (hs_text_is(event, "stopped") || hs_text_is(event, "output")))
+        pass_to_debugger(w, data);
+    else if (hs_text_is(event, "output"))
         pass_output(w->session, data);
     else if (w->shows_progress && hs_text_is(event, "queued"))
         hs_progress_show_queued(&w->progress);
@@ -136,6 +150,7 @@ int hs_session_run(hs_session *session, hs_method_id method, json_object *params
         .on_event = on_event,
         .context = &w,
         .interrupts = &cancellations,
+        .input_fd = session->debugger ? hs_debugger_input(session->debugger) : NULL,
     };
     int r = offer_hermit(session, params, err) ?: call_daemon(session, &call, ret, err);
     hs_progress_clear(&w.progress);

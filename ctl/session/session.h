@@ -4,6 +4,7 @@
 
 #include "ctl/cli/args.h"
 #include "ctl/report/outcome.h"
+#include "ctl/session/debugger.h"
 #include "protocol/control/client.h"
 
 typedef struct hs_session {
@@ -12,6 +13,7 @@ typedef struct hs_session {
     hs_printer log; /* errors, progress and questions */
     char *project;  /* the current directory */
     hs_client *client;
+    hs_debugger *debugger; /* NULL unless a replay asks for one */
     bool stored_a_run;
 } hs_session;
 

@@ -107,6 +107,8 @@ void hs_task_leave(hs_request *request);
 /* Whether the job lives only as long as this request. */
 bool hs_task_belongs_to(const hs_request *request);
 void hs_task_catch_up(hs_request *request);
+/* For a replay that has stopped for its debugger. bytes is borrowed. */
+int hs_task_pass_input(hs_task *task, json_object *bytes, hs_error *err);
 
 /* The task may be gone when this returns. */
 void hs_task_cancel(hs_task *task, const char *reason);

@@ -99,6 +99,14 @@ static int get_bundle(hs_request *request, hs_error *err) {
     return hs_read_stored(request, HS_STORE_GET_BUNDLE, err);
 }
 
+static int pass_input(hs_request *request, hs_error *err) {
+    HS_FOREACH(other, request->session->requests)
+        if ((*other)->id == hs_get_u64(request->params, "id", 0) && hs_task_belongs_to(*other))
+            return hs_task_pass_input((*other)->task, hs_get(request->params, "bytes"), err)
+                       ?: answer(request, hs_new_object());
+    return hs_error_say(err, -ENOENT, "no job on this connection has that id");
+}
+
 int hs_method_perform(hs_request *request, hs_error *err) {
     switch (request->method) {
     case HS_METHOD_HELLO:
@@ -106,6 +114,8 @@ int hs_method_perform(hs_request *request, hs_error *err) {
     case HS_METHOD_CALL_CANCEL:
         return answer_flag(request, "cancelled",
                            hs_session_cancel(request->session, hs_get_u64(request->params, "id", 0)));
+    case HS_METHOD_CALL_INPUT:
+        return pass_input(request, err);
     case HS_METHOD_DAEMON_STATUS:
         return status(request);
     case HS_METHOD_DAEMON_RELOAD:

@@ -101,7 +101,7 @@ int hs_plan_job(const hs_settings *settings, hs_job_mode mode, json_object *para
     if (mode == HS_JOB_SEARCH || mode == HS_JOB_EXEC)
         hs_set_u64(value, "seed", hs_get_u64(params, "seed", random_seed()));
     static const char *const passed_on[] = {"project", "jobs",  "bundle", "exact", "allow_environment_change",
-                                            "seeds",   "steps", "hermit"};
+                                            "debug", "stop_at", "seeds", "steps", "hermit"};
     for (size_t i = 0; i < HS_COUNT(passed_on); i++)
         if (hs_get(params, passed_on[i]))
             hs_set(value, passed_on[i], json_object_get(hs_get(params, passed_on[i])));

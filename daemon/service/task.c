@@ -35,6 +35,8 @@ struct hs_task {
     unsigned writes;   /* that the store has yet to complete */
     bool announced;
     bool stalled;
+    bool wants_debugger;
+    bool is_debugged; /* it goes at a person's pace, so it counts as stalled */
     ev_timer stall_timer;
 };
 
@@ -233,12 +235,22 @@ static void relay_output(hs_task *task, json_object *output) {
     }
 }
 
+static void await_debugger(hs_task *task, json_object *stopped) {
+    task->is_debugged = true;
+    hs_sandbox_lift_deadline(task->sandbox);
+    HS_FOREACH(request, task->followers)
+        hs_request_event(*request, "stopped", stopped);
+    hs_tasks_schedule(task->service);
+}
+
 static void on_message(void *context, json_object *message) {
     hs_task *task = context;
     HS_AUTO_FREE char *type = hs_strdup(hs_get_text(message, "type", ""));
     json_object_object_del(message, "type");
     if (hs_text_is(type, "output")) {
         relay_output(task, message);
+    } else if (hs_text_is(type, "stopped") && task->wants_debugger) {
+        await_debugger(task, message);
     } else if (hs_text_is(type, "progress")) {
         json_object_put(task->progress);
         task->progress = json_object_get(message);
@@ -274,7 +286,7 @@ static bool has_room(const hs_service *service) {
     size_t running = 0, stalled = 0;
     HS_FOREACH(task, service->tasks) {
         running += (*task)->sandbox != NULL;
-        stalled += (*task)->sandbox && (*task)->stalled;
+        stalled += (*task)->sandbox && ((*task)->stalled || (*task)->is_debugged);
     }
     return running - HS_MIN(stalled, STALLED_TASKS_MAX) < service->settings->max_running;
 }
@@ -315,6 +327,7 @@ int hs_task_submit(hs_request *request, hs_job_mode mode, hs_error *err) {
 
     hs_task *task = HS_NEW(hs_task);
     *task = (hs_task){.service = service, .job = job, .warnings = HS_TAKE(warnings)};
+    task->wants_debugger = job->debug;
     ev_timer_init(&task->stall_timer, on_stall, 0, STALL_SECS);
     task->stall_timer.data = task;
     if (mode == HS_JOB_SEARCH)
@@ -373,6 +386,12 @@ void hs_task_catch_up(hs_request *request) {
         task->stalled = false;
         hs_sandbox_resume(task->sandbox);
     }
+}
+
+int hs_task_pass_input(hs_task *task, json_object *bytes, hs_error *err) {
+    if (!task->is_debugged || !task->sandbox)
+        return hs_error_say(err, -EINVAL, "that job has not stopped for a debugger");
+    return hs_sandbox_send_input(task->sandbox, bytes, err);
 }
 
 void hs_task_cancel(hs_task *task, const char *reason) {

@@ -256,6 +256,20 @@ void hs_sandbox_resume(hs_sandbox *sandbox) {
     set_paused(sandbox, false);
 }
 
+void hs_sandbox_lift_deadline(hs_sandbox *sandbox) {
+    if (!sandbox->cancelled)
+        set_deadline(sandbox, UINT32_MAX);
+}
+
+int hs_sandbox_send_input(hs_sandbox *sandbox, json_object *bytes, hs_error *err) {
+    if (sandbox->runner && hs_link_congested(sandbox->runner))
+        return hs_error_say(err, -EBUSY, "the job has not read its earlier input");
+    HS_AUTO_VALUE json_object *message = hs_new_object();
+    hs_set_text(message, "type", "input");
+    hs_set(message, "bytes", json_object_get(bytes));
+    return sandbox->runner ? hs_link_send(sandbox->runner, message, err) : 0;
+}
+
 void hs_sandbox_cancel(hs_sandbox *sandbox) {
     if (sandbox->cancelled)
         return;

@@ -21,7 +21,7 @@ typedef struct hs_supervisor_options {
 
 /* Called from the loop, never from within a call below. The values are borrowed. */
 typedef struct hs_sandbox_handlers {
-    /* A progress, output or trials message of docs/internals.md. */
+    /* A progress, output, stopped or trials message of docs/internals.md. */
     void (*message)(void *context, json_object *message);
     /* The last call, made exactly once. The sandbox's handle is not valid during or after it. */
     void (*outcome)(void *context, json_object *outcome);
@@ -46,6 +46,10 @@ int hs_supervisor_start(hs_supervisor *supervisor, const hs_job *job, const hs_s
 /* Back-pressure: while paused no message is delivered, and the time does not count against the job. */
 void hs_sandbox_pause(hs_sandbox *sandbox);
 void hs_sandbox_resume(hs_sandbox *sandbox);
+
+/* For a job that has stopped for a debugger: it may then take any time, and be sent bytes (borrowed). */
+void hs_sandbox_lift_deadline(hs_sandbox *sandbox);
+int hs_sandbox_send_input(hs_sandbox *sandbox, json_object *bytes, hs_error *err);
 
 /* Resumes, and asks the runner to stop; it is killed if it does not. The outcome still follows. */
 void hs_sandbox_cancel(hs_sandbox *sandbox);

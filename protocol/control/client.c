@@ -23,6 +23,7 @@ enum {
     OPEN_TIMEOUT_MS = 30000,
     RETRY_MS = 2,
     LAUNCHES_MAX = 5,
+    INPUT_BYTES_MAX = 16 << 10,
 };
 
 struct hs_client {
@@ -57,32 +58,65 @@ static int send_request(hs_client *client, hs_method_id method, json_object *par
     return r == -EPIPE || r == -ECONNRESET ? 0 : r;
 }
 
-/* Returns true once a frame is on its way, or false if *interrupts is no longer seen. Signals are blocked
- * between the look and the wait, so that none is missed. */
-static bool await_frame(int fd, const volatile sig_atomic_t *interrupts, int seen) {
+/* What a call has done so far while it waited. */
+typedef struct waiting {
+    const hs_call *call;
+    uint64_t id;
+    int interrupts_seen;
+    bool input_has_ended;
+} waiting;
+
+typedef enum news {
+    NEWS_FRAME,
+    NEWS_INTERRUPT,
+    NEWS_INPUT,
+} news;
+
+/* Signals are blocked between the look and the wait, so that none is missed. Input comes before frames, or
+ * a job that keeps talking could never be told to stop. */
+static news await_news(int fd, const waiting *self) {
+    const hs_call *call = self->call;
     sigset_t all, before;
     sigfillset(&all);
     sigprocmask(SIG_BLOCK, &all, &before);
-    struct pollfd wanted = {.fd = fd, .events = POLLIN};
-    while (*interrupts == seen && ppoll(&wanted, 1, NULL, &before) < 0 && errno == EINTR)
+    struct pollfd watches[] = {
+        {.fd = call->input_fd && !self->input_has_ended ? *call->input_fd : -1, .events = POLLIN},
+        {.fd = fd, .events = POLLIN},
+    };
+    while (*call->interrupts == self->interrupts_seen &&
+           ppoll(watches, HS_COUNT(watches), NULL, &before) < 0 && errno == EINTR)
         continue;
     sigprocmask(SIG_SETMASK, &before, NULL);
-    return *interrupts == seen;
+    if (*call->interrupts != self->interrupts_seen)
+        return NEWS_INTERRUPT;
+    return watches[0].revents ? NEWS_INPUT : NEWS_FRAME;
 }
 
-/* Waits for a frame while acting on interrupts. *seen counts those already acted on. */
-static int heed_interrupts(hs_client *client, const hs_call *call, uint64_t id, int *seen, hs_error *err) {
-    while (call->interrupts && !await_frame(client->fd, call->interrupts, *seen)) {
-        *seen = *call->interrupts;
-        if (*seen > 1)
-            return hs_error_say(err, -EINTR, "interrupted");
-        HS_AUTO_VALUE json_object *params = hs_new_object();
-        hs_set_u64(params, "id", id);
-        int r = send_request(client, HS_METHOD_CALL_CANCEL, params, err);
-        if (r < 0)
-            return r;
-    }
-    return 0;
+static int pass_interrupt(hs_client *client, waiting *self, hs_error *err) {
+    self->interrupts_seen = *self->call->interrupts;
+    if (self->interrupts_seen > 1)
+        return hs_error_say(err, -EINTR, "interrupted");
+    HS_AUTO_VALUE json_object *params = hs_new_object();
+    hs_set_u64(params, "id", self->id);
+    return send_request(client, HS_METHOD_CALL_CANCEL, params, err);
+}
+
+static int pass_input(hs_client *client, waiting *self, hs_error *err) {
+    char bytes[INPUT_BYTES_MAX];
+    ssize_t got = TEMP_FAILURE_RETRY(read(*self->call->input_fd, bytes, sizeof bytes));
+    self->input_has_ended = got <= 0;
+    HS_AUTO_VALUE json_object *params = hs_new_object();
+    hs_set_u64(params, "id", self->id);
+    hs_set(params, "bytes", hs_new_bytes(bytes, (size_t)HS_MAX(got, 0)));
+    return send_request(client, HS_METHOD_CALL_INPUT, params, err);
+}
+
+/* Waits for a frame while passing on interrupts and input. */
+static int await_frame(hs_client *client, waiting *self, hs_error *err) {
+    int r = 0;
+    for (news got; r >= 0 && self->call->interrupts && (got = await_news(client->fd, self)) != NEWS_FRAME;)
+        r = got == NEWS_INTERRUPT ? pass_interrupt(client, self, err) : pass_input(client, self, err);
+    return r;
 }
 
 static int read_answer(json_object *reply, json_object **ret, hs_error *err) {
@@ -97,8 +131,8 @@ static int read_answer(json_object *reply, json_object **ret, hs_error *err) {
 int hs_client_call(hs_client *client, const hs_call *call, json_object **ret, hs_error *err) {
     int r = send_request(client, call->method, call->params, err);
     uint64_t id = client->last_id;
-    for (int interrupts_seen = 0; r >= 0;) {
-        r = heed_interrupts(client, call, id, &interrupts_seen, err);
+    for (waiting state = {.call = call, .id = id}; r >= 0;) {
+        r = await_frame(client, &state, err);
         if (r < 0)
             break;
         HS_AUTO_VALUE json_object *reply = NULL;

@@ -37,6 +37,10 @@ typedef struct hs_call {
      * the call goes on to its result, normally an outcome with the status `cancelled`. At 2 the call
      * gives up with -EINTR. */
     const volatile sig_atomic_t *interrupts;
+
+    /* Optional, and only with interrupts: a descriptor whose bytes go to the job by call.input, until its
+     * end. It may be -1 at first, and be set by on_event. */
+    const int *input_fd;
 } hs_call;
 
 /* Sets *ret, which the caller puts, to the result. The daemon's refusals have the codes of method.h;

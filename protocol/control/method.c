@@ -40,6 +40,9 @@ const hs_method hs_methods[HS_METHOD_COUNT] = {
         {"drop_adhoc", HS_PARAM_BOOL, "Give up the adhoc right for this connection"})},
     [HS_METHOD_CALL_CANCEL] = {"call.cancel", HS_ROLE_READ, "Cancel a call made on this connection", PARAMS(
         {"id", HS_PARAM_U64, "The id of its request", .required = true})},
+    [HS_METHOD_CALL_INPUT] = {"call.input", HS_ROLE_RUN, "Send a debugger's bytes to a stopped replay", PARAMS(
+        {"id", HS_PARAM_U64, "The id of its request, on this connection", .required = true},
+        {"bytes", HS_PARAM_BYTES, "GDB's remote protocol; empty once the debugger has left", .required = true})},
     [HS_METHOD_DAEMON_STATUS] = {"daemon.status", HS_ROLE_READ, "Describe the daemon and its queue"},
     [HS_METHOD_DAEMON_RELOAD] = {"daemon.reload", HS_ROLE_ADMIN, "Read the configuration again"},
     [HS_METHOD_DAEMON_SHUTDOWN] = {"daemon.shutdown", HS_ROLE_ADMIN, "Stop the daemon", PARAMS(
@@ -71,6 +74,8 @@ const hs_method hs_methods[HS_METHOD_COUNT] = {
     [HS_METHOD_BUNDLES_REPLAY] = {"bundles.replay", HS_ROLE_RUN, "Replay a bundle", PARAMS(
         {"bundle", HS_PARAM_TEXT, "The bundle's text", .required = true},
         TARGET, BUDGET, JOBS,
+        {"debug", HS_PARAM_BOOL, "Serve a debugger, which can read all of the program's memory", .adhoc = true},
+        {"stop_at", HS_PARAM_U64, "With debug, the step to stop at; the failure if absent", .max = UINT32_MAX},
         {"exact", HS_PARAM_BOOL, "Follow the recorded choices only, with no search near them"},
         {"allow_environment_change", HS_PARAM_BOOL, "Go on although the system's loader has changed"})},
     [HS_METHOD_HOST_CHECK] = {"host.check", HS_ROLE_RUN, "Report what this host can do", PARAMS(HERMIT)},
@@ -120,6 +125,10 @@ static int check_value(const hs_param *param, hs_rights rights, json_object *val
     switch (param->type) {
     case HS_PARAM_TEXT:
         return check_text(param, value, err);
+    case HS_PARAM_BYTES:
+        if (!json_object_is_type(value, json_type_string))
+            return hs_error_say(err, -EINVAL, "'%s' must be a string or bytes", param->name);
+        return 0;
     case HS_PARAM_U64:
         return check_number(param, value, err);
     case HS_PARAM_BOOL:

@@ -27,6 +27,7 @@ typedef struct hs_rights {
 
 typedef enum hs_param_type {
     HS_PARAM_TEXT,
+    HS_PARAM_BYTES,
     HS_PARAM_U64, /* an integer, or the same as a decimal string */
     HS_PARAM_BOOL,
     HS_PARAM_MAP,
@@ -46,6 +47,7 @@ typedef struct hs_param {
 typedef enum hs_method_id {
     HS_METHOD_HELLO,
     HS_METHOD_CALL_CANCEL,
+    HS_METHOD_CALL_INPUT,
     HS_METHOD_DAEMON_STATUS,
     HS_METHOD_DAEMON_RELOAD,
     HS_METHOD_DAEMON_SHUTDOWN,

@@ -22,6 +22,8 @@ static const hs_key job_keys[] = {
     {HS_KEY(hs_job, bundle, HS_KEY_TEXT)},
     {HS_KEY(hs_job, exact, HS_KEY_BOOL)},
     {HS_KEY(hs_job, allow_environment_change, HS_KEY_BOOL)},
+    {HS_KEY(hs_job, debug, HS_KEY_BOOL)},
+    {HS_KEY(hs_job, stop_at, HS_KEY_NUMBER), .may_be_unset = true, .fallback = UINT64_MAX},
     {"seeds", HS_KEY_NUMBER, offsetof(hs_job, doctor_seeds), .fallback = 8},
     {"steps", HS_KEY_NUMBER, offsetof(hs_job, doctor_steps), .fallback = 200},
     {0},

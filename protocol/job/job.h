@@ -15,6 +15,11 @@ enum {
     HS_RUNNER_FD_CACHE = 5,  /* the folder that holds compiled models */
 };
 
+/* The stream of `output` that carries GDB's remote protocol, beside 1 and 2. */
+enum {
+    HS_STREAM_DEBUGGER = 3
+};
+
 typedef enum hs_job_mode {
     HS_JOB_SEARCH,
     HS_JOB_REPLAY,
@@ -34,6 +39,8 @@ typedef struct hs_job {
     char *bundle; /* replay: its text */
     bool exact;
     bool allow_environment_change;
+    bool debug;
+    uint64_t stop_at; /* the step where the debugger takes over; UINT64_MAX for the failure */
 
     uint64_t doctor_seeds;
     uint64_t doctor_steps;

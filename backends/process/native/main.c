@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "backends/process/native/cpu/claims.h"
+#include "backends/process/native/debug/debug.h"
 #include "backends/process/native/files/files.h"
 #include "backends/process/native/kernel/host.h"
 #include "backends/process/native/kernel/process.h"
@@ -137,9 +138,13 @@ static void run_trial(engine *self, const hs_trial_request *request, hs_trial_re
     hs_the_options.ticks_max = request->steps_max ?: UINT64_MAX;
     hs_the_options.deadline_ms =
         hs_clock_monotonic_ms() + hs_get_u64(self->setup, "timeout_ms", 0) / 100 * TIMEOUT_PERCENT;
+    if (request->flags & HS_TRIAL_DEBUG)
+        hs_debug_begin(hs_get_u64(self->setup, "stop_at", UINT64_MAX));
     reach_start(self, request);
     if (!hs_the_world->ending)
         race(self, request);
+    if (hs_is_debugged())
+        hs_debug_end();
 
     hs_verdict_reach(hs_get_bool(self->setup, "hang_is_violation"), result);
     hs_hosts_stop();

@@ -39,7 +39,7 @@ static char *keep(json_object *value) {
     return hs_arena_strdup(HS_WORLD, json_object_to_json_string_ext(value, JSON_C_TO_STRING_PLAIN));
 }
 
-static char *name_of(const hs_thread *thread) {
+char *hs_story_name(const hs_thread *thread) {
     uint64_t number = thread->runner->number;
     if (thread->state == HS_THREAD_EXITED) /* its process may be gone */
         return hs_format("thread %" PRIu64, number);
@@ -85,7 +85,7 @@ static bool wants_steps(void) {
 /* The label is "<thread> <deed><where><sequel>". */
 static void add_step(const hs_thread *thread, const char *deed, const char *sequel) {
     HS_AUTO_VALUE json_object *step = describe(thread);
-    HS_AUTO_FREE char *name = name_of(thread), *where = hs_story_where(step);
+    HS_AUTO_FREE char *name = hs_story_name(thread), *where = hs_story_where(step);
     const hs_schedule *schedule = hs_the_world->schedule;
     hs_set_format(step, "action_id", "%016" PRIx64, schedule->choices.items[schedule->choices.count - 1].id);
     hs_set_format(step, "label", "%s %s%s%s", name, deed, where, sequel);
@@ -110,7 +110,7 @@ static const char *deed_at(hs_place place, hs_action action) {
 }
 
 static char *sequel_of(const hs_thread *thread, hs_move move, const hs_runner *usual) {
-    HS_AUTO_FREE char *target = name_of(move.target->thread), *passed_over = name_of(usual->thread);
+    HS_AUTO_FREE char *target = hs_story_name(move.target->thread), *passed_over = hs_story_name(usual->thread);
     if (move.action == HS_ACTION_TIMER)
         return hs_format("; %.3g ms pass, and the timeout of %s expires",
                          (double)(move.target->thread->timeout.deadline_ns - hs_now_ns()) / HS_NS_PER_MS,
@@ -146,7 +146,7 @@ static bool wants_events(void) {
 
 /* With the running hash, so that lines differ from the first difference on. */
 static void add_event(const hs_thread *thread, const char *what) {
-    HS_AUTO_FREE char *name = name_of(thread);
+    HS_AUTO_FREE char *name = hs_story_name(thread);
     HS_AUTO_FREE char *line =
         hs_format("%s: %s [%08" PRIx32 "]", name, what, (uint32_t)hs_the_world->trace_hash);
     *HS_VECTOR_PUSH(HS_WORLD, &story()->events) = hs_arena_strdup(HS_WORLD, line);
@@ -155,7 +155,7 @@ static void add_event(const hs_thread *thread, const char *what) {
 void hs_story_switch(const hs_thread *from, const hs_thread *to) {
     if (!wants_events())
         return;
-    HS_AUTO_FREE char *name = name_of(to), *what = hs_format("gives way to %s", name);
+    HS_AUTO_FREE char *name = hs_story_name(to), *what = hs_format("gives way to %s", name);
     add_event(from, what);
 }
 
@@ -187,7 +187,7 @@ static void describe_as_errand(void *thread) {
 json_object *hs_story_thread(hs_thread *thread) {
     hs_host_visit(thread->process->space, describe_as_errand, thread);
     json_object *described = hs_allocated(json_tokener_parse(story()->answer));
-    HS_AUTO_FREE char *name = name_of(thread);
+    HS_AUTO_FREE char *name = hs_story_name(thread);
     hs_set_text(described, "name", name);
     if (thread->state == HS_THREAD_BLOCKED)
         hs_set_format(described, "state", "waits %s", thread->waits_for);

@@ -5,6 +5,9 @@
 
 #include "backends/process/native/schedule/runner.h"
 
+/* What reports call a thread. The caller frees it. */
+char *hs_story_name(const hs_thread *thread);
+
 void hs_story_choice(hs_thread *thread, hs_place place, hs_move move, const hs_runner *usual);
 void hs_story_short_read(hs_thread *thread, size_t size, size_t available);
 void hs_story_switch(const hs_thread *from, const hs_thread *to);

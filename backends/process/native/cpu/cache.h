@@ -41,6 +41,9 @@ typedef enum hs_exit_kind {
     HS_EXIT_POINT,
     HS_EXIT_EMULATE,
     HS_EXIT_FAULT,
+    HS_EXIT_READY, /* the rest surround an instruction that pauses */
+    HS_EXIT_STEPPED,
+    HS_EXIT_STEPPED_INDIRECT,
 } hs_exit_kind;
 
 typedef struct hs_exit {
@@ -50,6 +53,7 @@ typedef struct hs_exit {
         uint8_t *jump_end;                 /* LINK */
         struct hs_point *point;            /* POINT */
         const hs_instruction *instruction; /* EMULATE */
+        const uint8_t *resume;             /* READY */
     };
 } hs_exit;
 
@@ -79,6 +83,7 @@ typedef struct hs_cache {
     uint8_t *cold_end;
     uint8_t *loose_jump_end; /* a jump that ends the hot code, and that the next block may overwrite */
     uint64_t sites_version;
+    uint64_t pauses_version;
     uint32_t block_count, exit_count, point_count, origin_count;
 
     const uint8_t *landings[HS_CACHE_LANDINGS];

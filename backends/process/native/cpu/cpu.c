@@ -8,6 +8,7 @@
 #include "backends/process/native/cpu/claims.h"
 #include "backends/process/native/cpu/cpuid.h"
 #include "backends/process/native/cpu/fault.h"
+#include "backends/process/native/cpu/pauses.h"
 #include "backends/process/native/cpu/points.h"
 #include "backends/process/native/cpu/translate.h"
 #include "backends/process/native/memory/guest.h"
@@ -85,6 +86,15 @@ static int translate_after(const hs_exit *from, uint64_t pc, hs_block **ret) {
     return 0;
 }
 
+/* Nothing is linked to it, so the next visit comes here again. */
+static int translate_pause(uint64_t pc, hs_block **ret) {
+    hs_instruction instruction;
+    int r = hs_decode(pc, hs_guest_reach(pc, HS_INSTRUCTION_BYTES_MAX, PROT_EXEC), &instruction);
+    if (r >= 0)
+        *ret = hs_translate_alone(&instruction);
+    return r;
+}
+
 /* A program built for this very host may use AVX-512 although CPUID hides it. The engine's C library uses
  * those registers too, so from then on every crossing saves the whole state. */
 static void choose_crossing(void) {
@@ -99,9 +109,10 @@ static int reach_block(hs_exit from, uint64_t pc, hs_block **ret) {
     if (hs_claims_settle())
         from.kind = HS_EXIT_CHANGED; /* there is nothing left to link from */
     hs_points_update();
-    *ret = find_current(pc);
     int r = 0;
-    if (*ret)
+    if (hs_the_pauses && hs_pauses_settle(pc))
+        r = translate_pause(pc, ret);
+    else if ((*ret = find_current(pc)))
         link_from(&from, *ret);
     else
         r = translate_after(&from, pc, ret);
@@ -132,6 +143,13 @@ static hs_stop dispatch(hs_registers *registers, const uint8_t *entry) {
             return (hs_stop){.kind = HS_STOP_INSTRUCTION, .instruction = exit.instruction};
         case HS_EXIT_FAULT:
             return hs_fault_take(registers);
+        case HS_EXIT_READY:
+            return (hs_stop){.kind = HS_STOP_READY, .resume = exit.resume};
+        case HS_EXIT_STEPPED_INDIRECT:
+            registers->rip = HS_CONTEXT->branch_target;
+            return (hs_stop){.kind = HS_STOP_STEPPED};
+        case HS_EXIT_STEPPED:
+            return (hs_stop){.kind = HS_STOP_STEPPED};
         default:
             break;
         }

@@ -10,6 +10,8 @@ typedef enum hs_stop_kind {
     HS_STOP_POINT,
     HS_STOP_INSTRUCTION, /* one that the engine must perform */
     HS_STOP_FAULT,
+    HS_STOP_READY, /* these two are a debugger's; see pauses.h */
+    HS_STOP_STEPPED,
 } hs_stop_kind;
 
 /* The registers' rip is that of an instruction that has not run. Pointers last until the next run. */

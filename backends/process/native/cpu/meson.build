@@ -7,6 +7,7 @@ engine_sources += files(
   'decode.c',
   'emit.c',
   'fault.c',
+  'pauses.c',
   'points.c',
   'registers.c',
   'sites.c',

@@ -13,6 +13,7 @@
 #include <nmmintrin.h>
 
 #include "backends/process/native/cpu/cpuid.h"
+#include "backends/process/native/cpu/pauses.h"
 #include "backends/process/native/cpu/points.h"
 #include "backends/process/native/memory/guest.h"
 
@@ -21,6 +22,9 @@ enum {
 };
 
 bool *hs_translator_met_avx512;
+
+/* The instruction under way pauses, so every way out of it leads to the engine. */
+static bool is_alone;
 
 static hs_code hot(void) {
     return &HS_CACHE->hot_end;
@@ -129,10 +133,14 @@ static void tick_early(const hs_instruction *comparison) {
 
 static void link_jump(uint64_t target) {
     const hs_block *known = hs_cache_find(target);
-    if (known)
+    if (is_alone) {
+        hs_emit_retarget(*hot(), *cold());
+        hs_emit_exit(cold(), (hs_exit){.kind = HS_EXIT_STEPPED, .pc = target});
+    } else if (known) {
         hs_emit_retarget(*hot(), known->entry);
-    else
+    } else {
         hs_cache_link_later(*hot(), target);
+    }
 }
 
 static void jump_to(uint64_t target) {
@@ -173,6 +181,11 @@ static void branch_indirectly(const hs_instruction *branch) {
         push_return_address(branch);
 
     hs_emit_store(hot(), hs_at(&HS_CONTEXT->branch_target), HS_SCRATCH);
+    if (is_alone) {
+        return_registers(hot());
+        hs_emit_exit(hot(), (hs_exit){.kind = HS_EXIT_STEPPED_INDIRECT});
+        return;
+    }
     hs_emit_low16(hot(), HS_RCX, HS_SCRATCH);
     hs_emit_address(hot(), HS_SCRATCH, hs_at(HS_CACHE->landings));
     hs_emit_jump_via(hot(), hs_indexed(HS_SCRATCH, HS_RCX, sizeof(void *)));
@@ -264,6 +277,11 @@ static void translate_operation(const hs_instruction *instruction) {
     }
 }
 
+static void pause_before(uint64_t pc) {
+    hs_emit_jump(hot(), *cold());
+    hs_emit_exit(cold(), (hs_exit){.kind = HS_EXIT_READY, .pc = pc, .resume = *hot()});
+}
+
 /* Returns the address after the instruction's tick and point. */
 static uint8_t *translate_instruction(const hs_instruction *instruction, const hs_region *region, bool has_ticked) {
     *hs_translator_met_avx512 |= instruction->uses_avx512;
@@ -271,6 +289,8 @@ static uint8_t *translate_instruction(const hs_instruction *instruction, const h
     if (instruction->access.size && instruction->operation < HS_OP_SYSCALL)
         hs_point_add(instruction, hs_site_id(region, instruction->pc));
     uint8_t *past_point = *hot();
+    if (is_alone)
+        pause_before(instruction->pc);
     mark_origin(instruction->pc, 0);
     translate_operation(instruction);
     if (none_left)
@@ -290,7 +310,7 @@ static int decode_rest(const hs_region *region, hs_instruction *instructions) {
     int count = 1;
     for (; count < BLOCK_INSTRUCTIONS_MAX && !ends_block(&instructions[count - 1]); count++) {
         pc += instructions[count - 1].length;
-        if (pc >= end || hs_decode(pc, end - pc, &instructions[count]) < 0)
+        if (pc >= end || hs_pauses_hold(pc) || hs_decode(pc, end - pc, &instructions[count]) < 0)
             break;
     }
     return count;
@@ -333,4 +353,16 @@ hs_block *hs_translate(const hs_instruction *first) {
     block.point_count = (uint8_t)(HS_CACHE->point_count - block.first_point);
     hs_cache_add(&block);
     return hs_cache_find(pc);
+}
+
+hs_block *hs_translate_alone(const hs_instruction *instruction) {
+    static hs_block block;
+    is_alone = true;
+    block.entry = *hot();
+    block.past_point = translate_instruction(instruction, hs_space_find(hs_own_space, instruction->pc), false);
+    if (!ends_block(instruction))
+        jump_to(instruction->pc + instruction->length);
+    is_alone = false;
+    HS_CACHE->loose_jump_end = NULL;
+    return &block;
 }

@@ -15,3 +15,6 @@ void hs_translate_landing(hs_code at, uint64_t pc);
 
 /* Whether a block's source is still what it was. */
 bool hs_block_is_current(const hs_block *block);
+
+/* For an instruction that pauses (pauses.h). The block is not in the cache, and lasts until the next. */
+hs_block *hs_translate_alone(const hs_instruction *instruction);

@@ -14,6 +14,18 @@ enum {
     REPORTED_BYTES = 4096
 };
 
+/* Notes the moment when the first violation line is complete. */
+static void watch_lines(int index, size_t added) {
+    hs_output *output = hs_the_world->output;
+    const char *text = output->streams[index].items;
+    const char *end = memrchr(text + output->streams[index].count - added, '\n', added);
+    if (!end || output->has_violation)
+        return;
+    const char *start = text + output->line_starts[index];
+    output->line_starts[index] = (size_t)(end + 1 - text);
+    output->has_violation = hs_violation_find_line(start, (size_t)(end - start), &(hs_trial_result){0});
+}
+
 void hs_output_write(int stream, const void *bytes, size_t size) {
     if (size == 0)
         return;
@@ -23,11 +35,14 @@ void hs_output_write(int stream, const void *bytes, size_t size) {
         (void)hs_write_full(stream, bytes, size);
 
     __auto_type kept = &hs_the_world->output->streams[stream - 1];
-    if (kept->count + size <= OUTPUT_MIB_MAX * HS_MIB)
+    if (kept->count + size <= OUTPUT_MIB_MAX * HS_MIB) {
         memcpy(HS_VECTOR_INSERT(HS_WORLD, kept, kept->count, size), bytes, size);
-    else if (!streams)
+        if (hs_the_options.flags & (HS_TRIAL_EXPLAIN | HS_TRIAL_DEBUG))
+            watch_lines(stream - 1, size);
+    } else if (!streams) {
         hs_end_unrated(HS_UNRATED_OUTPUT_LIMIT, "the program wrote more than %d MiB of output",
                        OUTPUT_MIB_MAX);
+    }
 }
 
 bool hs_output_find_violation(hs_trial_result *result) {

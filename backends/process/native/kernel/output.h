@@ -7,6 +7,10 @@
 
 typedef struct hs_output {
     HS_VECTOR(char) streams[2];
+
+    /* Kept only in a trial that is explained or debugged. */
+    size_t line_starts[2];
+    bool has_violation;
 } hs_output;
 
 /* stream is 1 or 2. Past the limit, the trial ends as unrated. */

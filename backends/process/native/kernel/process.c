@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <sys/wait.h>
 
+#include "backends/process/native/debug/debug.h"
 #include "backends/process/native/files/files.h"
 #include "backends/process/native/kernel/alarm.h"
 #include "backends/process/native/kernel/calls.h"
@@ -180,6 +181,8 @@ void hs_process_exit(hs_process *process, int wait_status) {
         hs_end_trial(HS_ENDING_EXIT, wait_status);
         return;
     }
+    if (hs_is_debugged())
+        hs_debug_exit(process, wait_status);
     hs_process_keep_only(process, NULL);
     process->exited = true;
     process->wait_status = wait_status;

@@ -2,6 +2,7 @@
 /* The main loop. */
 #include "backends/process/native/kernel/run.h"
 
+#include "backends/process/native/debug/debug.h"
 #include "backends/process/native/kernel/calls.h"
 #include "backends/process/native/kernel/clock.h"
 #include "backends/process/native/kernel/ending.h"
@@ -61,6 +62,18 @@ static void serve_stop(hs_thread *thread, const hs_stop *stop) {
     }
 }
 
+/* Returns the first stop that the thread does not simply go on from. */
+static hs_stop pass_stops(hs_thread *thread, hs_stop stop) {
+    for (;;) {
+        if (stop.kind == HS_STOP_POINT && !hs_schedule_point(thread, stop.site, stop.access))
+            stop = hs_cpu_resume(&thread->registers, &stop);
+        else if (stop.kind == HS_STOP_READY || stop.kind == HS_STOP_STEPPED)
+            stop = hs_debug_pause(thread, &stop);
+        else
+            return stop;
+    }
+}
+
 static void run_code(hs_thread *thread) {
     if (!hs_schedule_is_mid_update(thread) && hs_signal_is_due(thread))
         thread->next = HS_NEXT_CODE;
@@ -75,8 +88,7 @@ static void run_code(hs_thread *thread) {
                               thread->next == HS_NEXT_PAST_POINT);
     /* A point that is passed must leave no trace, not even on the clock: whether the thread stopped
      * there at all depends on what is being watched. */
-    while (stop.kind == HS_STOP_POINT && !hs_schedule_point(thread, stop.site, stop.access))
-        stop = hs_cpu_resume(&thread->registers, &stop);
+    stop = pass_stops(thread, stop);
     thread->next = HS_NEXT_CODE;
     charge(thread, ticks - hs_cpu_ticks_left());
     serve_stop(thread, &stop);
@@ -150,6 +162,8 @@ static void step(hs_thread *thread) {
 
 void hs_run(void) {
     while (!hs_the_world->ending) {
+        if (hs_is_debugged() && hs_debug_turn())
+            continue;
         hs_thread *thread = hs_the_world->current;
         if (thread->process->space != hs_own_space)
             hs_host_pass(thread->process->space);
