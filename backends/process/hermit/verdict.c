@@ -39,20 +39,26 @@ static uint64_t fnv_text(uint64_t hash, const char *text) {
     return fnv(hash, text, strlen(text));
 }
 
+/* The number's low `size` bytes, the lowest first. */
+static uint64_t fnv_number(uint64_t hash, uint64_t number, size_t size) {
+    for (size_t i = 0; i < size; i++)
+        hash = fnv(hash, &(uint8_t){(uint8_t)(number >> (8 * i))}, 1);
+    return hash;
+}
+
 static uint64_t hash_output(const hs_hermit_ending *ending) {
     int status = ending->wait_status;
-    const uint32_t how[] = {htole32(WIFEXITED(status) ? WEXITSTATUS(status) : -1),
-                            htole32(WIFSIGNALED(status) ? WTERMSIG(status) : -1)};
-    uint64_t hash = fnv(FNV_START, how, sizeof how);
+    uint64_t hash = fnv_number(FNV_START, WIFEXITED(status) ? WEXITSTATUS(status) : -1, sizeof(int32_t));
+    hash = fnv_number(hash, WIFSIGNALED(status) ? WTERMSIG(status) : -1, sizeof(int32_t));
     size_t size = arrlenu(ending->output), end = HASHED_END_BYTES;
     if (size <= 2 * end)
         return fnv(hash, ending->output, size);
 
     const char *middle = ending->output + end;
     size_t omitted = size - 2 * end;
-    const uint64_t loss[] = {htole64(omitted), htole64(fnv(FNV_START, middle, omitted))};
     hash = fnv(fnv(hash, ending->output, end), middle + omitted, end);
-    return fnv(fnv_text(hash, "omitted"), loss, sizeof loss);
+    hash = fnv_number(fnv_text(hash, "omitted"), omitted, sizeof(uint64_t));
+    return fnv_number(hash, fnv(FNV_START, middle, omitted), sizeof(uint64_t));
 }
 
 static uint64_t hash_schedule(json_object *summary) {

@@ -87,7 +87,8 @@ static int make_skeleton(const hs_view *view, hs_error *err) {
         {"/dev/stdout", "fd/1"},
         {"/dev/stderr", "fd/2"},
     };
-    int r = hs_make_folders("tmp", 0755, err) ?: hs_make_folders("dev/shm", 0755, err) ?: hs_make_folders("sys", 0755, err);
+    int r = hs_make_folders("tmp", 0755, err) ?: hs_make_folders("dev/shm", 0755, err);
+    r = r ?: hs_make_folders("sys", 0755, err);
     for (size_t i = 0; i < hs_view_device_count; i++)
         r = r ?: make_mount_point(hs_view_devices[i], err);
     for (size_t i = 0; i < HS_COUNT(links); i++)
