@@ -76,8 +76,18 @@ hs_file *hs_fd_get(const hs_process *process, int fd);
  * meanwhile. A call can hold one; this uses call->held and call->release. */
 hs_file *hs_fd_hold(hs_call *call, int fd);
 
+/* Hands the caller's reference to the call, which must hold none. */
+void hs_file_hold(hs_call *call, hs_file *file);
+
+/* -EAGAIN if the file does not block; otherwise joins its queue, and gives what hs_block does. */
+long hs_file_wait(hs_call *call, hs_file *file, const char *what);
+
 /* Gives file the lowest free descriptor, or -EMFILE. It takes over the caller's reference either way. */
 int hs_fd_install(hs_process *process, hs_file *file, bool close_on_exec);
+
+/* The same for two files, whose descriptors go to the guest's int[2] at address. Both or neither. */
+int hs_fd_install_pair(hs_process *process, hs_file *first, hs_file *second, bool close_on_exec,
+                       uint64_t address);
 
 /* Whether hs_fd_install would succeed. */
 bool hs_fd_is_available(const hs_process *process);
@@ -93,5 +103,6 @@ int hs_fd_end(const hs_process *process);
 int hs_socket_node_make(hs_process *process, const char *path, uint64_t *ret_inode);
 int hs_socket_node_find(hs_process *process, const char *path, uint64_t *ret_inode);
 
-/* Provided by io/: opens the FIFO with this inode number. It may block, and use call->held meanwhile. */
-long hs_fifo_open(hs_call *call, uint64_t inode, int flags, hs_file **ret);
+/* Provided by io/: opens the FIFO with this inode number, and then waits for its other end. */
+int hs_fifo_open(uint64_t inode, int flags, hs_file **ret);
+long hs_fifo_await_partner(hs_call *call, hs_file *file);

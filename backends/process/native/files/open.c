@@ -124,23 +124,31 @@ static long open_node(hs_call *call, hs_node *node, int flags, hs_file **ret) {
     else if (node->anonymous && node->anonymous->ops->reopen)
         return node->anonymous->ops->reopen(node->anonymous, flags, ret);
     else if (S_ISFIFO(node->mode) && node->parent)
-        return hs_fifo_open(call, node->inode, flags, ret);
+        return hs_fifo_open(node->inode, flags, ret);
     else
         return -ENXIO;
     return 0;
 }
 
-static int install(hs_process *process, hs_file *file, hs_node *node, int flags) {
+static hs_file *attach(hs_file *file, hs_node *node, int flags) {
     file->flags = flags & O_PATH ? flags & ~O_CLOEXEC : (flags & KEPT_FLAGS) | HS_O_LARGEFILE;
     /* A pipe that is opened anew may outlive the file that node stands for, so it gets its own. */
     if (!node->anonymous || flags & O_PATH)
         file->node = hs_node_ref(node);
     file->inode = node->inode;
-    return hs_fd_install(process, file, flags & O_CLOEXEC);
+    return file;
+}
+
+/* The call holds the open FIFO while it waits, so that the other end finds it. */
+static long finish_fifo(hs_call *call, int flags) {
+    long r = hs_fifo_await_partner(call, call->held);
+    return r < 0 ? r : hs_fd_install(call->thread->process, hs_file_ref(call->held), flags & O_CLOEXEC);
 }
 
 static long open_at(hs_call *call, int folder_fd, uint64_t path, int flags, mode_t mode) {
     hs_process *process = call->thread->process;
+    if (call->held)
+        return finish_fifo(call, flags);
     if (flags & O_PATH)
         flags &= PATH_ONLY_FLAGS;
     if ((flags & O_CREAT && flags & O_DIRECTORY) ||
@@ -154,7 +162,11 @@ static long open_at(hs_call *call, int folder_fd, uint64_t path, int flags, mode
     long r = find_or_create(call, folder_fd, path, flags, mode & ALLPERMS & ~process->files->umask, &node);
     if (r < 0 || (r = open_node(call, node, flags, &file)) < 0)
         return r;
-    return install(process, file, node, flags);
+    attach(file, node, flags);
+    if (!S_ISFIFO(node->mode) || !node->parent || flags & O_PATH)
+        return hs_fd_install(process, file, flags & O_CLOEXEC);
+    hs_file_hold(call, file);
+    return finish_fifo(call, flags);
 }
 
 long hs_sys_open(hs_call *call) {
@@ -179,8 +191,8 @@ long hs_sys_memfd_create(hs_call *call) {
     hs_node *node = unnamed_new(hs_tree()->root, label, ACCESSPERMS);
     if (flags & MFD_ALLOW_SEALING)
         node->seals = 0;
-    return install(call->thread->process, hs_file_new(sizeof(hs_file), &hs_regular_ops, 0), node,
-                   flags & MFD_CLOEXEC ? O_RDWR | O_CLOEXEC : O_RDWR);
+    hs_file *file = attach(hs_file_new(sizeof(hs_file), &hs_regular_ops, 0), node, O_RDWR);
+    return hs_fd_install(call->thread->process, file, flags & MFD_CLOEXEC);
 }
 
 int hs_files_open_program(hs_process *process, int folder_fd, const char *path, int flags, hs_backing *ret) {

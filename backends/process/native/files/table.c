@@ -4,6 +4,7 @@
 
 #include "backends/process/native/files/files.h"
 #include "backends/process/native/files/locks.h"
+#include "backends/process/native/memory/guest.h"
 
 void *hs_file_new(size_t size, const hs_file_ops *ops, int flags) {
     hs_file *file = hs_arena_alloc(HS_WORLD, size);
@@ -49,13 +50,23 @@ static void release_held(hs_call *call) {
     hs_file_unref(HS_TAKE(call->held));
 }
 
+void hs_file_hold(hs_call *call, hs_file *file) {
+    call->held = file;
+    call->release = release_held;
+}
+
 hs_file *hs_fd_hold(hs_call *call, int fd) {
     hs_file *file = call->held ? NULL : hs_fd_get(call->thread->process, fd);
-    if (file) {
-        call->held = hs_file_ref(file);
-        call->release = release_held;
-    }
+    if (file)
+        hs_file_hold(call, hs_file_ref(file));
     return call->held;
+}
+
+long hs_file_wait(hs_call *call, hs_file *file, const char *what) {
+    if (file->flags & O_NONBLOCK)
+        return -EAGAIN;
+    hs_wait_on(call, file->queue);
+    return hs_block(call, what);
 }
 
 int hs_fd_limit(const hs_process *process) {
@@ -89,6 +100,17 @@ int hs_fd_install(hs_process *process, hs_file *file, bool close_on_exec) {
     else
         hs_fd_set(process, fd, file, close_on_exec);
     return fd;
+}
+
+int hs_fd_install_pair(hs_process *process, hs_file *first, hs_file *second, bool close_on_exec,
+                       uint64_t address) {
+    int fds[2];
+    fds[0] = hs_fd_install(process, first, close_on_exec);
+    fds[1] = hs_fd_install(process, second, close_on_exec);
+    int r = fds[1] < 0 ? fds[1] : HS_GUEST_PUT(address, fds);
+    for (size_t i = 0; r < 0 && i < HS_COUNT(fds); i++)
+        (void)hs_fd_close(process, fds[i]);
+    return r;
 }
 
 int hs_fd_close(hs_process *process, int fd) {

@@ -31,13 +31,13 @@ static bool blocks(const hs_thread *thread, int number) {
     return thread->signal_mask & hs_signal_bit(number);
 }
 
-static void enqueue(hs_process *process, hs_signal_queue *queue, const siginfo_t *info) {
+static void enqueue(hs_signal_queue *queue, const siginfo_t *info) {
     uint64_t bit = hs_signal_bit(info->si_signo);
     if (info->si_signo < FIRST_QUEUED_SIGNAL && (queue->numbers & bit))
         return;
     queue->numbers |= bit;
     *HS_VECTOR_PUSH(HS_WORLD, &queue->infos) = *info;
-    hs_waitq_wake(&process->signal_queue, POLLIN);
+    hs_waitq_wake(&hs_the_world->signal_queue, POLLIN);
 }
 
 static bool dequeue(hs_signal_queue *queue, uint64_t set, siginfo_t *ret) {
@@ -64,7 +64,7 @@ void hs_signal_thread(hs_thread *thread, const siginfo_t *info) {
     bool blocked = blocks(thread, info->si_signo);
     if (!blocked && hs_signal_is_ignored(thread->process, info->si_signo))
         return;
-    enqueue(thread->process, &thread->signals, info);
+    enqueue(&thread->signals, info);
     if (!blocked)
         hs_wake(thread);
 }
@@ -79,7 +79,7 @@ void hs_signal_process(hs_process *process, const siginfo_t *info) {
         hs_signal_thread(thread, info);
         return;
     }
-    enqueue(process, &process->signals, info);
+    enqueue(&process->signals, info);
     if (thread)
         hs_wake(thread);
 }

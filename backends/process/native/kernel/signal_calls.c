@@ -83,7 +83,7 @@ long hs_sys_rt_sigtimedwait(hs_call *call) {
     siginfo_t info;
     if (hs_signal_take(call->thread, set & ~(hs_signal_bit(SIGKILL) | hs_signal_bit(SIGSTOP)), &info))
         return call->args[1] && HS_GUEST_PUT(call->args[1], info) < 0 ? -EFAULT : info.si_signo;
-    hs_wait_on(call, &call->thread->process->signal_queue);
+    hs_wait_on(call, &hs_the_world->signal_queue);
     r = hs_sys_pause(call);
     return r == -ETIMEDOUT ? -EAGAIN : r;
 }

@@ -107,7 +107,6 @@ struct hs_process {
 
     hs_signal_action actions[NSIG - 1];
     hs_signal_queue signals;
-    hs_waitq signal_queue; /* woken, with POLLIN, whenever it or one of its threads is sent a signal */
     LIST_HEAD(, hs_alarm) alarms;
 
     bool exited;
@@ -123,6 +122,8 @@ typedef struct hs_world {
     TAILQ_HEAD(, hs_process) processes; /* zombies too */
     TAILQ_HEAD(, hs_thread) futex_waiters;
     TAILQ_HEAD(hs_timers, hs_timer) timers; /* soonest first */
+    LIST_HEAD(, hs_pipe) fifos;             /* those that are open */
+    hs_waitq signal_queue;                  /* woken, with POLLIN, whenever a signal is sent */
     hs_thread *current;
     hs_process *first_process;
     LIST_HEAD(, hs_host) hosts;

@@ -1,0 +1,217 @@
+// SPDX-License-Identifier: Apache-2.0
+/* Binds names, finds sockets by them, and remembers what could not be reached. */
+#include "backends/process/native/io/network.h"
+
+#include <stdio.h>
+
+#include "protocol/base/alloc.h"
+#include "protocol/base/text.h"
+
+enum {
+    FREE_PORT_FIRST = 32768,
+    FREE_PORT_COUNT = 28232,
+    PRIVILEGED_PORT_END = 1024,
+    REFUSALS_MAX = 16,
+    AUTOMATIC_NAME_BYTES = 6,
+};
+
+/* The C library asks this cache before every look-up of a user or a host, and does without it. */
+#define NAME_CACHE_PATH "/var/run/nscd/socket"
+
+typedef struct hs_network {
+    LIST_HEAD(, hs_socket) bound;
+    unsigned next_name;
+    /* A refusal at a name that the guest itself has served is not the sandbox's doing. */
+    HS_VECTOR(hs_sockaddr) served;
+    HS_VECTOR(hs_sockaddr) refused;
+} hs_network;
+
+static hs_network *network(void) {
+    if (!hs_the_world->network)
+        hs_the_world->network = HS_WORLD_NEW(hs_network);
+    return hs_the_world->network;
+}
+
+static bool same_path(const hs_sockaddr *a, const hs_sockaddr *b) {
+    return a->path_size == b->path_size && memcmp(a->path, b->path, a->path_size) == 0;
+}
+
+static bool was_served(const hs_sockaddr *name) {
+    HS_VECTOR_FOREACH(each, &network()->served)
+        if (each->port == name->port && same_path(each, name))
+            return name->path_size > 0 || hs_ip_is_loopback(&name->ip);
+    return false;
+}
+
+static int refuse(const hs_sockaddr *name, int error) {
+    if (network()->refused.count == REFUSALS_MAX)
+        HS_VECTOR_REMOVE(&network()->refused, 0, 1);
+    *HS_VECTOR_PUSH(HS_WORLD, &network()->refused) = *name;
+    return error;
+}
+
+void hs_network_report(json_object *detail) {
+    json_object *refused = hs_set(detail, "refused_connections", hs_new_array());
+    HS_VECTOR_FOREACH(name, &network()->refused) {
+        HS_AUTO_FREE char *text = hs_sockaddr_text(name);
+        if (!was_served(name))
+            hs_push(refused, hs_new_text(text));
+    }
+}
+
+/* Whether a socket that is bound to own gets what is sent to ip. */
+static bool covers(const hs_socket *socket, const struct in6_addr *own, const struct in6_addr *ip) {
+    if (!hs_ip_is_any(own))
+        return IN6_ARE_ADDR_EQUAL(own, ip);
+    return hs_ip_is_v4(own) ? hs_ip_is_v4(ip)
+                            : !hs_ip_is_v4(ip) || !socket->options.values[HS_OPTION_V6_ONLY];
+}
+
+static bool is_internet(const hs_socket *socket) {
+    return socket->family == AF_INET || socket->family == AF_INET6;
+}
+
+static bool same_space(const hs_socket *a, const hs_socket *b) {
+    return a->type == b->type && (a->family == b->family || (is_internet(a) && is_internet(b)));
+}
+
+static bool both_set(const hs_socket *a, const hs_socket *b, hs_socket_option option) {
+    return a->options.values[option] && b->options.values[option];
+}
+
+static bool overlaps(const hs_socket *socket, const hs_sockaddr *name, const hs_socket *other) {
+    if (!same_space(socket, other) || other->local.port != name->port)
+        return false;
+    if (socket->family == AF_UNIX)
+        return same_path(name, &other->local);
+    return covers(socket, &name->ip, &other->local.ip) || covers(other, &other->local.ip, &name->ip);
+}
+
+static bool is_taken(const hs_socket *socket, const hs_sockaddr *name, bool may_share) {
+    const hs_socket *other;
+    LIST_FOREACH(other, &network()->bound, link) {
+        if (other == socket || !overlaps(socket, name, other))
+            continue;
+        bool shares =
+            both_set(socket, other, HS_OPTION_REUSE_PORT) ||
+            (both_set(socket, other, HS_OPTION_REUSE_ADDRESS) && other->state != HS_SOCKET_LISTENING);
+        if (!may_share || !shares || !is_internet(socket))
+            return true;
+    }
+    return false;
+}
+
+bool hs_network_clashes(const hs_socket *socket, const hs_sockaddr *name) {
+    return is_taken(socket, name, true);
+}
+
+static int pick_name(const hs_socket *socket, hs_sockaddr *name) {
+    for (int tries = 0; tries < FREE_PORT_COUNT; tries++) {
+        unsigned number = network()->next_name++ % FREE_PORT_COUNT;
+        if (socket->family == AF_UNIX) {
+            name->path_size = AUTOMATIC_NAME_BYTES;
+            snprintf(name->path + 1, AUTOMATIC_NAME_BYTES, "%05x", number);
+        } else {
+            name->port = (uint16_t)(FREE_PORT_FIRST + number);
+        }
+        if (!is_taken(socket, name, false))
+            return 0;
+    }
+    return -EADDRINUSE;
+}
+
+static int claim(hs_process *process, hs_socket *socket, hs_sockaddr *name) {
+    if (name->path[0])
+        return hs_socket_node_make(process, name->path, &socket->node_inode);
+    if (is_internet(socket) && !hs_ip_is_any(&name->ip) && !hs_ip_is_loopback(&name->ip))
+        return -EADDRNOTAVAIL;
+    if (name->port == 0 && name->path_size == 0)
+        return pick_name(socket, name);
+    if (is_internet(socket) && name->port < PRIVILEGED_PORT_END)
+        return -EACCES;
+    return hs_network_clashes(socket, name) ? -EADDRINUSE : 0;
+}
+
+void hs_network_enter(hs_socket *socket) {
+    socket->is_bound = true;
+    LIST_INSERT_HEAD(&network()->bound, socket, link);
+}
+
+static int take_name(hs_process *process, hs_socket *socket, hs_sockaddr name) {
+    int r = claim(process, socket, &name);
+    if (r < 0)
+        return r;
+    socket->local = name;
+    hs_network_enter(socket);
+    return 0;
+}
+
+int hs_network_bind(hs_process *process, hs_socket *socket, const hs_sockaddr *name) {
+    int r = take_name(process, socket, *name);
+    hs_sockaddr served = socket->local;
+    served.ip = in6addr_loopback;
+    if (r == 0 && !was_served(&served))
+        *HS_VECTOR_PUSH(HS_WORLD, &network()->served) = served;
+    return r;
+}
+
+void hs_network_unbind(hs_socket *socket) {
+    if (socket->is_bound)
+        LIST_REMOVE(socket, link);
+    socket->is_bound = false;
+}
+
+int hs_network_route(hs_socket *socket, hs_sockaddr *to) {
+    if (hs_ip_is_any(&to->ip))
+        to->ip = hs_ip_loopback_like(&to->ip);
+    if (socket->family == AF_INET6 && hs_ip_is_v4(&to->ip) && socket->options.values[HS_OPTION_V6_ONLY])
+        return -ENETUNREACH;
+    if (!hs_ip_is_loopback(&to->ip))
+        return refuse(to, -ENETUNREACH);
+    return socket->is_bound ? 0 : take_name(NULL, socket, socket->local);
+}
+
+hs_sockaddr hs_network_source(const hs_socket *from, const hs_sockaddr *to) {
+    hs_sockaddr source = from->local;
+    if (is_internet(from) && hs_ip_is_any(&source.ip))
+        source.ip = hs_ip_loopback_like(&to->ip);
+    return source;
+}
+
+/* 0 if socket does not take what from sends to this name; the better the match, the higher. */
+static int fit(const hs_socket *socket, const hs_socket *from, const hs_sockaddr *to, uint64_t inode) {
+    if (inode)
+        return socket->node_inode == inode;
+    if (!same_space(socket, from) || socket->local.port != to->port)
+        return 0;
+    if (from->family == AF_UNIX)
+        return same_path(&socket->local, to);
+    if (!covers(socket, &socket->local.ip, &to->ip))
+        return 0;
+    if (socket->state == HS_SOCKET_CONNECTED)
+        return socket->type == SOCK_DGRAM && socket->remote.port == from->local.port ? 3 : 0;
+    if (socket->type == SOCK_STREAM && socket->state != HS_SOCKET_LISTENING)
+        return 0;
+    return hs_ip_is_any(&socket->local.ip) ? 1 : 2;
+}
+
+int hs_network_find(hs_process *process, const hs_socket *from, const hs_sockaddr *to, hs_socket **ret) {
+    if (from->family == AF_UNIX && (to->path_size == 0 || hs_text_is(to->path, NAME_CACHE_PATH)))
+        return to->path_size == 0 ? -EINVAL : -ENOENT;
+    uint64_t inode = 0;
+    int r = to->path[0] ? hs_socket_node_find(process, to->path, &inode) : 0, best = 0;
+    if (r < 0)
+        return r;
+
+    hs_socket *socket;
+    LIST_FOREACH(socket, &network()->bound, link) {
+        int score = fit(socket, from, to, inode);
+        if (score > best) {
+            best = score;
+            *ret = socket;
+        }
+    }
+    if (best == 0)
+        return refuse(to, -ECONNREFUSED);
+    return (*ret)->type == from->type ? 0 : -EPROTOTYPE;
+}

@@ -1,0 +1,27 @@
+// SPDX-License-Identifier: Apache-2.0
+/* What setsockopt has set. */
+#pragma once
+
+#include <sys/socket.h>
+
+#include "protocol/base/macro.h"
+
+/* The integer options that have an effect. Those that are only remembered follow them in values. */
+typedef enum hs_socket_option {
+    HS_OPTION_SEND_BUFFER,
+    HS_OPTION_RECEIVE_BUFFER,
+    HS_OPTION_REUSE_ADDRESS,
+    HS_OPTION_REUSE_PORT,
+    HS_OPTION_PASS_CREDENTIALS,
+    HS_OPTION_V6_ONLY,
+    HS_OPTIONS_MAX = 48,
+} hs_socket_option;
+
+typedef struct hs_socket_options {
+    int values[HS_OPTIONS_MAX];
+    struct linger linger;
+    uint64_t send_timeout_ns; /* 0 for none */
+    uint64_t receive_timeout_ns;
+} hs_socket_options;
+
+void hs_socket_options_init(hs_socket_options *options, bool is_tcp);
