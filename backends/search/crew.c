@@ -16,7 +16,7 @@ enum {
     TICK_MS = 50,
     /* A shorter share is not worth two wake-ups, and a longer one leaves the others idle at the end. */
     SHARE_NS_MIN = 100 * 1000,
-    SHARE_NS_MAX = 1000 * 1000 * 1000,
+    SHARE_NS_MAX = 50 * 1000 * 1000,
 };
 
 typedef struct seat {
@@ -38,7 +38,7 @@ struct hs_crew {
     uint64_t knowledge_version;
     uint64_t start_ns; /* what the first batch took: the price of another executor */
     uint64_t busy_ns;
-    uint64_t trial_ns;
+    double unit_ns; /* what the latest batch took for each unit of trial_size */
     uint64_t stalled_ms;
     hs_roster single;
 
@@ -48,6 +48,7 @@ struct hs_crew {
     size_t unassigned;
     size_t end;
     size_t finished_count;
+    uint64_t finished_steps;
 };
 
 void hs_roster_add(hs_roster *roster, const hs_trial_request *request) {
@@ -119,6 +120,7 @@ static void advance(hs_crew *crew, seat *place) {
     size_t trial = place->next++;
     crew->roster->finished[trial] = true;
     crew->finished_count++;
+    crew->finished_steps += crew->roster->results[trial].steps;
     if (crew->roster->results[trial].verdict == HS_VERDICT_VIOLATION) {
         crew->end = HS_MIN(crew->end, trial + 1);
         place->end = place->next;
@@ -148,12 +150,18 @@ static void post(hs_crew *crew, seat *place) {
     hs_executor_post(place->executor, requests, backend->ops->one_trial_each ? 1 : place->end - place->next);
 }
 
-/* Another executor pays only once the work so far has cost more than starting one. */
-static size_t choose_width(const hs_crew *crew, size_t count) {
-    if (crew->busy_ns < 2 * crew->start_ns)
+/* A model's trials differ ten thousandfold in length, and say so beforehand. A program's count as equal. */
+static double trial_size(const hs_crew *crew, size_t trial) {
+    return hs_run_counts_steps(crew->run) ? (double)HS_MAX(crew->roster->requests[trial].steps_max, 1) : 1;
+}
+
+/* Another executor pays only if the work, done and foreseen, costs more than starting one. */
+static size_t choose_width(const hs_crew *crew, size_t count, double trial_ns) {
+    double work_ns = (double)count * trial_ns;
+    if ((double)crew->busy_ns + work_ns < 2 * (double)crew->start_ns)
         return 1;
-    uint64_t worthwhile = HS_MAX(count * crew->trial_ns / SHARE_NS_MIN, 1);
-    return HS_MIN(HS_MIN(worthwhile, count), arrlenu(crew->seats));
+    size_t most = HS_MIN(count, arrlenu(crew->seats));
+    return (size_t)HS_MIN(HS_MAX(work_ns / SHARE_NS_MIN, 1), (double)most);
 }
 
 static void hand_out(hs_crew *crew, size_t width, size_t share) {
@@ -170,7 +178,7 @@ static void time_batch(hs_crew *crew, const seat *place, size_t trials) {
     uint64_t spent_ns = hs_clock_monotonic_ns() - place->posted_ns;
     crew->start_ns = crew->start_ns ?: spent_ns;
     crew->busy_ns += spent_ns;
-    crew->trial_ns = spent_ns / trials;
+    crew->unit_ns = (double)spent_ns / (double)trials / trial_size(crew, place->next - 1);
 }
 
 /* What the executor could not know: its own output, and whether a limit of the sandbox was the cause.
@@ -279,7 +287,7 @@ static bool wait_once(hs_crew *crew, size_t width) {
     for (size_t i = 0; i < width; i++)
         if (is_busy(&crew->seats[i]))
             attend(crew, &crew->seats[i], &crew->watches[i * HS_WATCH_COUNT]);
-    hs_run_send_progress(crew->run, crew->finished_count);
+    hs_run_send_progress(crew->run, crew->finished_count, crew->finished_steps);
     return true;
 }
 
@@ -293,9 +301,11 @@ void hs_crew_run(hs_crew *crew, hs_roster *roster, size_t first, hs_patience pat
     crew->unassigned = first;
     crew->end = first + count;
     crew->finished_count = 0;
+    crew->finished_steps = 0;
 
-    size_t width = choose_width(crew, count);
-    size_t share = HS_MIN((count + width - 1) / width, 1 + SHARE_NS_MAX / (crew->trial_ns + 1));
+    double trial_ns = crew->unit_ns * trial_size(crew, first);
+    size_t width = choose_width(crew, count, trial_ns);
+    size_t share = HS_MIN((count + width - 1) / width, 1 + (size_t)(SHARE_NS_MAX / (trial_ns + 1)));
     while (hs_run_now_ms(crew->run) < patience.deadline_ms) {
         hand_out(crew, width, share);
         if (hs_run_halted(crew->run) || !wait_once(crew, width))

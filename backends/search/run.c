@@ -142,7 +142,7 @@ void hs_run_send_output(hs_run *run, int stream, const char *bytes, size_t size)
     run->blocked_ms += hs_clock_monotonic_ms() - before_ms;
 }
 
-void hs_run_send_progress(hs_run *run, uint64_t more_trials) {
+void hs_run_send_progress(hs_run *run, uint64_t more_trials, uint64_t more_steps) {
     uint64_t now_ms = hs_run_now_ms(run);
     if (now_ms < run->progress_sent_ms + PROGRESS_INTERVAL_MS || run->job->mode == HS_JOB_EXEC)
         return;
@@ -151,7 +151,7 @@ void hs_run_send_progress(hs_run *run, uint64_t more_trials) {
     json_object *message = hs_new_object();
     hs_set_text(message, "phase", run->progress.phase);
     hs_set_u64(message, "trials", run->progress.trials + (searching ? more_trials : 0));
-    hs_set_u64(message, "steps", run->progress.steps);
+    hs_set_u64(message, "steps", run->progress.steps + (searching ? more_steps : 0));
     hs_set_u64(message, "distinct", run->progress.distinct);
     hs_set_u64(message, "elapsed_ms", now_ms);
     hs_run_send(run, "progress", message);

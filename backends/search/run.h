@@ -70,7 +70,7 @@ void hs_run_send(hs_run *run, const char *type, json_object *message);
 void hs_run_send_output(hs_run *run, int stream, const char *bytes, size_t size);
 
 /* Sends run->progress if it is time to, with what has run but is not yet counted in it. */
-void hs_run_send_progress(hs_run *run, uint64_t more_trials);
+void hs_run_send_progress(hs_run *run, uint64_t more_trials, uint64_t more_steps);
 
 /* Call when daemon_fd is readable. */
 void hs_run_hear_daemon(hs_run *run);

@@ -1,8 +1,11 @@
 """Budgets, parallelism, replay and doctor, on models."""
 
+import json
 import re
 
 import pytest
+from harness import wait_for
+from probing import job_processes
 
 # Eight counters, each raised one step at a time. A test fills in the rest.
 MODEL = """
@@ -111,6 +114,18 @@ def test_a_failure_that_needs_a_warm_process_is_not_reported(hs):
     outcome = hs.outcome("m", "--seed", 1, "--jobs", 1, "--budget-steps", 20000, expect=0)
     assert [row["reason"] for row in outcome["unrated"]] == ["not_repeated"]
     assert any("not deterministic" in warning for warning in outcome["warnings"])
+
+
+def test_long_trials_are_shared_although_the_short_ones_before_them_were_not_worth_it(hs):
+    write_model(hs)
+    slow_start = """
+#include <sys/prctl.h>
+__attribute__((constructor)) static void load(void) { prctl(PR_SET_NAME, "explorer"); usleep(300000); }
+"""
+    hs.write("model.c", (hs.dir / "model.c").read_text() + slow_start)
+    hs.run("test", "m", "--detach", "--jobs", 2, "--budget-steps", 120_000_000)
+    daemon = json.loads(hs.run("status", "--json").stdout)["pid"]
+    wait_for(lambda: list(job_processes(daemon).values()).count("explorer") == 2, "a second executor")
 
 
 def test_a_flood_of_output_ends_the_search_early(hs):
