@@ -151,7 +151,7 @@ hs_changes hs_facts_compare(json_object *facts, const hs_bundle *bundle) {
         const char *now = hs_get_text(facts, recorded->name, NULL);
         if (hs_text_is(now, recorded->value))
             continue;
-        note_change(&changes, recorded, now, of_program ? "the program's " : "");
+        note_change(&changes, recorded, now, of_program ? "program differs: " : "environment differs: ");
         changes.program |= of_program;
         changes.environment |= !of_program;
         changes.loader |= hs_text_after(recorded->name, "host.loader.") != NULL;

@@ -6,11 +6,9 @@
 #include <sodium.h>
 
 #include "ctl/report/json.h"
-#include "ctl/session/files.h"
+#include "ctl/session/bundle_file.h"
 #include "ctl/target/request.h"
 #include "protocol/base/alloc.h"
-#include "protocol/base/fd.h"
-#include "protocol/base/text.h"
 
 typedef struct tester {
     hs_session *session;
@@ -26,42 +24,14 @@ static uint64_t pick_seed(void) {
     return bits >> 11;
 }
 
-/* With JSON on standard output, remarks go to standard error, after the target's name. */
-static hs_printer *begin_remark(const tester *t, const char *target) {
-    if (!t->rows)
-        return &t->session->out;
-    hs_print(&t->session->log, HS_PLAIN, "%s: ", target);
-    return &t->session->log;
-}
-
-/* Returns the bundle's path, or else NULL and the reason. */
-static char *write_bundle(const hs_session *session, const char *target, json_object *failure,
-                          hs_error *err) {
-    const char *folder = hs_args_text(&session->args, HS_OPTION_BUNDLE_DIR);
-    HS_AUTO_FREE char *path =
-        hs_format("%s%s%s-%.8s.hairspring", folder, hs_text_ends_with(folder, "/") ? "" : "/", target,
-                  hs_get_text(failure, "bundle_hash", ""));
-    if (hs_make_folders(folder, 0777, err) < 0 ||
-        hs_file_write(path, hs_get_text(failure, "bundle", ""), HS_FILE_REPLACE, err) < 0)
-        return NULL;
-    return HS_TAKE(path);
-}
-
 /* The store has the bundle too, so a file that cannot be written costs only the file. */
-static void tell_how_to_replay(const tester *t, const char *target, json_object *failure, const char *path,
+static void tell_how_to_replay(hs_session *session, json_object *failure, const char *path,
                                const hs_error *why_not) {
-    hs_session *session = t->session;
-    if (path) {
-        hs_print_line(begin_remark(t, target), HS_PLAIN, "bundle written: %s", path);
-    } else {
+    if (!path) {
         (void)hs_print_flush(&session->out);
         hs_print_warning(&session->log, "the bundle is stored, but has no file: %s", why_not->message);
     }
-    HS_AUTO_FREE char *hint =
-        hs_session_hint(session, "replay", path ?: hs_get_text(failure, "bundle_hash", ""));
-    hs_printer *out = begin_remark(t, target);
-    hs_print(out, HS_PLAIN, "replay it with: ");
-    hs_print_line(out, HS_BOLD, "%s", hint);
+    hs_bundle_file_announce(session, failure, path, "");
 }
 
 static hs_exit report(const tester *t, json_object *request, json_object *outcome) {
@@ -70,14 +40,14 @@ static hs_exit report(const tester *t, json_object *request, json_object *outcom
     bool has_bundle = hs_get(failure, "bundle");
     hs_error why_not = {0};
     /* First, so that the file exists even if the report has to wait for its reader. */
-    HS_AUTO_FREE char *path = has_bundle ? write_bundle(t->session, target, failure, &why_not) : NULL;
+    HS_AUTO_FREE char *path = has_bundle ? hs_bundle_file_write(t->session, failure, &why_not) : NULL;
     if (!t->rows)
         hs_report_search(&t->session->out, target, outcome, t->is_first);
     if (has_bundle)
-        tell_how_to_replay(t, target, failure, path, &why_not);
+        tell_how_to_replay(t->session, failure, path, &why_not);
     HS_AUTO_FREE char *hint = hs_request_native_hint(t->session, request, outcome);
     if (hint)
-        hs_report_native_hint(begin_remark(t, target), hint);
+        hs_report_native_hint(hs_begin_remark(t->session, target), hint);
     return hs_outcome_exit(outcome);
 }
 
@@ -118,8 +88,7 @@ int hs_command_test(hs_session *session, hs_error *err) {
     HS_AUTO_VALUE json_object *requests = NULL;
     if (hs_request_for_arguments(session, &requests, err) < 0)
         return err->code;
-    HS_AUTO_VALUE json_object *rows =
-        hs_text_is(hs_args_text(args, HS_OPTION_FORMAT), "json") ? hs_new_array() : NULL;
+    HS_AUTO_VALUE json_object *rows = hs_session_prints_json(session) ? hs_new_array() : NULL;
     tester t = {
         .session = session,
         .seed = hs_args_has(args, HS_OPTION_SEED) ? hs_args_number(args, HS_OPTION_SEED) : pick_seed(),

@@ -135,7 +135,7 @@ void hs_report_search(hs_printer *out, const char *target, json_object *outcome,
     if (failure && code != HS_EXIT_FAILURE)
         hs_report_story(out, failure);
     print_unrated(out, outcome);
-    if (with_sandbox)
+    if (with_sandbox && code != HS_EXIT_ERROR)
         print_missing_layers(out, outcome);
     hs_report_bundle(out, failure);
 }
@@ -145,14 +145,14 @@ void hs_report_native_hint(hs_printer *out, const char *command) {
     hs_print_line(out, HS_BOLD, "%s", command);
 }
 
-void hs_report_replay(hs_printer *out, json_object *outcome) {
+void hs_report_changes(hs_printer *out, json_object *outcome) {
     HS_VALUE_FOREACH(change, hs_get(outcome, "changes"))
-        hs_print_warning(out, "environment differs: %s", hs_value_text(change) ?: "");
+        hs_print_warning(out, "%s", hs_value_text(change) ?: "");
     hs_report_warnings(out, outcome);
-    if (hs_get_object(outcome, "failure"))
-        hs_report_story(out, hs_get(outcome, "failure"));
+}
 
-    /* Scripts look for one of these at the start of the last line. */
+/* Scripts look for "reproduced" or "NOT reproduced" at the start of the last line. */
+void hs_report_replay(hs_printer *out, json_object *outcome) {
     const char *summary = hs_get_text(outcome, "summary", "");
     const char *missed = hs_text_after(summary, "NOT reproduced");
     const char *rest = missed ?: hs_text_after(summary, "reproduced");

@@ -27,6 +27,9 @@ void hs_report_warnings(hs_printer *out, json_object *outcome);
 void hs_report_search(hs_printer *out, const char *target, json_object *outcome, bool with_sandbox);
 void hs_report_failed(hs_printer *out, const char *target, json_object *failure);
 
+/* What a replay found changed, and then its warnings. */
+void hs_report_changes(hs_printer *out, json_object *outcome);
+
 /* These are for jobs that came to a verdict: their errors go to standard error instead. */
 void hs_report_replay(hs_printer *out, json_object *outcome);
 void hs_report_doctor(hs_printer *out, const char *target, json_object *outcome);

@@ -25,6 +25,10 @@ bool hs_session_interrupted(void) {
     return interrupts;
 }
 
+bool hs_session_prints_json(const hs_session *session) {
+    return hs_text_is(hs_args_text(&session->args, HS_OPTION_FORMAT), "json");
+}
+
 void hs_session_init(hs_session *session) {
     *session = (hs_session){.out = hs_printer_for(stdout), .log = hs_printer_for(stderr)};
     (void)setvbuf(stderr, NULL, _IOLBF, 0);

@@ -22,6 +22,9 @@ void hs_session_init(hs_session *session);
 void hs_session_done(hs_session *session);
 bool hs_session_interrupted(void);
 
+/* Whether --format json was given. */
+bool hs_session_prints_json(const hs_session *session);
+
 /* Finds the project, once the arguments are parsed. */
 int hs_session_enter(hs_session *session, hs_error *err);
 

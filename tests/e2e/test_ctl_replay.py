@@ -3,6 +3,8 @@
 
 import hashlib
 import json
+import re
+import shlex
 
 import pytest
 from ctl_support import Terminal, bundle_path, counter, listed
@@ -28,6 +30,38 @@ def test_a_replay_goes_green_after_the_fix(hs):
     assert "  sim: m.c\n" in hs.run("replay", path, expect=1).stderr
     hs.write("m.c", counter(step="*count = (*count + 1) % 3"))
     assert hs.run("replay", path, "--trials", 50).stdout.splitlines()[-1].startswith("NOT reproduced: ")
+
+
+def test_a_replay_that_finds_a_new_trace_writes_its_bundle(hs):
+    hs.write("m.c", counter())
+    path = bundle_path(hs.run("test", "m.c", expect=1).stdout)
+    assert "bundle written" not in hs.run("replay", path, expect=1).stdout
+
+    hs.write("m.c", counter(holds="count < 5"))
+    report = hs.run("replay", path, "--bundle-dir", "new", expect=1).stdout
+    assert report.splitlines()[-1].startswith("reproduced: it still fails")
+    assert bundle_path(report).startswith("new/m-")
+    _, *hint = shlex.split(re.search("replay it with: (.*)", report)[1])
+    again = hs.run(*hint, "--exact", expect=1).stdout
+    assert "steps (5):" in again
+    assert hs.run("replay", "-", "--trust-command", input=report, expect=1).stdout == again
+
+
+def test_a_replay_in_json(hs):
+    hs.write("m.c", counter())
+    path = bundle_path(hs.run("test", "m.c", expect=1).stdout)
+
+    def replay(expect):
+        row = json.loads(hs.run("replay", path, "--format", "json", expect=expect).stdout)
+        assert row["target"] == "m"
+        return row["outcome"]
+
+    assert replay(expect=1)["reproduced"]
+    hs.write("m.c", counter(holds="count < 5"))
+    moved = replay(expect=1)
+    assert (moved["reproduced"], moved["same_failure"], moved["failure"]["shrunk_len"]) == (False, True, 5)
+    hs.write("m.c", "not C")
+    assert "does not compile" in replay(expect=2)["error"]
 
 
 @pytest.fixture

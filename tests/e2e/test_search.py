@@ -144,7 +144,8 @@ def test_a_bundle_reproduces_while_the_bug_exists(hs, bundle):
     write_model(hs, bug=BUG, effect="calls += 2")
     report, verdict = replay(hs, bundle, expect=1)
     assert verdict.startswith("reproduced:")
-    assert "target.exe.sha256 has changed" in report
+    assert "warning: program differs: target.exe.sha256 has changed" in report
+    assert "environment differs" not in report
 
 
 @pytest.mark.parametrize(("fix", "exact_code"), [({}, 3), ({"bug": BUG, "enabled": "i != 5"}, 2)])

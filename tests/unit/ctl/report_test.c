@@ -135,12 +135,13 @@ static void only_the_end_of_long_output_is_shown(void **state) {
 
 static void a_replay_that_missed_says_what_changed_and_ends_with_its_verdict(void **state) {
     HS_AUTO_VALUE json_object *outcome = parse(
-        "{'status': 'inconclusive', 'changes': ['the kernel changed'], 'summary': 'NOT reproduced: it passed'}");
+        "{'status': 'inconclusive', 'changes': ['a new kernel'], 'summary': 'NOT reproduced: it passed'}");
     capture c;
-    hs_report_replay(begin(&c), outcome);
+    hs_printer *out = begin(&c);
+    hs_report_changes(out, outcome);
+    hs_report_replay(out, outcome);
     HS_AUTO_FREE char *text = end(&c);
-    assert_string_equal(text,
-                        "warning: environment differs: the kernel changed\nNOT reproduced: it passed\n");
+    assert_string_equal(text, "warning: a new kernel\nNOT reproduced: it passed\n");
 }
 
 static void an_error_or_a_failure_outranks_an_inconclusive_run(void **state) {
