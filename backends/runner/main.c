@@ -10,6 +10,15 @@
 #include "protocol/base/alloc.h"
 #include "protocol/base/frame.h"
 
+static void cap_default_trials(hs_run *run, hs_job *job, const hs_backend_ops *ops) {
+    hs_budget *budget = &job->target->budget;
+    if (budget->max_trials || !job->trials_cap || ops->default_max_trials <= job->trials_cap)
+        return;
+    budget->max_trials = job->trials_cap;
+    if (job->mode == HS_JOB_SEARCH || job->mode == HS_JOB_REPLAY)
+        hs_run_warn(run, HS_BUDGET_CAP_WARNING, "max_trials", job->trials_cap);
+}
+
 static int run_job(hs_run *run, hs_job *job, hs_error *err) {
     if (job->mode == HS_JOB_HOST) {
         hs_check_backends(run);
@@ -20,6 +29,7 @@ static int run_job(hs_run *run, hs_job *job, hs_error *err) {
     if (r < 0)
         return r;
     hs_set_text(run->outcome, "backend", ops->name);
+    cap_default_trials(run, job, ops);
     r = ops->prepare(job, &run->backend, err);
     if (r < 0)
         return r;

@@ -59,23 +59,25 @@ static int choose_target(const hs_settings *settings, json_object *params, json_
     return hs_error_say(err, -EINVAL, "give 'target', or 'definition' and 'project'");
 }
 
-/* 0 stands for a backend's default, which may be no limit at all, so a cap replaces that too. */
 static void settle_limit(uint64_t *limit, const char *name, json_object *asked, uint64_t cap,
                          json_object *warnings) {
     if (hs_get(asked, name))
         *limit = HS_MAX(hs_get_u64(asked, name, 0), 1);
-    if (cap == 0 || (*limit != 0 && *limit <= cap))
+    if (cap == 0 || *limit <= cap)
         return;
     *limit = cap;
-    HS_AUTO_FREE char *warning = hs_format("this daemon caps budget.%s at %" PRIu64, name, cap);
+    HS_AUTO_FREE char *warning = hs_format(HS_BUDGET_CAP_WARNING, name, cap);
     hs_push(warnings, hs_new_text(warning));
 }
 
-static void settle_budget(hs_budget *budget, json_object *asked, const hs_budget *cap,
-                          json_object *warnings) {
-    settle_limit(&budget->max_steps, "max_steps", asked, cap->max_steps, warnings);
+/* Only the runner knows the engine, and so the default that an unset max_trials stands for. */
+static void settle_budget(hs_job *job, json_object *asked, const hs_budget *cap, json_object *warnings) {
+    hs_budget *budget = &job->target->budget;
+    bool has_steps = job->target->kind != HS_TARGET_PROCESS;
+    settle_limit(&budget->max_steps, "max_steps", asked, has_steps ? cap->max_steps : 0, warnings);
     settle_limit(&budget->max_trials, "max_trials", asked, cap->max_trials, warnings);
     settle_limit(&budget->wall_secs, "wall_secs", asked, cap->wall_secs, warnings);
+    job->trials_cap = cap->max_trials;
 }
 
 /* Hermit's path comes from a caller with the adhoc right or from our own environment. A job that cannot
@@ -100,8 +102,9 @@ int hs_plan_job(const hs_settings *settings, hs_job_mode mode, json_object *para
     hs_set_text(value, "mode", hs_job_mode_name(mode));
     if (mode == HS_JOB_SEARCH || mode == HS_JOB_EXEC)
         hs_set_u64(value, "seed", hs_get_u64(params, "seed", random_seed()));
-    static const char *const passed_on[] = {"project", "jobs",  "bundle", "exact", "allow_environment_change",
-                                            "debug", "stop_at", "seeds", "steps", "hermit"};
+    static const char *const passed_on[] = {
+        "project", "jobs",    "bundle", "exact", "allow_environment_change",
+        "debug",   "stop_at", "seeds",  "steps", "hermit"};
     for (size_t i = 0; i < HS_COUNT(passed_on); i++)
         if (hs_get(params, passed_on[i]))
             hs_set(value, passed_on[i], json_object_get(hs_get(params, passed_on[i])));
@@ -113,6 +116,6 @@ int hs_plan_job(const hs_settings *settings, hs_job_mode mode, json_object *para
         return err->code = -EINVAL;
     settle_engine(*ret, hs_get_text(params, "backend", NULL));
     if ((*ret)->target)
-        settle_budget(&(*ret)->target->budget, hs_get(params, "budget"), &settings->budget_cap, warnings);
+        settle_budget(*ret, hs_get(params, "budget"), &settings->budget_cap, warnings);
     return 0;
 }

@@ -18,6 +18,7 @@ static const hs_key job_keys[] = {
     {HS_KEY(hs_job, project, HS_KEY_TEXT), .fallback_text = "/"},
     {HS_KEY(hs_job, seed, HS_KEY_NUMBER)},
     {HS_KEY(hs_job, jobs, HS_KEY_NUMBER)},
+    {HS_KEY(hs_job, trials_cap, HS_KEY_NUMBER), .may_be_unset = true},
     {HS_KEY(hs_job, hermit, HS_KEY_TEXT)},
     {HS_KEY(hs_job, bundle, HS_KEY_TEXT)},
     {HS_KEY(hs_job, exact, HS_KEY_BOOL)},

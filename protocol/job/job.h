@@ -2,6 +2,8 @@
 /* A job: everything that one runner needs. docs/internals.md gives its wire form. */
 #pragma once
 
+#include <inttypes.h>
+
 #include "protocol/job/target.h"
 
 enum {
@@ -36,6 +38,8 @@ typedef struct hs_job {
     uint64_t jobs; /* executors at once; 0 for one on each usable core */
     char *hermit;  /* absolute; NULL if it is not installed, or the job has no use for it */
 
+    uint64_t trials_cap; /* the daemon's, for a backend's default; 0 for none */
+
     char *bundle; /* replay: its text */
     bool exact;
     bool allow_environment_change;
@@ -45,6 +49,9 @@ typedef struct hs_job {
     uint64_t doctor_seeds;
     uint64_t doctor_steps;
 } hs_job;
+
+/* Takes the name of a budget's key, and its cap. */
+#define HS_BUDGET_CAP_WARNING "this daemon caps budget.%s at %" PRIu64
 
 int hs_job_from_value(json_object *value, hs_job **ret, hs_error *err);
 json_object *hs_job_to_value(const hs_job *job, bool with_secrets);

@@ -169,6 +169,14 @@ def test_a_cap_is_reported_only_when_it_applies(hs):
     assert not any("caps" in warning for warning in free["warnings"])
 
 
+@pytest.mark.parametrize(("cap", "trials"), [(30, 30), (1000, 200)])
+def test_a_cap_lowers_a_default_and_never_raises_it(hs, cap, trials):
+    with connect(serve(hs, f"budget_cap.max_trials = {cap}\n")) as client:
+        outcome = client.call("runs.start", target="pubsub-atomic")["outcome"]
+    assert outcome["trials"] <= trials
+    assert outcome["warnings"] == [f"this daemon caps budget.max_trials at {cap}"] * (cap == trials)
+
+
 def test_a_client_that_reads_nothing_costs_little_and_loses_nothing(hs):
     path = serve(hs)
     request = frame(msgpack.packb({"id": 7, "method": "targets.list"}))
