@@ -195,7 +195,8 @@ def test_unread_output_pauses_its_job_and_holds_up_no_other(hs):
     path = serve(hs, "max_running = 1\n")
     if "no native engine" in hs.run("exec", "--", "true", expect=None).stderr:
         pytest.skip("this build has no native engine")
-    definition = {"name": "count", "kind": "process", "command": ["seq", "120000"]}
+    lines = 600_000  # 4 MB: many times what the sockets and the daemon can hold between them
+    definition = {"name": "count", "kind": "process", "command": ["seq", str(lines)]}
     with connect(path) as stalled, connect(path) as other:
         stalled.send("targets.exec", definition=definition, project=str(hs.dir))
         stalled.until("started")
@@ -204,7 +205,7 @@ def test_unread_output_pauses_its_job_and_holds_up_no_other(hs):
         output = ""
         while "event" in (reply := stalled.receive()):
             output += reply["data"].get("bytes", "")
-    assert output.split() == [str(number + 1) for number in range(120000)]
+    assert output.split() == [str(number + 1) for number in range(lines)]
     assert reply["result"]["outcome"]["exit_code"] == 0
 
 
