@@ -112,7 +112,9 @@ json_object *hs_facts_gather(hs_run *run, json_object *detail) {
         add_host(facts);
         add_variables(run->job, facts);
         add_command(run->job->target, facts);
-        hs_set_text(facts, "host.sandbox", hs_get_text(hs_get(run->outcome, "sandbox"), "level", "none"));
+        json_object *sandbox = hs_get(run->outcome, "sandbox");
+        hs_set_text(facts, "host.sandbox", hs_get_text(sandbox, "level", "none"));
+        hs_set_text(facts, "host.container", hs_get_text(sandbox, "container", "none"));
     }
     run->backend->ops->describe(run->backend, detail, facts);
     return facts;

@@ -5,10 +5,11 @@ import hashlib
 import json
 import re
 import shlex
+from pathlib import Path
 
 import pytest
 from ctl_support import Terminal, bundle_path, counter, listed
-from harness import make_folder
+from harness import NEEDS_ENGINE, make_folder
 
 
 def test_a_bundle_comes_from_a_file_a_hash_or_a_log(hs, new_project):
@@ -129,3 +130,13 @@ def test_a_given_command_gets_a_strangers_variable_only_on_request(hs):
         done = hs.run("replay", "bug", *options, "--", "true", expect=None, env={"TOKEN": "hunter2"})
         assert done.stdout.startswith("hairspring: replaying t ")
         assert ("had the variable TOKEN and this one does not" in done.stderr) == withheld
+
+
+@NEEDS_ENGINE
+def test_a_programs_bundle_records_the_container_and_the_environment(hs):
+    marks = {"/.dockerenv": "docker", "/run/.containerenv": "podman"}
+    container = next((name for mark, name in marks.items() if Path(mark).exists()), "none")
+    log = hs.run("test", "--backend", "native", "--", "false", expect=1, env={"TZ": "UTC"}).stdout
+    assert f"param.host.container={container}\n" in log
+    report = hs.run("replay", bundle_path(log), expect=1, env={"TZ": "CET"}).stdout
+    assert "warning: environment differs: env.guest.allowlisted.sha256 has changed" in report

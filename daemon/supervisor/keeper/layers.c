@@ -73,9 +73,14 @@ static bool apparmor_restricts_namespaces(void) {
     return hs_read_file(setting, HS_KIB, &value, NULL, &absent) == 0 && value[0] == '1';
 }
 
+static const char *container_name(void) {
+    if (access("/.dockerenv", F_OK) == 0)
+        return "docker";
+    return access("/run/.containerenv", F_OK) == 0 ? "podman" : "none";
+}
+
 static char *find_mend(hs_layer layer) {
-    if (table[layer].container_mend &&
-        (access("/.dockerenv", F_OK) == 0 || access("/run/.containerenv", F_OK) == 0))
+    if (table[layer].container_mend && strcmp(container_name(), "none") != 0)
         return hs_strdup(table[layer].container_mend);
 
     HS_AUTO_FREE char *keeper = NULL;
@@ -120,6 +125,7 @@ json_object *hs_layers_report(const hs_layers *layers) {
     }
     json_object *report = hs_new_object();
     hs_set_text(report, "level", hs_value_length(missing) == 0 ? "full" : "reduced");
+    hs_set_text(report, "container", container_name());
     hs_set(report, "layers", present);
     hs_set(report, "missing", missing);
     return report;
