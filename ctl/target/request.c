@@ -2,6 +2,7 @@
 /* Works out which targets the command line means. All are checked before the first one runs. */
 #include "ctl/target/request.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "ctl/report/words.h"
@@ -103,6 +104,11 @@ int hs_request_for_name(const hs_session *session, const char *name, json_object
     return r < 0 ? r : for_configured(session, config, name, ret, err);
 }
 
+static bool is_local_program(const char *name) {
+    struct stat status;
+    return stat(name, &status) == 0 && S_ISREG(status.st_mode) && access(name, X_OK) == 0;
+}
+
 static int for_operand(const hs_session *session, const hs_config *config, const char *operand,
                        json_object **ret, hs_error *err) {
     bool is_known = hs_config_find(config, operand, err);
@@ -112,12 +118,12 @@ static int for_operand(const hs_session *session, const hs_config *config, const
         HS_AUTO_VALUE json_object *definition = hs_adhoc_model(operand);
         return hs_request_for_definition(session, definition, ret, err);
     }
-    if (!is_known && strchr(operand, '/'))
+    if (!is_known && (strchr(operand, '/') || (!uses_service(session) && is_local_program(operand))))
         return hs_error_say(
             err, -ENOENT,
             "'%s' is not a target's name or a .c or .so model; a program goes after --, as in "
-            "`hairspringctl %s -- %s`",
-            operand, session->args.command->name, operand);
+            "`hairspringctl %s -- %s%s`",
+            operand, session->args.command->name, strchr(operand, '/') ? "" : "./", operand);
     return for_configured(session, config, operand, ret, err);
 }
 

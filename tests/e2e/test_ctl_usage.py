@@ -115,3 +115,8 @@ def test_the_keys_that_init_suggests_are_valid(hs):
 def test_a_description_cannot_steer_the_terminal(hs):
     hs.write("hairspring.toml", '[target.a]\nkind = "sim"\nsim = "x"\ndescription = "\\u001b[2J\\nb"\n')
     assert hs.run("targets").stdout.splitlines()[0].endswith("  [2J b")
+
+
+def test_a_program_named_as_a_target_is_pointed_to_its_place(hs):
+    hs.write("queue_test", "#!/bin/sh\n").chmod(0o755)
+    assert "`hairspringctl test -- ./queue_test`" in hs.run("test", "queue_test", expect=2).stderr
