@@ -4,58 +4,32 @@
 
 #include <inttypes.h>
 
-#include "protocol/base/containers.h"
-#include "protocol/base/rng.h"
+#include "protocol/base/alloc.h"
 #include "protocol/base/text.h"
 
 enum {
     CONVINCING_TRIALS_MIN = 20
 };
 
-static void offer(hs_distinct *distinct, struct hs_sampled item) {
-    if (item.key % (UINT64_C(1) << distinct->halvings) == 0)
-        hmputs(distinct->sample, item);
-}
-
-/* Wegman's adaptive sampling: whenever the set is full, it keeps half of the space of hashes. */
-void hs_distinct_add(hs_distinct *distinct, uint64_t hash) {
-    offer(distinct, (struct hs_sampled){hs_mix(hash)});
-    while (hmlenu(distinct->sample) > HS_DISTINCT_EXACT_MAX) {
-        struct hs_sampled *old = HS_TAKE(distinct->sample);
-        distinct->halvings++;
-        for (size_t i = 0; i < hmlenu(old); i++)
-            offer(distinct, old[i]);
-        hmfree(old);
-    }
-}
-
-uint64_t hs_distinct_count(const hs_distinct *distinct) {
-    return (uint64_t)hmlenu(distinct->sample) << distinct->halvings;
-}
-
-void hs_distinct_done(hs_distinct *distinct) {
-    hmfree(distinct->sample);
-}
-
 void hs_tally_add(hs_tally *tally, const hs_trial_result *result) {
     tally->trials++;
     tally->steps += result->steps;
     if (result->verdict != HS_VERDICT_UNRATED) {
         tally->rated++;
-        hs_distinct_add(&tally->schedules, result->schedule_hash);
+        hs_census_add(&tally->schedules, hs_table_key(result->schedule_hash));
     } else if (tally->unrated[result->unrated].count++ == 0) {
         tally->unrated[result->unrated].example = hs_strdup(result->message);
     }
 }
 
 void hs_tally_done(hs_tally *tally) {
-    hs_distinct_done(&tally->schedules);
+    hs_census_done(&tally->schedules);
     for (size_t reason = 0; reason < HS_UNRATED_COUNT; reason++)
         free(HS_TAKE(tally->unrated[reason].example));
 }
 
 uint64_t hs_tally_schedules(const hs_tally *tally) {
-    return HS_MIN(hs_distinct_count(&tally->schedules), tally->rated);
+    return HS_MIN(hs_census_count(&tally->schedules), tally->rated);
 }
 
 void hs_tally_report(const hs_tally *tally, hs_run *run) {
@@ -64,7 +38,7 @@ void hs_tally_report(const hs_tally *tally, hs_run *run) {
     hs_set_u64(run->outcome, "inconclusive", tally->trials - tally->rated);
     hs_set_u64(run->outcome, "steps_executed", tally->steps);
     hs_set_u64(run->outcome, "distinct_schedules", hs_tally_schedules(tally));
-    hs_set_bool(run->outcome, "distinct_schedules_estimated", tally->schedules.halvings > 0);
+    hs_set_bool(run->outcome, "distinct_schedules_estimated", !hs_census_is_exact(&tally->schedules));
     hs_set_u64(run->outcome, "work", 0);
 
     json_object *rows = hs_set(run->outcome, "unrated", hs_new_array());

@@ -2,30 +2,14 @@
 /* The counts of a run of trials, in bounded memory, and what they allow a pass to claim. */
 #pragma once
 
+#include "backends/search/census.h"
 #include "backends/search/run.h"
-
-enum {
-    HS_DISTINCT_EXACT_MAX = 1 << 18
-};
-
-/* Counts different hashes: exactly up to HS_DISTINCT_EXACT_MAX, and from a sample beyond. The count does
- * not depend on their order. */
-typedef struct hs_distinct {
-    struct hs_sampled {
-        uint64_t key;
-    } * sample; /* a hash set of those that end in `halvings` zero bits */
-    unsigned halvings;
-} hs_distinct;
-
-void hs_distinct_add(hs_distinct *distinct, uint64_t hash);
-uint64_t hs_distinct_count(const hs_distinct *distinct);
-void hs_distinct_done(hs_distinct *distinct);
 
 typedef struct hs_tally {
     uint64_t trials;
     uint64_t rated;
     uint64_t steps;
-    hs_distinct schedules;
+    hs_census schedules;
     struct {
         uint64_t count;
         char *example;

@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <sys/wait.h>
 
-#include "backends/sim/census.h"
+#include "backends/search/census.h"
 #include "backends/sim/machine.h"
 #include "backends/sim/plan.h"
 #include "backends/sim/serve.h"

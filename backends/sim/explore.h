@@ -2,7 +2,7 @@
 /* One trial's seeded search of a model. */
 #pragma once
 
-#include "backends/sim/census.h"
+#include "backends/search/census.h"
 #include "backends/sim/pool.h"
 
 typedef struct hs_explorer {

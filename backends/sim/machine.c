@@ -9,7 +9,7 @@
 #include <unistd.h>
 #include <xxhash.h>
 
-#include "backends/sim/table.h"
+#include "backends/search/table.h"
 #include "protocol/base/alloc.h"
 
 enum {

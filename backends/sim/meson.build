@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: Apache-2.0
-sim_dependencies = [channel_dep, confine_dep, job_dep, xxhash, cc.find_library('dl', required: false)]
+sim_dependencies = [census_dep, channel_dep, confine_dep, job_dep, xxhash, cc.find_library('dl', required: false)]
 sim_lib = static_library('sim',
-  'backend.c', 'cache.c', 'census.c', 'compile.c', 'explore.c', 'follow.c', 'image.c', 'load.c',
-  'machine.c', 'plan.c', 'pool.c', 'serve.c', 'shorten.c', 'table.c', 'trace.c',
+  'backend.c', 'cache.c', 'compile.c', 'explore.c', 'follow.c', 'image.c', 'load.c',
+  'machine.c', 'plan.c', 'pool.c', 'serve.c', 'shorten.c', 'trace.c',
   include_directories: public_include,
   dependencies: sim_dependencies,
 )

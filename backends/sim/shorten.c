@@ -5,8 +5,8 @@
 
 #include <stdio.h>
 
+#include "backends/search/table.h"
 #include "backends/sim/follow.h"
-#include "backends/sim/table.h"
 #include "protocol/base/containers.h"
 #include "protocol/base/text.h"
 

@@ -14,13 +14,9 @@
 #include "protocol/base/fd.h"
 #include "protocol/base/text.h"
 
-enum {
-    HASH_DIGITS_MIN = 8
-};
-
 static bool is_hash(const char *input) {
     size_t digits = strspn(input, "0123456789abcdef");
-    return digits >= HASH_DIGITS_MIN && !input[digits] && access(input, F_OK) < 0;
+    return digits >= HS_BUNDLE_HASH_DIGITS_MIN && !input[digits] && access(input, F_OK) < 0;
 }
 
 static int read_input(hs_session *session, const char *input, char **ret, size_t *ret_size, hs_error *err) {

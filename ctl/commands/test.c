@@ -3,12 +3,12 @@
 #include "ctl/commands/commands.h"
 
 #include <inttypes.h>
-#include <sodium.h>
 
 #include "ctl/report/json.h"
 #include "ctl/session/bundle_file.h"
 #include "ctl/target/request.h"
 #include "protocol/base/alloc.h"
+#include "protocol/base/entropy.h"
 
 typedef struct tester {
     hs_session *session;
@@ -16,13 +16,6 @@ typedef struct tester {
     bool is_first;
     json_object *rows; /* for --format json; NULL for text */
 } tester;
-
-/* 53 bits, so that the seed survives JavaScript's numbers. */
-static uint64_t pick_seed(void) {
-    uint64_t bits;
-    randombytes_buf(&bits, sizeof bits);
-    return bits >> 11;
-}
 
 /* The store has the bundle too, so a file that cannot be written costs only the file. */
 static void tell_how_to_replay(hs_session *session, json_object *failure, const char *path,
@@ -91,7 +84,7 @@ int hs_command_test(hs_session *session, hs_error *err) {
     HS_AUTO_VALUE json_object *rows = hs_session_prints_json(session) ? hs_new_array() : NULL;
     tester t = {
         .session = session,
-        .seed = hs_args_has(args, HS_OPTION_SEED) ? hs_args_number(args, HS_OPTION_SEED) : pick_seed(),
+        .seed = hs_args_has(args, HS_OPTION_SEED) ? hs_args_number(args, HS_OPTION_SEED) : hs_entropy_seed(),
         .rows = rows,
     };
 

@@ -23,18 +23,12 @@ static int load_config(const hs_session *session, hs_config **ret, hs_error *err
 }
 
 static int list_targets(hs_session *session, const hs_config *config, json_object **ret, hs_error *err) {
-    static const char *const keys[] = {"name", "kind", "description", "budget"};
     if (uses_service(session))
         return hs_session_call(session, HS_METHOD_TARGETS_LIST, NULL, ret, err);
     *ret = hs_new_object();
     json_object *rows = hs_set(*ret, "targets", hs_new_array());
-    HS_FOREACH(entry, config->entries) {
-        HS_AUTO_VALUE json_object *definition = hs_target_to_value(entry->target, false);
-        json_object *row = hs_push(rows, hs_new_object());
-        for (size_t i = 0; i < HS_COUNT(keys); i++)
-            hs_set(row, keys[i], json_object_get(hs_get(definition, keys[i])));
-        hs_set_bool(row, "demo", entry->is_demo);
-    }
+    HS_FOREACH(entry, config->entries)
+        hs_push(rows, hs_target_to_row(entry->target, entry->is_demo));
     return 0;
 }
 

@@ -5,10 +5,7 @@
 #include "protocol/base/containers.h"
 #include "protocol/base/hash.h"
 #include "protocol/base/text.h"
-
-enum {
-    HASH_DIGITS_MIN = 8
-};
+#include "protocol/bundle/bundle.h"
 
 static int answer(hs_request *request, json_object *result) {
     hs_request_answer(request, result);
@@ -66,17 +63,10 @@ static int shut_down(hs_request *request) {
     return answer_flag(request, "stopping", service->stopping);
 }
 
-/* Only these keys: a target's command and variables are not for every caller's eyes. */
 static int list_targets(hs_request *request) {
-    static const char *const shown[] = {"name", "kind", "description", "budget"};
     json_object *result = hs_new_object(), *rows = hs_set(result, "targets", hs_new_array());
-    HS_FOREACH(served, request->service->settings->targets) {
-        HS_AUTO_VALUE json_object *target = hs_target_to_value(served->target, false);
-        json_object *row = hs_push(rows, hs_new_object());
-        for (size_t i = 0; i < HS_COUNT(shown); i++)
-            hs_set(row, shown[i], json_object_get(hs_get(target, shown[i])));
-        hs_set_bool(row, "demo", !served->project);
-    }
+    HS_FOREACH(served, request->service->settings->targets)
+        hs_push(rows, hs_target_to_row(served->target, !served->project));
     return answer(request, result);
 }
 
@@ -93,9 +83,9 @@ static int watch_or_cancel(hs_request *request, hs_error *err) {
 static int get_bundle(hs_request *request, hs_error *err) {
     const char *hash = hs_get_text(request->params, "hash", "");
     size_t digits = strspn(hash, "0123456789abcdef");
-    if (hash[digits] || digits < HASH_DIGITS_MIN || digits >= sizeof(hs_digest))
+    if (hash[digits] || digits < HS_BUNDLE_HASH_DIGITS_MIN || digits >= sizeof(hs_digest))
         return hs_error_say(err, -EINVAL, "a bundle's hash is %d to 64 lower-case hex digits, not '%.80s'",
-                            HASH_DIGITS_MIN, hash);
+                            HS_BUNDLE_HASH_DIGITS_MIN, hash);
     return hs_read_stored(request, HS_STORE_GET_BUNDLE, err);
 }
 

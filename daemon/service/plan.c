@@ -2,24 +2,13 @@
 /* Decides what job a call asks for. A target comes from the configuration or from a caller with the adhoc
  * right, and never from a bundle: that can only name one. */
 #include <inttypes.h>
-#include <sodium.h>
 
 #include "daemon/service/internal.h"
 #include "protocol/base/containers.h"
+#include "protocol/base/entropy.h"
 #include "protocol/base/suggest.h"
 #include "protocol/base/text.h"
 #include "protocol/bundle/bundle.h"
-
-/* A seed that we pick fits a JavaScript number. */
-enum {
-    RANDOM_SEED_BITS = 53
-};
-
-static uint64_t random_seed(void) {
-    uint64_t seed;
-    randombytes_buf(&seed, sizeof seed);
-    return seed >> (64 - RANDOM_SEED_BITS);
-}
 
 static int use_named_target(const hs_settings *settings, const char *name, json_object *job, hs_error *err) {
     const hs_served_target *served = hs_settings_target(settings, name);
@@ -101,7 +90,7 @@ int hs_plan_job(const hs_settings *settings, hs_job_mode mode, json_object *para
     hs_set_u64(value, "version", HS_JOB_VERSION);
     hs_set_text(value, "mode", hs_job_mode_name(mode));
     if (mode == HS_JOB_SEARCH || mode == HS_JOB_EXEC)
-        hs_set_u64(value, "seed", hs_get_u64(params, "seed", random_seed()));
+        hs_set_u64(value, "seed", hs_get_u64(params, "seed", hs_entropy_seed()));
     static const char *const passed_on[] = {
         "project", "jobs",    "bundle", "exact", "allow_environment_change",
         "debug",   "stop_at", "seeds",  "steps", "hermit"};

@@ -1,16 +1,14 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 /* Builds the records of runs and failures. */
 #include <inttypes.h>
-#include <sodium.h>
 
 #include "daemon/service/internal.h"
 #include "protocol/base/clock.h"
+#include "protocol/base/entropy.h"
 #include "protocol/base/text.h"
 
 static void set_new_id(json_object *record, const char *prefix) {
-    uint64_t number;
-    randombytes_buf(&number, sizeof number);
-    hs_set_format(record, "id", "%s_%016" PRIx64, prefix, number);
+    hs_set_format(record, "id", "%s_%016" PRIx64, prefix, hs_entropy_u64());
 }
 
 static void copy(json_object *to, const char *to_key, json_object *from, const char *from_key) {

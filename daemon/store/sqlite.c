@@ -5,7 +5,6 @@
 
 #include <fcntl.h>
 #include <signal.h>
-#include <sodium.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -15,6 +14,7 @@
 #include "daemon/link/link.h"
 #include "daemon/store/database.h"
 #include "protocol/base/containers.h"
+#include "protocol/base/entropy.h"
 #include "protocol/base/fd.h"
 
 enum {
@@ -158,9 +158,7 @@ int hs_sqlite_open(struct ev_loop *loop, const char *path, hs_store **ret, hs_er
     if (store->owners_fd < 0)
         return hs_error_set(err, -errno, "open %s", owners_path);
 
-    uint64_t owner;
-    randombytes_buf(&owner, sizeof owner);
-    owner = OPENING_BYTE + 1 + (owner >> 2);
+    uint64_t owner = OPENING_BYTE + 1 + (hs_entropy_u64() >> 2);
     if (lock_byte(store, F_WRLCK, owner, err) < 0 || lock_byte(store, F_WRLCK, OPENING_BYTE, err) < 0 ||
         start_worker(store, loop, owner, err) < 0 || lock_byte(store, F_UNLCK, OPENING_BYTE, err) < 0)
         return hs_error_code(err->code);

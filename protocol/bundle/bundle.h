@@ -12,6 +12,7 @@ enum {
     HS_BUNDLE_INPUT_BYTES_MAX = 64 << 20, /* of a log that holds one */
     HS_BUNDLE_PARAMS_MAX = 4096,
     HS_BUNDLE_STEPS_MAX = 1000,
+    HS_BUNDLE_HASH_DIGITS_MIN = 8, /* that name a stored one */
 };
 
 /* It owns every field. Lists are stb_ds arrays. */

@@ -6,15 +6,7 @@
 
 /* The index that name has, or would have. */
 static size_t place_of(const hs_pair *pairs, const char *name) {
-    size_t low = 0, high = arrlenu(pairs);
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (strcmp(pairs[middle].name, name) < 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return HS_FIRST_INDEX(index, arrlenu(pairs), strcmp(pairs[index].name, name) >= 0);
 }
 
 const char *hs_pairs_get(const hs_pair *pairs, const char *name) {

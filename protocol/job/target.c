@@ -274,6 +274,16 @@ json_object *hs_target_to_value(const hs_target *target, bool with_secrets) {
     return value;
 }
 
+json_object *hs_target_to_row(const hs_target *target, bool is_demo) {
+    json_object *row = hs_new_object();
+    hs_set_text(row, "name", target->name);
+    hs_set_text(row, "kind", kinds[target->kind]);
+    hs_set_text(row, "description", target->description);
+    hs_set(row, "budget", hs_keys_write(budget_keys, &target->budget));
+    hs_set_bool(row, "demo", is_demo);
+    return row;
+}
+
 char **hs_target_hermit_keys(const hs_target *target) {
     hs_target plain = {0};
     HS_AUTO_VALUE json_object *bare = hs_new_object(), *given = hs_keys_write(target_keys, target);

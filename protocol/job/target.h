@@ -66,6 +66,9 @@ int hs_target_from_table(const char *name, json_object *table, hs_target **ret, 
  * the form that may be stored. */
 json_object *hs_target_to_value(const hs_target *target, bool with_secrets);
 
+/* A row of a list of targets. It has no command or variables, which are not for every caller's eyes. */
+json_object *hs_target_to_row(const hs_target *target, bool is_demo);
+
 void hs_target_free(hs_target *target);
 HS_DEFINE_CLEANUP(hs_target *, hs_target_free)
 

@@ -8,25 +8,25 @@
 #include "tests/unit/unit.h"
 
 static void distinct_hashes_are_counted_exactly_up_to_the_bound(void **state) {
-    HS_CLEANUP(hs_distinct_done) hs_distinct distinct = {0};
-    for (uint64_t i = 0; i < 2 * HS_DISTINCT_EXACT_MAX; i++)
-        hs_distinct_add(&distinct, i / 2);
-    assert_int_equal(hs_distinct_count(&distinct), HS_DISTINCT_EXACT_MAX);
+    HS_CLEANUP(hs_census_done) hs_census distinct = {0};
+    for (uint64_t i = 0; i < 2 * HS_CENSUS_KEYS_MAX; i++)
+        hs_census_add(&distinct, hs_table_key(i / 2));
+    assert_int_equal(hs_census_count(&distinct), HS_CENSUS_KEYS_MAX);
 }
 
 static void beyond_it_the_estimate_is_close_and_ignores_order(void **state) {
     enum {
         COUNT = 1200000
     };
-    HS_CLEANUP(hs_distinct_done) hs_distinct rising = {0};
-    HS_CLEANUP(hs_distinct_done) hs_distinct falling = {0};
+    HS_CLEANUP(hs_census_done) hs_census rising = {0};
+    HS_CLEANUP(hs_census_done) hs_census falling = {0};
     for (uint64_t i = 1; i <= COUNT; i++) {
-        hs_distinct_add(&rising, i);
-        hs_distinct_add(&falling, COUNT + 1 - i);
+        hs_census_add(&rising, hs_table_key(i));
+        hs_census_add(&falling, hs_table_key(COUNT + 1 - i));
     }
-    assert_in_range(hs_distinct_count(&rising), COUNT * 99 / 100, COUNT * 101 / 100);
-    assert_int_equal(hs_distinct_count(&rising), hs_distinct_count(&falling));
-    assert_true(hmlenu(rising.sample) <= HS_DISTINCT_EXACT_MAX);
+    assert_in_range(hs_census_count(&rising), COUNT * 97 / 100, COUNT * 103 / 100); /* 4 sigma */
+    assert_int_equal(hs_census_count(&rising), hs_census_count(&falling));
+    assert_true(rising.keys.count <= HS_CENSUS_KEYS_MAX);
 }
 
 static void a_capture_keeps_both_ends_however_the_bytes_arrive(void **state) {

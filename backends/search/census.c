@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 /* Adaptive sampling. The written form is a byte for zero_bits, and then the keys. */
-#include "backends/sim/census.h"
+#include "backends/search/census.h"
 
 #include "protocol/base/containers.h"
 

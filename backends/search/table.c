@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 /* Growing and emptying a table. */
-#include "backends/sim/table.h"
+#include "backends/search/table.h"
 
 #include <string.h>
 

@@ -3,7 +3,7 @@
  * whose first bits are zero. The result does not depend on the order in which keys arrive. */
 #pragma once
 
-#include "backends/sim/table.h"
+#include "backends/search/table.h"
 
 enum {
     HS_CENSUS_KEYS_MAX = 32767 /* a sample of half as many is within 2% nineteen times in twenty */
