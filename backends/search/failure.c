@@ -124,6 +124,7 @@ static json_object *new_failure(hs_run *run, const hs_finding *finding) {
     hs_set_u64(failure, "original_len", finding->original_length);
     hs_set_u64(failure, "shrunk_len", arrlenu(result->choices));
     hs_set(failure, "steps", new_steps(result));
+    hs_set(failure, "stack", json_object_get(hs_get_object(result->detail, "stack")));
     hs_set(failure, "threads", copy_rows(result->detail, "threads", json_type_object));
     hs_set_text(failure, "stdout", hs_get_text(result->detail, "stdout", ""));
     hs_set_text(failure, "stderr", hs_get_text(result->detail, "stderr", ""));

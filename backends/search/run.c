@@ -52,6 +52,7 @@ static void settle_status(hs_run *run) {
 /* An executor's detail can fill a frame by itself. The verdict and the bundle must still arrive. */
 static void drop_detail(json_object *failure) {
     hs_set(failure, "steps", hs_new_array());
+    hs_set(failure, "stack", NULL);
     hs_set(failure, "threads", hs_new_array());
     hs_set_text(failure, "stdout", "");
     hs_set_text(failure, "stderr", "");

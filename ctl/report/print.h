@@ -21,7 +21,12 @@ typedef enum hs_style {
     HS_GOOD,
     HS_BAD,
     HS_CAUTION,
+    HS_FIRST_THREAD, /* and the next, up to HS_THREAD_STYLES */
 } hs_style;
+
+enum {
+    HS_THREAD_STYLES = 6
+};
 
 /* Honours NO_COLOR and TERM=dumb. */
 hs_printer hs_printer_for(FILE *file);

@@ -19,6 +19,8 @@
 #include "protocol/base/path.h"
 #include "protocol/base/text.h"
 
+#define PLAIN_NAME_BYTES "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.:"
+
 struct hs_debugger {
     const hs_args *args;
     hs_printer *out;
@@ -112,7 +114,23 @@ const int *hs_debugger_input(const hs_debugger *self) {
     return &self->connection_fd;
 }
 
-static int launch(hs_debugger *self) {
+/* The command that selects the user's own frame at the stop, or NULL. The name is the program's word, so only
+ * a plain one is given to gdb. */
+static char *frame_command(const hs_debugger *self, json_object *failure) {
+    json_object *owner = hs_args_has(self->args, HS_OPTION_STOP_AT) ? NULL : hs_get(failure, "stack");
+    HS_VALUE_FOREACH(step, hs_get(failure, "steps"))
+        if (step_index + 1 == hs_args_number(self->args, HS_OPTION_STOP_AT))
+            owner = step;
+    json_object *location = hs_get(owner, "location"), *frames = hs_get(owner, "frames");
+    const char *name = hs_get_text(location, "function", "");
+    bool is_plain = *name && !name[strspn(name, PLAIN_NAME_BYTES)];
+    if (!is_plain || !hs_get(location, "file") || hs_get_bool(location, "library") || !hs_value_length(frames) ||
+        json_object_equal(location, json_object_array_get_idx(frames, 0)))
+        return NULL;
+    return hs_format("frame function %s", name);
+}
+
+static int launch(hs_debugger *self, json_object *failure) {
     /* The engine refuses changes too, but gdb has better words for it. Its files are the host's. */
     char *const opening[] = {
         "gdb",  "-q",
@@ -127,6 +145,11 @@ static int launch(hs_debugger *self) {
     HS_AUTO_ARRAY char **words = NULL;
     HS_APPEND(words, opening, HS_COUNT(opening));
     arrput(words, target);
+    HS_AUTO_FREE char *frame = frame_command(self, failure);
+    if (frame) {
+        arrput(words, "-ex");
+        arrput(words, frame);
+    }
     HS_FOREACH(word, self->args->values[HS_OPTION_GDB_ARG])
         arrput(words, *word);
     arrput(words, NULL);
@@ -166,7 +189,7 @@ void hs_debugger_open(hs_debugger *self, json_object *failure) {
     if (!self->program)
         hs_print_line(self->out, HS_PLAIN, "hairspring: waiting for gdb: target remote %s", self->socket_path);
     (void)hs_print_flush(self->out);
-    if (!self->program || launch(self) == 0)
+    if (!self->program || launch(self, failure) == 0)
         await_connection(self);
     stop_listening(self);
     if (self->connection_fd < 0) /* then the job sees a debugger that has left */

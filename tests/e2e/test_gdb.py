@@ -6,12 +6,11 @@ import re
 import shutil
 import signal
 import subprocess
-from pathlib import Path
 
 import daemons
 import pytest
 from guests import build_main, build_race
-from harness import NEEDS_ENGINE, wait_for
+from harness import NEEDS_ENGINE
 
 pytestmark = [NEEDS_ENGINE, pytest.mark.skipif(not shutil.which("gdb"), reason="gdb is not installed")]
 
@@ -67,14 +66,14 @@ def test_a_deadlock_shows_where_each_thread_waits(hs):
 
 def test_a_violation_stops_where_its_line_is_written(hs):
     record_race(hs, "ledger.c")
-    text = debug(hs, "frame function withdraw; print balance; print spent == amount; print fee > 1")
+    text = debug(hs, "print balance; print spent == amount; print fee > 1")
     assert printed(text) == ["-30", "1", "1"]
 
 
 def test_a_watchpoint_names_each_writer_from_an_earlier_step(hs):
     record_race(hs, "ledger.c")
-    text = debug(hs, "print balance; watch balance; c; c; next; next; delete; c; c", stop_at=1)
-    assert printed(text) == ["100"]
+    text = debug(hs, "print balance + amount; watch balance; c; c; next; next; delete; c; c", stop_at=1)
+    assert printed(text) == ["170"]
     assert len(set(re.findall(r"Thread (\d) hit Hardware watchpoint", text))) == 2
     assert re.search(r"New value = -30\n(.*\n)*21\t.*\n22\t(.*\n)*-30 left\n(.*\n)*.*exited normally", text)
 
@@ -131,16 +130,14 @@ def test_a_bundle_is_debugged_on_a_new_build(hs):
 
 
 def test_a_hang_opens_at_its_timeout_and_ctrl_c_stops_it_later(hs):
-    program = build_main(hs, "for (;;) laps++;", above="volatile long laps;")
+    program = build_main(hs, 'write(1, "spinning\\n", 9); for (;;) laps++;', above="volatile long laps;")
     record(hs, program, flags=["--hang-is-violation", "--trial-timeout-secs", 1])
     assert printed(debug(hs, "print laps > 1000")) == ["1"]
 
     script = "tbreak main; c; shell sleep 2; shell echo $PPID > gdb.pid; c; print laps >= 0"
     replay = hs.start("replay", BUNDLE, *gdb_options(hs, script, stop_at=0))
-    pid_file = hs.dir / "gdb.pid"
-    pid = int(wait_for(lambda: pid_file.exists() and pid_file.read_text(), "gdb to go on"))
-    wait_for(lambda: "poll" in Path(f"/proc/{pid}/wchan").read_text(), "gdb to wait")
-    os.kill(pid, signal.SIGINT)
+    assert "spinning\n" in replay.stderr
+    os.kill(int((hs.dir / "gdb.pid").read_text()), signal.SIGINT)
     text = replay.communicate(timeout=60)[0]
     assert "received signal SIGINT" in text
     assert printed(text) == ["1"]

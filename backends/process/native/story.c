@@ -5,12 +5,16 @@
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <sys/wait.h>
 
 #include "backends/process/knowledge.h"
+#include "backends/process/native/interludes.h"
 #include "backends/process/native/kernel/calls.h"
 #include "backends/process/native/kernel/clock.h"
 #include "backends/process/native/kernel/ending.h"
 #include "backends/process/native/kernel/host.h"
+#include "backends/process/native/kernel/signal.h"
+#include "backends/process/native/symbols/call.h"
 #include "backends/process/native/symbols/symbols.h"
 #include "protocol/base/alloc.h"
 
@@ -25,7 +29,9 @@ typedef HS_VECTOR(char *) texts;
 typedef struct hs_story {
     texts steps;
     texts events;
+    hs_interludes interludes;
     char *bare_module;
+    char *stack;  /* of a failure that came before the end */
     char *answer; /* of an errand */
 } hs_story;
 
@@ -69,6 +75,22 @@ static json_object *describe(const hs_thread *thread) {
     return described;
 }
 
+static bool is_in_users_code(json_object *described) {
+    json_object *location = hs_get(described, "location");
+    return location && !hs_get_bool(location, "library");
+}
+
+static bool is_at_call(const hs_thread *thread) {
+    return thread->state != HS_THREAD_EXITED &&
+           (thread->next == HS_NEXT_CALL || thread->next == HS_NEXT_CALL_POINT);
+}
+
+static const char *add_call(json_object *described, const hs_thread *thread) {
+    HS_AUTO_FREE char *call = hs_call_words(&thread->call);
+    hs_set_text(described, "call", call);
+    return hs_get_text(described, "call", "");
+}
+
 char *hs_story_where(json_object *described) {
     json_object *location = hs_get(described, "location");
     const char *function = hs_get_text(location, "function", NULL),
@@ -82,10 +104,30 @@ static bool wants_steps(void) {
            story()->steps.count < STEPS_MAX;
 }
 
+/* Where no code of the user's is on the stack, as in an interpreter, system calls say the most. */
+static char *where_of_step(json_object *step, const hs_thread *thread, hs_place place) {
+    if (thread->state == HS_THREAD_EXITED)
+        return hs_strdup("");
+    const char *call = place == HS_PLACE_AFTER || is_at_call(thread) ? add_call(step, thread) : NULL;
+    if (is_in_users_code(step))
+        return hs_story_where(step);
+    if (call)
+        return hs_format(" %s %s",
+                         place == HS_PLACE_BEFORE  ? "before"
+                         : place == HS_PLACE_AFTER ? "after"
+                                                   : "in",
+                         call);
+    if (hs_get(hs_get(step, "location"), "file"))
+        return hs_format(" in %s", hs_get_text(hs_get(step, "location"), "function", "a library"));
+    HS_AUTO_FREE char *where = hs_story_where(step);
+    const char *latest = thread->runner->call_site ? hs_call_name(thread->call.number) : NULL;
+    return latest ? hs_format("%s, some time after its call to %s", where, latest) : HS_TAKE(where);
+}
+
 /* The label is "<thread> <deed><where><sequel>". */
-static void add_step(const hs_thread *thread, const char *deed, const char *sequel) {
+static void add_step(const hs_thread *thread, hs_place place, const char *deed, const char *sequel) {
     HS_AUTO_VALUE json_object *step = describe(thread);
-    HS_AUTO_FREE char *name = hs_story_name(thread), *where = hs_story_where(step);
+    HS_AUTO_FREE char *name = hs_story_name(thread), *where = where_of_step(step, thread, place);
     const hs_schedule *schedule = hs_the_world->schedule;
     hs_set_format(step, "action_id", "%016" PRIx64, schedule->choices.items[schedule->choices.count - 1].id);
     hs_set_format(step, "label", "%s %s%s%s", name, deed, where, sequel);
@@ -110,7 +152,8 @@ static const char *deed_at(hs_place place, hs_action action) {
 }
 
 static char *sequel_of(const hs_thread *thread, hs_move move, const hs_runner *usual) {
-    HS_AUTO_FREE char *target = hs_story_name(move.target->thread), *passed_over = hs_story_name(usual->thread);
+    HS_AUTO_FREE char *target = hs_story_name(move.target->thread),
+                      *passed_over = hs_story_name(usual->thread);
     if (move.action == HS_ACTION_TIMER)
         return hs_format("; %.3g ms pass, and the timeout of %s expires",
                          (double)(move.target->thread->timeout.deadline_ns - hs_now_ns()) / HS_NS_PER_MS,
@@ -126,18 +169,42 @@ void hs_story_choice(hs_thread *thread, hs_place place, hs_move move, const hs_r
         return;
     if (move.action == HS_ACTION_STALL) {
         HS_AUTO_FREE char *deed = hs_format("is stalled for %.2g ms", (double)move.stall_ns / HS_NS_PER_MS);
-        add_step(thread, deed, "");
+        add_step(thread, place, deed, "");
         return;
     }
     HS_AUTO_FREE char *sequel = sequel_of(thread, move, usual);
-    add_step(thread, deed_at(place, move.action), sequel);
+    add_step(thread, place, deed_at(place, move.action), sequel);
 }
 
 void hs_story_short_read(hs_thread *thread, size_t size, size_t available) {
     if (!wants_steps())
         return;
     HS_AUTO_FREE char *deed = hs_format("reads only %zu of the %zu bytes sent to it", size, available);
-    add_step(thread, deed, "");
+    add_step(thread, HS_PLACE_READ, deed, "");
+}
+
+static void keep_stack(const char *state, bool needs_users_code) {
+    HS_AUTO_VALUE json_object *stack = describe(hs_the_world->current);
+    HS_AUTO_FREE char *name = hs_story_name(hs_the_world->current);
+    hs_set_text(stack, "name", name);
+    hs_set_text(stack, "state", state);
+    if (!needs_users_code || is_in_users_code(stack))
+        story()->stack = keep(stack);
+}
+
+/* A buffered line is written by exit, whose stack tells nothing. */
+void hs_story_violation(void) {
+    if ((hs_the_options.flags & HS_TRIAL_EXPLAIN) && !story()->stack)
+        keep_stack("writes the violation line", true);
+}
+
+/* Under a wrapper, the crash is a child's and the failure only an exit status. */
+void hs_story_exit(const hs_process *process, int wait_status) {
+    if (!(hs_the_options.flags & HS_TRIAL_EXPLAIN) || story()->stack || !hs_signal_is_crash(wait_status) ||
+        process != hs_the_world->current->process)
+        return;
+    HS_AUTO_FREE char *state = hs_format("dies of %s", hs_signal_name(WTERMSIG(wait_status)));
+    keep_stack(state, false);
 }
 
 static bool wants_events(void) {
@@ -160,6 +227,8 @@ void hs_story_switch(const hs_thread *from, const hs_thread *to) {
 }
 
 void hs_story_call(const hs_thread *thread, long result) {
+    if (wants_steps())
+        hs_interludes_add(&story()->interludes, story()->steps.count, thread, result);
     if (!wants_events())
         return;
     const hs_call *call = &thread->call;
@@ -181,6 +250,8 @@ void hs_story_host_file(const char *path, uint64_t size, const struct timespec *
 
 static void describe_as_errand(void *thread) {
     HS_AUTO_VALUE json_object *described = describe(thread);
+    if (is_at_call(thread))
+        add_call(described, thread);
     story()->answer = keep(described);
 }
 
@@ -204,12 +275,31 @@ static void report_threads(json_object *detail) {
             hs_push(threads, hs_story_thread(thread));
 }
 
+/* NULL unless some thread can be blamed. A return from main leaves nothing to see. */
+static json_object *stack_at_failure(void) {
+    const hs_ending *ending = hs_the_world->ending;
+    if (story()->stack)
+        return json_tokener_parse(story()->stack);
+    if (ending->kind != HS_ENDING_EXIT || ending->wait_status == 0 ||
+        ending->thread->state == HS_THREAD_EXITED)
+        return NULL;
+    HS_AUTO_VALUE json_object *stack = hs_story_thread(ending->thread);
+    if (WIFSIGNALED(ending->wait_status))
+        hs_set_format(stack, "state", "dies of %s", hs_signal_name(WTERMSIG(ending->wait_status)));
+    else
+        hs_set_format(stack, "state", "exits with status %d", WEXITSTATUS(ending->wait_status));
+    return WIFSIGNALED(ending->wait_status) || is_in_users_code(stack) ? HS_TAKE(stack) : NULL;
+}
+
 void hs_story_report(json_object *detail, bool with_threads) {
     json_object *steps = hs_set(detail, "steps", hs_new_array());
     HS_VECTOR_FOREACH(step, &story()->steps)
         hs_push(steps, json_tokener_parse(*step));
-    if (with_threads)
+    hs_interludes_report(&story()->interludes, steps);
+    if (with_threads) {
         report_threads(detail);
+        hs_set(detail, "stack", stack_at_failure());
+    }
     if (story()->bare_module) {
         HS_AUTO_FREE char *note = hs_format(
             "%s has no debug information: build it with -g to see files and lines", story()->bare_module);

@@ -13,16 +13,22 @@ void hs_story_short_read(hs_thread *thread, size_t size, size_t available);
 void hs_story_switch(const hs_thread *from, const hs_thread *to);
 void hs_story_call(const hs_thread *thread, long result);
 
+/* The current thread has written the first violation line. */
+void hs_story_violation(void);
+
+/* A process other than the first is about to end. */
+void hs_story_exit(const hs_process *process, int wait_status);
+
 /* The guest has opened a file of the host, or with no time, has missed one. */
 void hs_story_host_file(const char *path, uint64_t size, const struct timespec *modified);
 
 /* The rest are for the root host, once the trial has ended. */
 
-/* {name, state, location, frames} */
+/* {name, state, call, location, frames} */
 json_object *hs_story_thread(hs_thread *thread);
 
 /* " in FUNCTION at FILE:LINE", as far as that is known, of such an object. The caller frees it. */
 char *hs_story_where(json_object *described);
 
-/* Adds "steps", "threads", "notes" and "events" to a trial's detail. */
+/* Adds "steps", "stack", "threads", "notes" and "events" to a trial's detail. */
 void hs_story_report(json_object *detail, bool with_threads);

@@ -143,7 +143,10 @@ static void stop(const hs_thread *thread, int signal, const char *reason, const 
 }
 
 static void listen_to_gdb(void) {
-    hs_line_news news = ++self->polls % POLL_INTERVAL == 0 ? hs_packet_poll() : HS_LINE_QUIET;
+    if (++self->polls % POLL_INTERVAL != 0)
+        return;
+    pass_output(true);
+    hs_line_news news = hs_packet_poll();
     self->is_interrupted |= news == HS_LINE_INTERRUPT;
     if (news == HS_LINE_CLOSED)
         let_go(HS_GDB_LEAVE);
@@ -259,14 +262,9 @@ static int gdb_signal(int number) {
     return ((size_t)number < HS_COUNT(numbers) ? numbers[number] : 0) ?: unknown;
 }
 
-static bool is_crash(int wait_status) {
-    int number = WIFSIGNALED(wait_status) ? WTERMSIG(wait_status) : 0;
-    return number == SIGSEGV || number == SIGABRT || number == SIGBUS || number == SIGILL || number == SIGFPE;
-}
-
 /* One last look at a process, before gdb is told that it has ended. gdb does not stop for every signal. */
 static void stop_for_good(const hs_thread *thread, int wait_status, const char *subject, const char *deed) {
-    int signal = is_crash(wait_status) ? gdb_signal(WTERMSIG(wait_status)) : HS_GDB_NO_SIGNAL;
+    int signal = hs_signal_is_crash(wait_status) ? gdb_signal(WTERMSIG(wait_status)) : HS_GDB_NO_SIGNAL;
     if (self->gdb.pid) {
         pass_output(true);
         print_note(subject, deed);
@@ -292,7 +290,7 @@ static void stop_before_exit(const hs_thread *thread, int wait_status) {
 
 /* A wrapper's child that crashes is the failure, and would be gone by the end. */
 void hs_debug_exit(const hs_process *process, int wait_status) {
-    bool is_failure = !self->gdb.pid && self->stop_at == UINT64_MAX && is_crash(wait_status);
+    bool is_failure = !self->gdb.pid && self->stop_at == UINT64_MAX && hs_signal_is_crash(wait_status);
     if (is_followed(process) || is_failure)
         stop_before_exit(hs_the_world->current, wait_status);
 }

@@ -5,6 +5,7 @@
 #include <xxhash.h>
 
 #include "backends/process/native/kernel/ending.h"
+#include "backends/process/native/story.h"
 #include "backends/process/violation.h"
 #include "protocol/base/fd.h"
 #include "protocol/base/text.h"
@@ -24,6 +25,8 @@ static void watch_lines(int index, size_t added) {
     const char *start = text + output->line_starts[index];
     output->line_starts[index] = (size_t)(end + 1 - text);
     output->has_violation = hs_violation_find_line(start, (size_t)(end - start), &(hs_trial_result){0});
+    if (output->has_violation)
+        hs_story_violation();
 }
 
 void hs_output_write(int stream, const void *bytes, size_t size) {

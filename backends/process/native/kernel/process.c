@@ -14,6 +14,7 @@
 #include "backends/process/native/kernel/host.h"
 #include "backends/process/native/kernel/signal.h"
 #include "backends/process/native/schedule/schedule.h"
+#include "backends/process/native/story.h"
 #include "protocol/base/text.h"
 
 enum {
@@ -181,6 +182,7 @@ void hs_process_exit(hs_process *process, int wait_status) {
         hs_end_trial(HS_ENDING_EXIT, wait_status);
         return;
     }
+    hs_story_exit(process, wait_status);
     if (hs_is_debugged())
         hs_debug_exit(process, wait_status);
     hs_process_keep_only(process, NULL);

@@ -2,6 +2,8 @@
 /* Queues signals and decides what each one does. */
 #include "backends/process/native/kernel/signal.h"
 
+#include <sys/wait.h>
+
 #include <poll.h>
 #include <stdio.h>
 
@@ -172,4 +174,9 @@ const char *hs_signal_name(int number) {
     else
         snprintf(name, sizeof name, "signal %d", number);
     return name;
+}
+
+bool hs_signal_is_crash(int wait_status) {
+    int number = WIFSIGNALED(wait_status) ? WTERMSIG(wait_status) : 0;
+    return number == SIGSEGV || number == SIGABRT || number == SIGBUS || number == SIGILL || number == SIGFPE;
 }

@@ -39,6 +39,9 @@ bool hs_signal_restarts(const hs_thread *thread);
 /* "SIGSEGV", in static storage. */
 const char *hs_signal_name(int number);
 
+/* Whether a process that ended so has died of a fault or an abort. */
+bool hs_signal_is_crash(int wait_status);
+
 static inline bool hs_signal_is_valid(int number) {
     return number >= 1 && number < NSIG;
 }

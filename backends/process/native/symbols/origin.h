@@ -7,5 +7,8 @@
 bool hs_is_system_module(const char *path);
 bool hs_is_library_source(const char *path);
 
+/* Go's standard library is known by its packages, since -trimpath hides where it is. */
+bool hs_is_go_library(const char *function, const char *path);
+
 /* For code without a source file. name is demangled. */
 bool hs_is_library_function(const char *name);

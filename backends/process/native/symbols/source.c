@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: Apache-2.0 */
-/* Looks addresses up in DWARF, or else in the symbol table. libdw's own searches do not serve: they need
+/* Looks addresses up in Go's tables, DWARF or the symbol table. libdw's own searches do not serve: they need
  * .debug_aranges, which clang omits, and miss functions that are nested in namespaces or in types. */
 #include "backends/process/native/symbols/source.h"
 
 #include <dwarf.h>
 
+#include "backends/process/native/symbols/go.h"
 #include "backends/process/native/symbols/names.h"
 #include "backends/process/native/symbols/origin.h"
 #include "protocol/base/containers.h"
@@ -23,6 +24,7 @@ typedef struct span {
 } span;
 
 typedef struct hs_source_index {
+    bool has_read_units;
     Dwarf_Addr bias;
     uint64_t libc_start; /* nothing from here on is the user's */
     span *units;
@@ -80,9 +82,15 @@ static uint64_t find_libc_start(Dwfl_Module *dwfl) {
 }
 
 static source_index *index_of(hs_module *module) {
-    if (module->index)
-        return module->index;
-    source_index *index = module->index = HS_NEW(source_index);
+    return module->index = module->index ?: HS_NEW(source_index);
+}
+
+/* Put off until it is needed, which in a Go program is seldom. */
+static source_index *read_units(hs_module *module) {
+    source_index *index = index_of(module);
+    if (index->has_read_units)
+        return index;
+    index->has_read_units = true;
     Dwarf *dwarf = dwfl_module_getdwarf(module->dwfl, &index->bias);
     Dwarf_Die die;
     for (Dwarf_CU *unit = NULL; dwarf && dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &die, NULL) == 0;)
@@ -164,12 +172,9 @@ static bool is_library_place(const hs_place *place) {
     return place->function && hs_is_library_function(place->function);
 }
 
-const hs_place *hs_source_places(hs_module *module, uint64_t address) {
-    source_index *index = index_of(module);
-    hs_place *places = hmget(index->places, address);
-    if (places)
-        return places;
-
+static hs_place *native_places(hs_module *module, uint64_t address) {
+    source_index *index = read_units(module);
+    hs_place *places = NULL;
     Dwarf_Die *unit = find_span(index->units, address - index->bias);
     if (unit)
         places = places_in_unit(index, unit, address - index->bias);
@@ -179,12 +184,18 @@ const hs_place *hs_source_places(hs_module *module, uint64_t address) {
         arrlast(places).function = find_symbol(module, address);
     HS_FOREACH(place, places)
         place->is_users = address < index->libc_start && !is_library_place(place);
+    return places;
+}
+
+const hs_place *hs_source_places(hs_module *module, uint64_t address) {
+    source_index *index = index_of(module);
+    hs_place *places = hmget(index->places, address) ?: hs_go_places(module, address) ?: native_places(module, address);
     hmput(index->places, address, places);
     return places;
 }
 
 bool hs_source_has_lines(hs_module *module) {
-    return index_of(module)->units != NULL;
+    return read_units(module)->units != NULL;
 }
 
 void hs_source_index_free(source_index *index) {

@@ -2,13 +2,15 @@
 /* Lists a thread's frames, and picks the one that a person wants to see. */
 #include "backends/process/native/symbols/symbols.h"
 
-#include "backends/process/native/symbols/source.h"
+#include "backends/process/native/symbols/go.h"
+#include "backends/process/native/symbols/quote.h"
 #include "backends/process/native/symbols/unwind.h"
 #include "protocol/base/containers.h"
 #include "protocol/base/text.h"
 
 enum {
-    TEXT_BYTES_MAX = 1024
+    TEXT_BYTES_MAX = 1024,
+    LIBRARY_FRAMES_MAX = HS_FRAMES_MAX - 8,
 };
 
 /* How well a frame serves as the location. */
@@ -58,8 +60,14 @@ static void add_frame(description *to, hs_module *module, uint64_t address, cons
     hs_set(frame, "line", place->line ? json_object_new_uint64(place->line) : NULL);
     set_clean(frame, "module", module ? relative_to(to->project, module->backing.path) : NULL);
     hs_set_u64(frame, "offset", address - bias);
+    hs_set_bool(frame, "library", !place->is_users);
+    if (rank_of(place) == RANK_USERS_SOURCE && to->location_rank < RANK_USERS_SOURCE) {
+        HS_AUTO_FREE char *source = hs_quote_line(module, place);
+        set_clean(frame, "source", source);
+    }
 
-    if (hs_value_length(to->frames) < HS_FRAMES_MAX)
+    /* However deep the libraries go, the user's frames are the ones to keep. */
+    if (hs_value_length(to->frames) < (place->is_users ? HS_FRAMES_MAX : LIBRARY_FRAMES_MAX))
         hs_push(to->frames, json_object_get(frame));
     if (rank_of(place) > to->location_rank) {
         json_object_put(to->location);
@@ -77,7 +85,7 @@ static bool is_complete(const description *stack) {
 /* A Rust program built without -g still has the line table of its standard library. */
 static const char *bare_path(const description *stack) {
     hs_module *module = stack->sourceless;
-    if (!module || (stack->location_rank == RANK_USERS_SOURCE && hs_source_has_lines(module)))
+    if (!module || hs_go_is_module(module) || (stack->location_rank == RANK_USERS_SOURCE && hs_source_has_lines(module)))
         return NULL;
     return relative_to(stack->project, module->backing.path);
 }

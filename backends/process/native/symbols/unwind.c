@@ -1,11 +1,13 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 /* Feeds libdw's unwinder with the guest's registers and memory. It follows .eh_frame or .debug_frame, and
- * the frame pointer through code that has neither. */
+ * the frame pointer through code that has neither. Go code is walked by its own tables. */
 #include "backends/process/native/symbols/unwind.h"
 
 #include "backends/process/native/memory/guest.h"
 #include "backends/process/native/memory/space.h"
+#include "backends/process/native/symbols/go.h"
 #include "protocol/base/containers.h"
+#include "protocol/base/text.h"
 
 enum {
     DEPTH_MAX = 256,
@@ -69,9 +71,33 @@ static int add_frame(Dwfl_Frame *frame, void *context) {
     return arrlenu(*addresses) < DEPTH_MAX ? DWARF_CB_OK : DWARF_CB_ABORT;
 }
 
-uint64_t *hs_unwind(Dwfl *modules, const hs_registers *registers) {
+/* A frame that is not empty holds its caller's frame pointer, just under the return address. */
+static uint64_t *unwind_go(void) {
     uint64_t *addresses = NULL;
+    uint64_t pc = walked.rip, sp = walked.general[HS_RSP], bp = walked.general[HS_RBP];
+    for (hs_go_frame frame; arrlenu(addresses) < DEPTH_MAX && hs_go_frame_at(hs_module_at(pc), pc, &frame);) {
+        arrput(addresses, pc);
+        bool has_switched = (frame.flags & HS_GO_SP_WRITE) && arrlenu(addresses) > 1;
+        if (has_switched && frame.size > 0 && hs_text_is(frame.function, "runtime.systemstack"))
+            sp = bp + sizeof bp; /* back to the goroutine's stack */
+        else if (has_switched || (frame.flags & HS_GO_TOP_FRAME))
+            break;
+        else
+            sp += frame.size;
+        if (HS_GUEST_GET(sp, pc) < 0 || (frame.size > 0 && HS_GUEST_GET(sp - sizeof bp, bp) < 0))
+            break;
+        sp += sizeof pc;
+        /* A signal makes it seem that the instruction which it interrupted has called these. */
+        pc -= !hs_text_is(frame.function, "runtime.sigpanic") && !hs_text_is(frame.function, "runtime.asyncPreempt");
+    }
+    return addresses;
+}
+
+uint64_t *hs_unwind(Dwfl *modules, const hs_registers *registers) {
     walked = *registers;
+    uint64_t *addresses = unwind_go();
+    if (addresses)
+        return addresses;
 
     /* A call through a bad pointer has pushed its return address and nothing else. */
     uint64_t caller;

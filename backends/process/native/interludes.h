@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* The calls on files, pipes and sockets that come between a story's steps. They stand in for source lines
+ * where there are none. For a trial that is explained. */
+#pragma once
+
+#include "backends/process/native/kernel/world.h"
+
+typedef struct hs_interludes {
+    HS_VECTOR(struct hs_told_call) calls;
+} hs_interludes;
+
+/* The thread's call has returned, after that many steps. */
+void hs_interludes_add(hs_interludes *self, size_t steps, const hs_thread *thread, long result);
+
+/* Gives each step its "calls", and the first its "earlier_calls" too. */
+void hs_interludes_report(const hs_interludes *self, json_object *steps);

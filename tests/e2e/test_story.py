@@ -1,0 +1,167 @@
+# SPDX-License-Identifier: Apache-2.0
+"""What a failure's report says, for each kind of program, and what replay says after an edit."""
+
+import os
+import re
+import shutil
+import subprocess
+
+import pytest
+from guests import RACES, build, build_race
+from harness import NEEDS_ENGINE
+
+pytestmark = NEEDS_ENGINE
+NEEDS_GO = pytest.mark.skipif(not shutil.which("go"), reason="go is not installed")
+
+
+def find(hs, *command):
+    """The failure, and the report that its replay prints."""
+    failure = hs.outcome("--seed", 1, "--", *command, expect=1)["failure"]
+    hs.write("found.hairspring", failure["bundle"])
+    return failure, replay(hs, 1)
+
+
+def replay(hs, expect, *flags):
+    return hs.run("replay", "found.hairspring", *flags, expect=expect).stdout
+
+
+def test_each_thread_has_a_column_and_each_step_its_line(hs):
+    _, report = find(hs, build_race(hs, "handshake.c", "-g"))
+    steps = re.findall(
+        r"^    \d\. ( *)(thread \d) .* at handshake.c:(\d+);.*\n *> (.*)", report, re.MULTILINE
+    )
+    assert [(len(indent), name) for indent, name, *_ in steps] == [(0, "thread 1"), (4, "thread 2")] * 3
+    lines = (RACES / "handshake.c").read_text().splitlines()
+    assert all(lines[int(number) - 1].strip() == text for *_, number, text in steps)
+    assert "at the failure:\n    thread 1: dies of SIGABRT\n       at ask (handshake.c:16)\n" in report
+    assert "libc" not in report
+
+
+def test_a_source_file_that_was_edited_since_the_build_is_not_quoted(hs):
+    program = build_race(hs, "null_handle.c", "-g")
+    assert "> if (copy" in find(hs, program)[1]
+    later = (hs.dir / program).stat().st_mtime + 5
+    os.utime(hs.dir / "null_handle.c", (later, later))
+    report = replay(hs, 1)
+    assert "null_handle.c:10" in report
+    assert "> if (copy" not in report
+
+
+def test_a_violations_stack_is_taken_when_its_line_is_written(hs):
+    failure, _ = find(hs, build_race(hs, "ledger.c", "-g"))
+    assert failure["stack"]["location"]["function"] == "withdraw"
+    assert "HAIRSPRING_VIOLATION" in failure["stack"]["location"]["source"]
+
+
+def test_a_crash_under_a_wrapper_has_its_stack(hs):
+    failure, report = find(hs, "sh", "-c", build_race(hs, "null_handle.c", "-g") + "; exit $?")
+    assert failure["identity"] == "exit:139"
+    assert re.search(r"of process \d+: dies of SIGSEGV\n +at use \(null_handle.c:10\)", report)
+
+
+def build_go(hs, source, *flags):
+    hs.write("go.mod", "module example.com/shelf\n\ngo 1.18\n")
+    hs.write("shelf_test.go", source)
+    command = ["go", "test", "-c", "-vet=off", "-o", "shelf", *flags]
+    subprocess.run(command, cwd=hs.dir, env=os.environ | {"CGO_ENABLED": "0"}, check=True)
+    return "./shelf"
+
+
+@NEEDS_GO
+@pytest.mark.parametrize("flags", [[], ["-trimpath", "-buildmode=pie"]])
+def test_a_stripped_go_test_is_told_by_its_own_tables(hs, flags):
+    source = (RACES / "shelf_test.go").read_text()
+    failure, report = find(hs, build_go(hs, source, "-ldflags=-s -w", *flags))
+    assert not failure["notes"]
+    lines = source.splitlines()
+    own = [f for step in failure["steps"] for f in step["frames"] if not f["library"]]
+    assert all(frame["file"].endswith("shelf_test.go") for frame in own)
+    assert any(f["function"].endswith("[...]).fill") and "BUG" in lines[f["line"] - 1] for f in own), own
+    assert "runtime.futex" not in report
+
+    # Go's own traceback is the reference. Before 1.21 its exit leaves no way back to the goroutine.
+    if tuple(map(int, re.findall(r"\d+", subprocess.getoutput("go env GOVERSION"))[:2])) >= (1, 21):
+        expected = re.findall(r"^(example\S+)\(.*\)\n\t\S+:(\d+)", failure["stderr"], re.MULTILINE)
+        ours = [(f["function"], str(f["line"])) for f in failure["stack"]["frames"] if not f["library"]]
+        assert ours == expected
+        assert "CRASH" in lines[failure["stack"]["location"]["line"] - 1]
+
+
+CLAIMS = """
+import os, sys, threading
+won = []
+def claim():
+    if not os.path.exists("claim"):
+        os.close(os.open("claim", os.O_CREAT))
+        won.append(1)
+threads = [threading.Thread(target=claim) for _ in range(2)]
+[thread.start() for thread in threads]
+[thread.join() for thread in threads]
+sys.exit(len(won) - 1)
+"""
+
+
+def test_an_interpreter_is_told_by_its_system_calls_wherever_it_is_installed(hs):
+    with open("/usr/bin/python3", "rb") as interpreter:
+        hs.write("tools/bin/python3", interpreter.read()).chmod(0o755)
+    hs.write("claims.py", CLAIMS)
+    failure, report = find(hs, "tools/bin/python3", "claims.py")
+    assert not failure["notes"]
+    assert len(set(re.findall(r'(thread \d): \w+\("claim"\) = ENOENT', report))) == 2, report
+    assert "called from" not in report
+
+
+@pytest.mark.skipif(not shutil.which("javac"), reason="javac is not installed")
+def test_a_runtimes_threads_go_by_name_and_idle_ones_share_a_line(hs):
+    body = 'new Thread(() -> Runtime.getRuntime().halt(3), "cashier").start();'
+    hs.write("Shop.java", f"class Shop {{ public static void main(String[] words) {{ {body} }} }}")
+    subprocess.run(["javac", "Shop.java"], cwd=hs.dir, check=True)
+    failure, report = find(hs, "java", "-cp", ".", "Shop")
+    assert not failure["notes"]
+    assert any("(cashier)" in thread["name"] for thread in failure["threads"])
+    assert re.search(r"\(.*\) and \d+ more: each waits .*, in futex", report)
+    assert len(report.splitlines()) < len(failure["threads"])
+
+
+def addresses(hs, program):
+    rows = subprocess.run(["nm", program], cwd=hs.dir, capture_output=True, text=True, check=True).stdout
+    return {name: at for at, name in re.findall(r"^(\w+) [tbd] (\w+)$", rows, re.MULTILINE)}
+
+
+# Moves the code and the variables that follow it.
+PADDING = '__asm__(".pushsection .text; .skip 9000; .data; .skip 9000; .bss; .skip 9000; .popsection");\n'
+
+
+@pytest.mark.parametrize("source", ["null_handle.c", "lost_update.c", "handshake.c"])
+def test_replay_after_every_address_has_moved(hs, source):
+    program = build_race(hs, source, "-g")
+    failure, _ = find(hs, program)
+    before = addresses(hs, program)
+
+    text = PADDING + (RACES / source).read_text()
+    hs.write(source, text)
+    build(hs, source, "-g", "-O1", "-no-pie")
+    after = addresses(hs, program)
+    assert before.keys() & after.keys()
+    assert not before.items() & after.items()
+    assert replay(hs, 1).splitlines()[-1].startswith("reproduced: it still fails, by other choices")
+
+    hs.write(source, text.replace("read_variant(argc, argv);", "fixed = 1;"))
+    build(hs, source, "-g", "-O1", "-no-pie")
+    assert replay(hs, 0, "--trials", 3000).endswith("NOT reproduced: no longer found in 3000 trials\n")
+
+    hs.write(source, text.replace("read_variant(argc, argv);", "return 7;"))
+    build(hs, source, "-g")
+    assert failure["identity"] != "exit:7"
+    assert "NOT reproduced, but it fails in another way" in replay(hs, 1)
+
+
+@NEEDS_GO
+def test_replay_after_a_go_program_is_edited(hs):
+    source = (RACES / "shelf_test.go").read_text()
+    find(hs, build_go(hs, source))
+    build_go(hs, source, "-gcflags=all=-l")
+    assert replay(hs, 1).splitlines()[-1].startswith("reproduced: it still fails")
+    raised, filled = "\tatomic.StoreInt32(&s.full, 1)\n", "\ts.first = new(T) // BUG\n"
+    build_go(hs, source.replace(raised + filled, filled + raised))
+    assert "no longer found in 1000 trials" in replay(hs, 0, "--trials", 1000)
