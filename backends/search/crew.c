@@ -155,13 +155,12 @@ static double trial_size(const hs_crew *crew, size_t trial) {
     return hs_run_counts_steps(crew->run) ? (double)HS_MAX(crew->roster->requests[trial].steps_max, 1) : 1;
 }
 
-/* Another executor pays only if the work, done and foreseen, costs more than starting one. */
+/* Each executor must be paid for by the work, done or foreseen, and each share must be worth handing out. */
 static size_t choose_width(const hs_crew *crew, size_t count, double trial_ns) {
     double work_ns = (double)count * trial_ns;
-    if ((double)crew->busy_ns + work_ns < 2 * (double)crew->start_ns)
-        return 1;
-    size_t most = HS_MIN(count, arrlenu(crew->seats));
-    return (size_t)HS_MIN(HS_MAX(work_ns / SHARE_NS_MIN, 1), (double)most);
+    double paid_for = ((double)crew->busy_ns + work_ns) / (double)(crew->start_ns + 1);
+    double worthwhile = HS_MAX(HS_MIN(paid_for, work_ns / SHARE_NS_MIN), 1);
+    return (size_t)HS_MIN(worthwhile, (double)HS_MIN(count, arrlenu(crew->seats)));
 }
 
 static void hand_out(hs_crew *crew, size_t width, size_t share) {
