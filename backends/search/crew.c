@@ -7,6 +7,8 @@
  * 3. No executor is running a trial when hs_crew_run returns. */
 #include "backends/search/crew.h"
 
+#include <sys/wait.h>
+
 #include "backends/search/casualty.h"
 #include "protocol/base/clock.h"
 #include "protocol/base/containers.h"
@@ -24,7 +26,8 @@ typedef struct seat {
     size_t next;
     size_t end;
     uint64_t posted_ns;
-    hs_limit_counts limits_before;
+    hs_limit_counts limits_before; /* the batch */
+    uint64_t oom_kills_before;     /* the executor */
     uint64_t heartbeat;
     uint64_t moved_ms;
     uint64_t output_before; /* what the batch's finished trials wrote */
@@ -131,6 +134,8 @@ static void advance(hs_crew *crew, seat *place) {
 static void post(hs_crew *crew, seat *place) {
     if (!is_busy(place) || hs_run_halted(crew->run))
         return;
+    if (!place->executor)
+        place->oom_kills_before = crew->limits.oom_kills;
     hs_error err;
     if (!place->executor && hs_executor_start(crew->run, &place->executor, &err) < 0) {
         hs_run_abort(crew->run, &err);
@@ -238,6 +243,10 @@ static void bury(hs_crew *crew, seat *place, hs_mishap mishap) {
     crew->limits = hs_run_ask_limits(crew->run);
     const hs_trial_request *request = &crew->roster->requests[place->next];
     hs_trial_result *result = &crew->roster->results[place->next];
+    /* It may have been killed between two batches, and that kill counted before this one was posted. */
+    if (mishap == HS_MISHAP_DEATH && WIFSIGNALED(executor->wait_status) &&
+        WTERMSIG(executor->wait_status) == SIGKILL)
+        place->limits_before.oom_kills = place->oom_kills_before;
     hs_casualty_judge(executor, mishap, request, place->limits_before, crew->limits, result);
     if (request->flags & HS_TRIAL_EXPLAIN)
         hs_executor_add_output(executor, result);

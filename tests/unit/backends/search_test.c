@@ -225,6 +225,20 @@ static void a_search_that_saw_too_little_says_so(void **state) {
     assert_says(&self, "/error", "8 of 8 trials could not be rated (memory_limit)");
 }
 
+static void is_killed_after_the_kill_was_counted(const toy_trial *trial) {
+    if (trial->trials_before > 0)
+        raise(SIGKILL);
+    shared->oom_kills++;
+    hs_trial_set_unrated(trial->result, HS_UNRATED_HOST_FAILURE, "out of memory");
+}
+
+static void a_kill_between_batches_is_still_blamed_on_memory(void **state) {
+    AUTO_TOY self = toy_new(is_killed_after_the_kill_was_counted);
+    toy_run(&self, HS_JOB_SEARCH);
+    assert_is(&self, "/unrated/0/reason", "memory_limit");
+    assert_is(&self, "/unrated/0/count", "8");
+}
+
 static void stuck(const toy_trial *trial) {
     pause();
 }
@@ -347,6 +361,7 @@ int main(void) {
         cmocka_unit_test(a_hidden_file_is_a_warning_on_any_other_failure),
         cmocka_unit_test(a_baseline_that_was_refused_a_connection_is_inconclusive),
         cmocka_unit_test(a_search_that_saw_too_little_says_so),
+        cmocka_unit_test(a_kill_between_batches_is_still_blamed_on_memory),
         cmocka_unit_test(a_stuck_trial_is_cut_off_or_timed_out_or_a_failure),
         cmocka_unit_test(a_miss_means_what_the_changes_allow),
         cmocka_unit_test(exact_refuses_another_loader_unless_allowed),
