@@ -95,7 +95,8 @@ static void add_bundle(hs_run *run, const hs_finding *finding, json_object *fail
     hs_set_text(failure, "bundle", fits ? text : NULL);
     hs_set_text(failure, "bundle_hash", fits ? hs_digest_bytes(text, strlen(text)).hex : NULL);
     if (!fits)
-        add_note(failure, "the trace is too long for a bundle; the run's seed finds it again");
+        add_note(failure,
+                 "the trace or the command is too large for a bundle; the run's seed finds it again");
 }
 
 static void set_message(const hs_run *run, const hs_finding *finding, json_object *failure) {

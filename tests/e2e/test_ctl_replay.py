@@ -140,3 +140,11 @@ def test_a_programs_bundle_records_the_container_and_the_environment(hs):
     assert f"param.host.container={container}\n" in log
     report = hs.run("replay", bundle_path(log), expect=1, env={"TZ": "CET"}).stdout
     assert "warning: environment differs: env.guest.allowlisted.sha256 has changed" in report
+
+
+@NEEDS_ENGINE
+def test_a_bundle_too_large_to_read_back_is_not_written(hs):
+    words = ["\x01" * 120_000] * 6  # six bytes each, as JSON
+    done = hs.run("test", "--backend", "native", "--", "false", *words, expect=1)
+    assert "too large for a bundle" in done.stdout
+    assert not (hs.dir / ".hairspring").exists()
