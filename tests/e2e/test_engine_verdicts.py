@@ -41,6 +41,8 @@ def test_a_hidden_file_is_named_with_its_mend(hs):
     assert "--path" in error
     hs.outcome("--trials", 3, "--path", hidden, "--", program, hidden, expect=0)
     hs.outcome("--", program, hs.home / "absent.ini", expect=1)
+    hidden.chmod(0)  # showing it would not help
+    hs.outcome("--", program, hidden, expect=1)
 
 
 def test_a_refused_connection_is_named(hs):

@@ -139,7 +139,7 @@ bool hs_view_could_show(const hs_view *view, const char *path) {
         return false;
     HS_AUTO_FREE char *real = realpath(path, NULL);
     struct stat status;
-    return real && !is_forbidden(view, real) && stat(real, &status) == 0 &&
+    return real && !is_forbidden(view, real) && access(real, R_OK) == 0 && stat(real, &status) == 0 &&
            (S_ISREG(status.st_mode) || S_ISDIR(status.st_mode));
 }
 
