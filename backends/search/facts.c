@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: Apache-2.0 */
-/* Gathers, records and compares facts. The names are those of docs/bundles.md. */
+/* Gathers, records and compares facts. The names are those of docs/search.md. */
 #include "backends/search/facts.h"
 
 #include <link.h>
