@@ -14,6 +14,7 @@ enum {
 
 enum {
     HS_KNOWN_SITES_MAX = 8192,
+    HS_KNOWN_THREADS_MAX = 64,
     HS_RECIPES_MAX = 128,
     HS_FEATURE_COUNT = 1 << 17,
     HS_TRAPS_MAX = 8,
@@ -30,8 +31,15 @@ typedef struct hs_known_site {
     uint64_t id;
     uint32_t visits;  /* by one thread, at most */
     uint16_t threads; /* that pass it */
-    uint16_t weight;  /* its share of the preemptions */
+    uint8_t weight;   /* its share of the preemptions */
+    uint8_t is_call;
 } hs_known_site;
+
+typedef struct hs_known_thread {
+    uint64_t id;
+    uint32_t visits; /* to atomics and system calls, at most */
+    uint32_t is_new; /* it is started after the trial's start */
+} hs_known_thread;
 
 typedef struct hs_trap {
     uint64_t site_id;
@@ -54,6 +62,7 @@ typedef struct hs_recipe {
     hs_trap traps[HS_TRAPS_MAX]; /* a visit of 0 marks an unused one */
     hs_trap leads[HS_LEADS_MAX]; /* where it showed something new, and so where to try more traps */
     uint64_t walk_gap;           /* mean visits between switches; 0 for no walk */
+    hs_known_thread quarry;      /* trapped at that visit, wherever it is then; none if that is 0 */
     uint64_t favourite_id;       /* the thread that a preemption runs if it can; 0 for none */
     uint32_t stall_ns; /* if not 0, a trapped thread stalls instead of being held, while that is allowed */
     uint32_t patience; /* in slices */
@@ -72,10 +81,12 @@ typedef struct hs_lore {
     uint64_t slices; /* in the default schedule */
     uint64_t has_short_waits;
     uint64_t site_count;
+    uint64_t thread_count;
     uint64_t recipe_count;              /* ever kept; the array is a ring */
     uint64_t unstudied_count;           /* the newest recipes, which this generation's first lessons follow */
     uint8_t seen[HS_FEATURE_COUNT / 8]; /* a bit for each feature; see native/schedule/races.h */
     hs_recipe recipes[HS_RECIPES_MAX];  /* of trials that showed a new one */
+    hs_known_thread threads[HS_KNOWN_THREADS_MAX];
     hs_known_site sites[HS_KNOWN_SITES_MAX]; /* sorted by id */
 } hs_lore;
 
@@ -86,13 +97,16 @@ typedef struct hs_start_offer {
     uint64_t slices;
 } hs_start_offer;
 
-/* The coverage of a trial that had something to tell. site_count hs_known_site follow it, and then
- * feature_count uint32_t. */
+/* The coverage of a trial that had something to tell. It is followed by site_count hs_known_site,
+ * thread_count hs_known_thread and feature_count uint32_t. */
 typedef struct hs_findings {
     uint64_t ticks;        /* if it ended by itself */
     uint64_t observations; /* how often it stopped in order to learn */
     uint64_t has_short_waits;
+    uint64_t idle_ns;     /* virtual time that was skipped */
+    uint32_t has_started; /* if not, nothing else is filled in */
     uint32_t site_count;
+    uint32_t thread_count;
     uint32_t feature_count;
     hs_recipe recipe;
     hs_start_offer offers[HS_STARTS_MAX]; /* earliest first; no ticks marks an unused one */

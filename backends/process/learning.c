@@ -5,8 +5,9 @@
 #include <string.h>
 
 enum {
-    /* This many seeds in a row share the data drawn before the start, and so one snapshot. */
+    /* Up to this many trials in a row share the data drawn before the start, and so one snapshot. */
     DATA_SEED_BLOCK = 256,
+    VARIED_DATA_ROUND = 64, /* where the data matters, only the last quarter of each such round shares it */
     ROUND_TRIALS = 256,
     FIRST_LESSONS = 4,
     FIRST_LESSONS_CREDIT = 100, /* in ordinary trials */
@@ -16,6 +17,9 @@ enum {
     TRIAL_TICKS = 20000,
     OBSERVATION_TICKS = 100,
 };
+
+/* More than stalls and early timers could explain. */
+#define IDLE_CHANGE_NS UINT64_C(1000000000)
 
 /* The latest start comes first in each round, and the others get their shares at its end. */
 static size_t pick_start(const hs_learning *learning, uint64_t index) {
@@ -42,6 +46,18 @@ static bool is_lesson(hs_course *course) {
     return true;
 }
 
+/* How many trials just before this one share its data. The first blocks are short, so that a program whose
+ * data matters shows it soon. */
+static uint64_t place_in_block(const hs_learning *learning, uint64_t index) {
+    if (learning->data_matters) {
+        uint64_t place = index % VARIED_DATA_ROUND;
+        return place - HS_MIN(place, VARIED_DATA_ROUND * 3 / 4);
+    }
+    if (index >= DATA_SEED_BLOCK)
+        return index % DATA_SEED_BLOCK;
+    return index - (index >= 32 ? 32 : index >= 8 ? 8 : index >= 2 ? 2 : 0);
+}
+
 /* A program with one thread has no snapshot to share, so each of its trials gets data of its own. */
 void hs_learning_plan(hs_learning *learning, hs_trial_request *request) {
     if (learning->start_count == 0) {
@@ -49,8 +65,11 @@ void hs_learning_plan(hs_learning *learning, hs_trial_request *request) {
         return;
     }
     size_t which = pick_start(learning, request->index);
-    request->data_seed = request->seed - request->seed % DATA_SEED_BLOCK;
+    request->data_seed = request->seed - place_in_block(learning, request->index);
     request->start = learning->lores[which].start;
+    if (learning->data_matters && place_in_block(learning, request->index + 1) == 0 &&
+        request->data_seed == request->seed)
+        request->flags |= HS_TRIAL_ALONE;
     if (is_lesson(&learning->courses[which]))
         request->flags |= HS_TRIAL_LEARN;
 }
@@ -93,6 +112,36 @@ static void merge_site(hs_lore *lore, hs_known_site seen) {
     site->visits = HS_MAX(site->visits, seen.visits);
     site->threads = HS_MAX(site->threads, seen.threads);
     site->weight = HS_MAX(site->weight, seen.weight);
+    site->is_call = seen.is_call;
+}
+
+static void merge_thread(hs_lore *lore, hs_known_thread seen) {
+    hs_known_thread *thread = lore->threads;
+    while (thread < lore->threads + lore->thread_count && thread->id != seen.id)
+        thread++;
+    if (thread == lore->threads + HS_KNOWN_THREADS_MAX)
+        return;
+    lore->thread_count += thread == lore->threads + lore->thread_count;
+    seen.visits = HS_MAX(HS_MAX(thread->visits, seen.visits), 1);
+    *thread = seen;
+}
+
+/* The signs that random data steers the program: it starts threads only sometimes, or sleeps for a time
+ * that the schedule alone has not been seen to cause. */
+static void weigh_data(hs_learning *learning, const hs_trial_request *request, const hs_findings *found) {
+    learning->is_ever_alone |= !found->has_started && request->start == 0;
+    if (found->has_started && learning->start_count == 0) {
+        learning->idle_data_seed = request->data_seed;
+        learning->least_idle_ns = learning->most_idle_ns = found->idle_ns;
+    }
+    if (found->has_started && request->data_seed == learning->idle_data_seed) {
+        learning->least_idle_ns = HS_MIN(learning->least_idle_ns, found->idle_ns);
+        learning->most_idle_ns = HS_MAX(learning->most_idle_ns, found->idle_ns);
+    } else if (found->has_started && request->data_seed == request->seed) {
+        learning->data_matters |= found->idle_ns > learning->most_idle_ns + IDLE_CHANGE_NS ||
+                                  found->idle_ns + IDLE_CHANGE_NS < learning->least_idle_ns;
+    }
+    learning->data_matters |= learning->is_ever_alone;
 }
 
 /* Whether any was new, even to the earlier trials of its own generation. */
@@ -116,7 +165,11 @@ void hs_learning_merge(hs_learning *learning, const hs_trial_request *request, c
     memcpy(&found, coverage, sizeof found);
     const uint8_t *sites = coverage + sizeof found;
     size_t sites_size = found.site_count * sizeof(hs_known_site);
-    if (size != sizeof found + sites_size + found.feature_count * sizeof(uint32_t))
+    size_t threads_size = found.thread_count * sizeof(hs_known_thread);
+    if (size != sizeof found + sites_size + threads_size + found.feature_count * sizeof(uint32_t))
+        return;
+    weigh_data(learning, request, &found);
+    if (!found.has_started)
         return;
 
     if (learning->start_count == 0)
@@ -133,10 +186,15 @@ void hs_learning_merge(hs_learning *learning, const hs_trial_request *request, c
         memcpy(&site, sites + i * sizeof site, sizeof site);
         merge_site(lore, site);
     }
+    for (size_t i = 0; i < found.thread_count; i++) {
+        hs_known_thread thread;
+        memcpy(&thread, sites + sites_size + i * sizeof thread, sizeof thread);
+        merge_thread(lore, thread);
+    }
     lore->has_short_waits |= found.has_short_waits;
     if (request->flags & HS_TRIAL_LEARN)
         course->lesson_cost = 1 + HS_MIN(found.observations, UINT32_MAX) * OBSERVATION_TICKS / course->ticks;
-    if (merge_features(lore, sites + sites_size, found.feature_count)) {
+    if (merge_features(lore, sites + sites_size + threads_size, found.feature_count)) {
         lore->recipes[lore->recipe_count++ % HS_RECIPES_MAX] = found.recipe;
         course->lessons_owed = HS_MIN(course->lessons_owed + 1, LESSONS_OWED_MAX);
     }

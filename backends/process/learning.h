@@ -18,8 +18,12 @@ typedef struct hs_course {
 
 /* All zeroes is the state before the first trial. */
 typedef struct hs_learning {
-    uint64_t longest_ticks; /* of any trial that ended */
-    size_t start_count;     /* 0 while the program is not known to start a thread or process */
+    uint64_t longest_ticks;  /* of any trial that ended */
+    bool is_ever_alone;      /* some trial started no thread or process */
+    bool data_matters;       /* what is drawn before the start changes the course of a trial */
+    uint64_t idle_data_seed; /* the data of the first trials, and the range of their idle times */
+    uint64_t least_idle_ns, most_idle_ns;
+    size_t start_count; /* 0 while the program is not known to start a thread or process */
     hs_course courses[HS_STARTS_MAX];
     hs_lore lores[HS_STARTS_MAX];
 } hs_learning;

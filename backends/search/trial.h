@@ -25,6 +25,7 @@ enum {
     HS_TRIAL_EVENTS = 1 << 2,  /* add "events" to detail, for doctor */
     HS_TRIAL_STREAM = 1 << 3,  /* write the guest's output to descriptors 1 and 2 as it comes */
     HS_TRIAL_DEBUG = 1 << 4,   /* serve GDB's remote protocol on HS_EXECUTOR_FD_DEBUGGER */
+    HS_TRIAL_ALONE = 1 << 6,   /* for plan to set: no later trial has this data seed and start */
     HS_TRIAL_LEARN = 1 << 7,   /* for plan to set: also gather the coverage that is dear to gather */
 };
 

@@ -94,7 +94,7 @@ static void reach_start(engine *self, const hs_trial_request *request) {
     if (hs_the_world->ending)
         return;
     hs_space_settle();
-    if (!(request->flags & HS_TRIAL_COLD))
+    if (!(request->flags & (HS_TRIAL_COLD | HS_TRIAL_ALONE)))
         take_snapshot(self, request);
 }
 

@@ -29,7 +29,7 @@ typedef struct touch {
     sighting *site; /* NULL for none */
     uint32_t runner_number;
     uint32_t time;
-    uint16_t weight; /* that its site gets if this turns out to be shared */
+    uint8_t weight; /* that its site gets if this turns out to be shared */
     uint8_t visit;
     uint8_t bytes; /* a bit for each byte of the word */
     bool atomic;
@@ -61,6 +61,8 @@ static struct tables {
     size_t leads_wanted;
     size_t choices_when_new;
     uint64_t observations;
+    hs_known_thread threads[HS_KNOWN_THREADS_MAX]; /* by number */
+    uint64_t first_new_number;
     word *words;
     lock *locks;
 } * seen;
@@ -101,10 +103,13 @@ void hs_races_begin(bool learns) {
     seen->sighted.count = seen->new_features.count = seen->observations = 0;
     seen->lead_count = seen->leads_wanted = seen->choices_when_new = 0;
     memset(seen->leads, 0, sizeof seen->leads);
+    if (!learns)
+        return;
+    memset(seen->threads, 0, sizeof seen->threads);
+    seen->first_new_number = hs_the_world->schedule->runner_count;
     hs_thread *thread;
-    if (learns)
-        TAILQ_FOREACH(thread, &hs_the_world->threads, link)
-            start_clock(thread->runner);
+    TAILQ_FOREACH(thread, &hs_the_world->threads, link)
+        start_clock(thread->runner);
 }
 
 void hs_races_stop(void) {
@@ -175,7 +180,7 @@ static uint64_t name_of(const touch *visit) {
 }
 
 static void raise_weight(const touch *shared, const touch *other) {
-    uint16_t *weight = &shared->site->facts.weight;
+    uint8_t *weight = &shared->site->facts.weight;
     *weight = HS_MAX(*weight, other->weight == HS_WEIGHT_LEAST ? HS_WEIGHT_LEAST : shared->weight);
 }
 
@@ -237,12 +242,13 @@ static sighting *sight(hs_site *site) {
     return site->sighting;
 }
 
+static uint64_t stride_at(uint64_t visit) {
+    return visit <= VISITS_SEEN_IN_FULL ? 1 : UINT64_C(1) << (63 - __builtin_clzll(visit / 16));
+}
+
 uint64_t hs_races_next_visit(const hs_site *site, const hs_access *access, uint64_t visit) {
-    if (watching == FOR_SITES) {
-        uint64_t stride =
-            visit <= VISITS_SEEN_IN_FULL ? 1 : UINT64_C(1) << (63 - __builtin_clzll(visit / 16));
-        return (visit + stride - 1) & -stride;
-    }
+    if (watching == FOR_SITES)
+        return (visit + stride_at(visit) - 1) & -stride_at(visit);
     if (watching == NOT_WATCHING || visit > feature_visits)
         return HS_NEVER;
     /* An access that is not known may be counted by chance, and then must be passed over. */
@@ -261,6 +267,14 @@ static void observe_feature(hs_runner *runner, touch now, const hs_access *acces
     }
 }
 
+static void count_for_thread(const hs_runner *runner, uint64_t visit) {
+    if (runner->number >= HS_KNOWN_THREADS_MAX)
+        return;
+    hs_known_thread *facts = &seen->threads[runner->number];
+    *facts = (hs_known_thread){runner->id, (uint32_t)HS_MIN(facts->visits + stride_at(visit), UINT32_MAX),
+                               runner->number >= seen->first_new_number};
+}
+
 void hs_races_observe(hs_runner *runner, hs_site *site, const hs_access *access, uint64_t visit) {
     touch now = {.site = sight(site), .runner_number = (uint32_t)runner->number, .visit = (uint8_t)visit};
     if (watching == FOR_FEATURES) {
@@ -270,6 +284,9 @@ void hs_races_observe(hs_runner *runner, hs_site *site, const hs_access *access,
     hs_known_site *facts = &now.site->facts;
     facts->visits = (uint32_t)HS_MAX(facts->visits, HS_MIN(visit, UINT32_MAX));
     facts->threads += visit == 1 && facts->threads < UINT16_MAX;
+    facts->is_call = !access;
+    if (!access || access->atomic)
+        count_for_thread(runner, visit);
     if (access)
         touch_memory(runner, now, access);
     else
@@ -278,11 +295,15 @@ void hs_races_observe(hs_runner *runner, hs_site *site, const hs_access *access,
 }
 
 void hs_races_report(uint8_t **coverage) {
+    if (!hs_the_world->racing)
+        HS_APPEND(*coverage, &(hs_findings){0}, sizeof(hs_findings));
     if (watching == NOT_WATCHING || (watching == FOR_FEATURES && seen->new_features.count == 0))
         return;
     hs_findings found = {
         .ticks = hs_the_world->ending->kind == HS_ENDING_EXIT ? hs_the_world->ticks : 0,
         .has_short_waits = hs_the_world->schedule->has_short_waits,
+        .idle_ns = hs_the_world->schedule->idle_ns,
+        .has_started = true,
         .observations = seen->observations,
         .feature_count = (uint32_t)seen->new_features.count,
         .recipe = hs_strategy_used(seen->choices_when_new),
@@ -295,6 +316,12 @@ void hs_races_report(uint8_t **coverage) {
             continue;
         HS_APPEND(*coverage, &(*each)->facts, sizeof(hs_known_site));
         found.site_count++;
+    }
+    for (size_t i = 0; watching == FOR_SITES && i < HS_KNOWN_THREADS_MAX; i++) {
+        if (seen->threads[i].visits == 0)
+            continue;
+        HS_APPEND(*coverage, &seen->threads[i], sizeof(hs_known_thread));
+        found.thread_count++;
     }
     HS_APPEND(*coverage, seen->new_features.items, found.feature_count * sizeof(uint32_t));
     memcpy(*coverage, &found, sizeof found);

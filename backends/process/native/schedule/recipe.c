@@ -15,6 +15,9 @@ enum {
     UNKNOWN_VISITS = 4096,
     PATIENCE_SLICES_MAX = 8,
     STALL_NS_MIN = 1 << 16,
+    LARGE_SITES_MIN = 128,
+    QUARRY_TRIES = 3,
+    QUARRY_VISITS_MAX = 1 << 16, /* each is a stop */
 };
 
 static hs_rng rng;
@@ -70,6 +73,17 @@ static void add_known_traps(hs_recipe *recipe, size_t count) {
     }
 }
 
+/* A thread that is there from the start is likelier to be the runtime's own. */
+static void add_quarry(hs_recipe *recipe) {
+    for (int tries = 0; tries < QUARRY_TRIES && !recipe->quarry.is_new; tries++)
+        recipe->quarry = hs_the_lore->threads[below(hs_the_lore->thread_count)];
+    recipe->quarry.visits = 1 + (uint32_t)below(HS_MIN(recipe->quarry.visits, QUARRY_VISITS_MAX));
+}
+
+static bool is_large(void) {
+    return hs_the_lore->site_count > LARGE_SITES_MIN && hs_the_lore->thread_count > 0;
+}
+
 static void add_walk(hs_recipe *recipe) {
     uint64_t sites = hs_lore_visitors(), visits = sites > 0 ? hs_lore_visits() : UNKNOWN_VISITS;
     recipe->walk_by_site = sites > 0 && one_in(2);
@@ -81,13 +95,14 @@ static void add_walk(hs_recipe *recipe) {
 static uint32_t draw_stall(void) {
     uint64_t useful_ns = hs_the_lore->has_short_waits ? HS_EARLY_NS_MAX
                                                       : 2 * hs_the_lore->slices * HS_SLICE_TICKS * HS_TICK_NS;
-    return useful_ns < 4 * STALL_NS_MIN
-               ? 0
-               : (uint32_t)power_between(STALL_NS_MIN, HS_MIN(useful_ns, HS_EARLY_NS_MAX));
+    if (useful_ns < 4 * STALL_NS_MIN)
+        return 0;
+    useful_ns = HS_MIN(useful_ns, HS_EARLY_NS_MAX);
+    return (uint32_t)power_between(is_large() && one_in(2) ? useful_ns / 4 : STALL_NS_MIN, useful_ns);
 }
 
 static void draw_manners(hs_recipe *recipe) {
-    recipe->stall_ns = one_in(3) ? draw_stall() : 0;
+    recipe->stall_ns = one_in(3) != is_large() ? draw_stall() : 0;
     static const hs_pick_order orders[] = {
         HS_PICK_LONGEST_WAITING, HS_PICK_LONGEST_WAITING, HS_PICK_AT_RANDOM,   HS_PICK_AT_RANDOM,
         HS_PICK_BY_PRIORITY,     HS_PICK_BY_PRIORITY,     HS_PICK_BY_PRIORITY, HS_PICK_NEWEST,
@@ -135,7 +150,9 @@ hs_recipe hs_recipe_draw(const hs_trial_request *request) {
         return extend_old_recipe();
 
     static const size_t trap_counts[] = {1, 1, 1, 1, 2, 2, 2, 2, 3, 3, 4, 5};
-    if (hs_the_lore->site_count > 0 && !one_in(learns ? 2 : 4))
+    if (is_large() && one_in(3))
+        add_quarry(&recipe);
+    else if (hs_the_lore->site_count > 0 && !one_in(learns ? 2 : 4))
         add_known_traps(&recipe, trap_counts[below(HS_COUNT(trap_counts))]);
     else
         add_walk(&recipe);

@@ -82,6 +82,7 @@ typedef struct hs_schedule {
     uint64_t slice_ticks_left;
     uint64_t slices;
     uint64_t early_ns_left;
+    uint64_t idle_ns;
     bool has_short_waits; /* some wait was for less than can be skipped */
     bool call_woke_someone;
     hs_move decided;

@@ -178,6 +178,7 @@ static bool await_runnable(void) {
     while (TAILQ_EMPTY(&schedule()->queue) && !hs_the_world->ending) {
         const hs_timer *soonest = TAILQ_FIRST(&hs_the_world->timers);
         if (soonest) {
+            schedule()->idle_ns += soonest->deadline_ns - hs_now_ns();
             hs_clock_advance(soonest->deadline_ns);
             hs_run_count(HS_CALL_TICKS);
         } else {

@@ -7,6 +7,9 @@
  * lines up a bug that needs many of them in one window. In a program with short timeouts or long
  * slices, it may stall the thread for a set time instead, which is one choice however much goes on.
  *
+ * A trap may also be set for one thread, at its nth atomic or system call wherever that is. Under an
+ * interpreter, where a few sites serve every line of the program, that is the better way to count.
+ *
  * A walk switches at random visits, at a rate that each seed draws. It finds what needs many switches,
  * and reaches the sites that nothing is known about yet. */
 #include "backends/process/native/schedule/strategy.h"
@@ -18,6 +21,7 @@ typedef struct hs_strategy {
     hs_rng rng;
     uint32_t arrivals[HS_TRAPS_MAX];
     bool has_caught[HS_TRAPS_MAX];
+    uint32_t quarry_visits;
     uint64_t early_timers_left;
     uint64_t hold_count;
 } hs_strategy;
@@ -72,9 +76,16 @@ void hs_strategy_greet(hs_runner *runner) {
         runner->priority = hs_rng_next(&strategy()->rng);
 }
 
+static bool is_stalking(void) {
+    return strategy()->quarry_visits < recipe()->quarry.visits &&
+           hs_the_world->current->runner->id == recipe()->quarry.id;
+}
+
 uint64_t hs_strategy_next_visit(const hs_site *site, bool is_sync, uint64_t visit) {
     if (!hs_strategy_is_active())
         return HS_NEVER;
+    if (is_sync && is_stalking())
+        return visit;
     uint64_t next = HS_NEVER;
     for (const hs_trap *each = recipe()->traps; each < recipe()->traps + HS_TRAPS_MAX; each++)
         if (each->site_id == site->id && each->visit >= visit)
@@ -90,8 +101,9 @@ uint64_t hs_strategy_next_visit(const hs_site *site, bool is_sync, uint64_t visi
     return visit + (visit == 1 ? below(gap) : below(2 * gap - 1));
 }
 
-static bool springs_trap(const hs_position *at) {
-    bool sprung = false;
+static bool springs_trap(const hs_position *at, const hs_access *access) {
+    bool sprung = (!access || access->atomic) && is_stalking() &&
+                  ++strategy()->quarry_visits == recipe()->quarry.visits;
     for (size_t i = 0; i < HS_TRAPS_MAX; i++) {
         const hs_trap *trap = &recipe()->traps[i];
         if (trap->site_id == at->site_id && trap->visit == at->visit &&
@@ -174,7 +186,7 @@ static hs_runner *favourite(void) {
 }
 
 static hs_move preempt(hs_runner *self, const hs_position *at, const hs_access *access) {
-    bool trapped = springs_trap(at);
+    bool trapped = springs_trap(at, access);
     if (!trapped && recipe()->walk_gap == 0)
         return (hs_move){HS_ACTION_DEFAULT};
     if (trapped && recipe()->stall_ns > 0 && recipe()->stall_ns <= hs_the_world->schedule->early_ns_left)

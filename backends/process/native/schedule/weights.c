@@ -13,15 +13,32 @@ enum {
     WEIGHT_LIBRARY_ACCESS = 4,
     WEIGHT_CALL = 8,
     WEIGHT_FULL = 16,
+    WEIGHT_RENAMING_CALL = 24, /* it changes what every thread finds in the file system */
     THREAD_BLOCK_BYTES = 2304, /* glibc's struct pthread, at the thread pointer */
 };
 
-uint16_t hs_weight_of_call(long number) {
+uint8_t hs_weight_of_call(long number) {
     switch (number) {
     case SYS_futex:
     case SYS_clone:
     case SYS_sched_yield:
         return WEIGHT_SCHEDULING_CALL;
+    case SYS_unlink:
+    case SYS_unlinkat:
+    case SYS_rename:
+    case SYS_renameat:
+    case SYS_renameat2:
+    case SYS_mkdir:
+    case SYS_mkdirat:
+    case SYS_rmdir:
+    case SYS_link:
+    case SYS_linkat:
+    case SYS_truncate:
+    case SYS_ftruncate:
+        return WEIGHT_RENAMING_CALL;
+    case SYS_clock_gettime:
+    case SYS_gettimeofday:
+    case SYS_munmap:
     case SYS_brk:
     case SYS_mmap:
     case SYS_mprotect:
@@ -55,7 +72,7 @@ static bool is_in_system_library(uint64_t address) {
     return hs_text_after(region->backing.path, "/usr/lib") || hs_text_after(region->backing.path, "/lib");
 }
 
-uint16_t hs_weight_of_access(const hs_registers *registers, const hs_access *access, uint64_t address) {
+uint8_t hs_weight_of_access(const hs_registers *registers, const hs_access *access, uint64_t address) {
     if (registers->fs_base != 0 && address - registers->fs_base < THREAD_BLOCK_BYTES)
         return HS_WEIGHT_LEAST;
     if (!is_in_system_library(registers->rip))

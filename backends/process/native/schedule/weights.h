@@ -8,7 +8,7 @@ enum {
     HS_WEIGHT_LEAST = 1
 };
 
-uint16_t hs_weight_of_call(long number);
+uint8_t hs_weight_of_call(long number);
 
 /* For the instruction at the registers' rip. */
-uint16_t hs_weight_of_access(const hs_registers *registers, const hs_access *access, uint64_t address);
+uint8_t hs_weight_of_access(const hs_registers *registers, const hs_access *access, uint64_t address);
