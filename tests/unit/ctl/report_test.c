@@ -2,6 +2,7 @@
 /* Reports, printed from outcome objects. */
 #include "tests/unit/unit.h"
 
+#include "ctl/report/failure.h"
 #include "ctl/report/json.h"
 #include "ctl/report/outcome.h"
 #include "ctl/report/progress.h"
@@ -65,6 +66,19 @@ static void a_race_names_each_preemption_in_the_users_code(void **state) {
                          "    | balance 1\n" FOUND "  bundle:\n"
                          "    one\n"
                          "    two\n");
+}
+
+static void a_thread_keeps_its_colour_throughout(void **state) {
+    HS_AUTO_VALUE json_object *failure =
+        parse("{'steps': [{'thread': 'a', 'label': 'a stops'}, {'thread': 'b', 'label': 'b stops'}],"
+              " 'stack': {'name': 'b', 'state': 'dies', 'location': " DEPOSIT "}}");
+    capture c;
+    begin(&c)->colour = true;
+    hs_report_story(&c.out, failure);
+    HS_AUTO_FREE char *text = end(&c);
+    assert_non_null(strstr(text, "1. \033[36ma stops"));
+    assert_non_null(strstr(text, "2.     \033[35mb stops"));
+    assert_non_null(strstr(text, "\033[35m    b\033[0m: dies"));
 }
 
 static void a_place_that_the_label_gives_is_not_repeated(void **state) {
@@ -200,6 +214,7 @@ static void quoted_words_survive_cleaning(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_race_names_each_preemption_in_the_users_code),
+        cmocka_unit_test(a_thread_keeps_its_colour_throughout),
         cmocka_unit_test(a_place_that_the_label_gives_is_not_repeated),
         cmocka_unit_test(a_deadlock_shows_every_thread_even_without_debug_information),
         cmocka_unit_test(a_pass_leads_with_warnings_and_counts_what_it_saw),
