@@ -127,7 +127,9 @@ hs_pair *hs_job_variables(const hs_job *job) {
     if (target->command && hs_text_after(basename(target->command[0]), "python")) {
         hs_pairs_set(&variables, "PYTHONDONTWRITEBYTECODE", "1");
         hs_pairs_set(&variables, "PYTHONHASHSEED", "0");
-        hs_pairs_set(&variables, "PYTHONPYCACHEPREFIX", "/hairspring-empty-pycache");
+        /* Compiling the standard library again would make each start four times as long. */
+        if (hs_text_is(target->backend, "hermit"))
+            hs_pairs_set(&variables, "PYTHONPYCACHEPREFIX", "/hairspring-empty-pycache");
     }
     HS_FOREACH(pair, target->env)
         hs_pairs_set(&variables, pair->name, pair->value);
