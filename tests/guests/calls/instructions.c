@@ -37,6 +37,19 @@ static int carry_survives(void) {
     return carry;
 }
 
+/* IRETQ skips the trap, and brings back the stack pointer and a set carry. */
+static int returns_from_interrupt(void) {
+    unsigned char carry;
+    __asm__ volatile("lea -128(%%rsp), %%rsp; mov %%rsp, %%rcx; mov %%ss, %%eax; push %%rax; push %%rcx;"
+                     "stc; pushf; mov %%cs, %%eax; push %%rax; lea 1f(%%rip), %%rax; push %%rax;"
+                     "clc; iretq; ud2;"
+                     "1: setc %0; lea 128(%%rsp), %%rsp"
+                     : "=r"(carry)
+                     :
+                     : "rax", "rcx", "cc", "memory");
+    return carry;
+}
+
 /* Notes the registers, and steps over the faulting instruction. */
 static void on_fault(int number, siginfo_t *info, void *context) {
     greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
@@ -86,6 +99,7 @@ static void *round_and_add(void *mode) {
 int main(void) {
     CHECK(count_with_loop(0) == 0 && count_with_loop(100000) == 300000);
     CHECK(carry_survives());
+    CHECK(returns_from_interrupt());
     CHECK(__atomic_add_fetch(&counter, 2, __ATOMIC_SEQ_CST) == 42);
     sigaction(SIGSEGV, &(struct sigaction){.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO}, NULL);
     CHECK(faults_precisely());

@@ -89,6 +89,8 @@ static hs_operation operation_of(const decoded *d) {
     case ZYDIS_MNEMONIC_POPF:
     case ZYDIS_MNEMONIC_POPFQ:
         return wide ? HS_OP_POPF : HS_OP_UNSUPPORTED;
+    case ZYDIS_MNEMONIC_IRETQ:
+        return HS_OP_IRET;
     case ZYDIS_MNEMONIC_INT3:
     case ZYDIS_MNEMONIC_INT1:
         return HS_OP_BREAKPOINT;
@@ -97,7 +99,6 @@ static hs_operation operation_of(const decoded *d) {
     case ZYDIS_MNEMONIC_SYSENTER:
     case ZYDIS_MNEMONIC_IRET:
     case ZYDIS_MNEMONIC_IRETD:
-    case ZYDIS_MNEMONIC_IRETQ:
     case ZYDIS_MNEMONIC_XBEGIN:
     case ZYDIS_MNEMONIC_WRGSBASE:
     case ZYDIS_MNEMONIC_WRPKRU:
@@ -123,8 +124,9 @@ static bool is_simple_update(const decoded *d) {
 
 static bool resets_flags(const decoded *d) {
     ZydisMnemonic name = d->is.mnemonic;
-    bool is_arithmetic = name == ZYDIS_MNEMONIC_CMP || name == ZYDIS_MNEMONIC_TEST || name == ZYDIS_MNEMONIC_ADD ||
-                         name == ZYDIS_MNEMONIC_SUB || name == ZYDIS_MNEMONIC_AND || name == ZYDIS_MNEMONIC_XOR;
+    bool is_arithmetic = name == ZYDIS_MNEMONIC_CMP || name == ZYDIS_MNEMONIC_TEST ||
+                         name == ZYDIS_MNEMONIC_ADD || name == ZYDIS_MNEMONIC_SUB ||
+                         name == ZYDIS_MNEMONIC_AND || name == ZYDIS_MNEMONIC_XOR;
     return is_arithmetic && d->operands[0].type != ZYDIS_OPERAND_TYPE_MEMORY &&
            d->operands[1].type != ZYDIS_OPERAND_TYPE_MEMORY;
 }
@@ -230,7 +232,8 @@ int hs_decode(uint64_t pc, size_t size, hs_instruction *ret) {
         .length = d.is.length,
         .operation = operation_of(&d),
         .mnemonic = ZydisMnemonicGetString(d.is.mnemonic),
-        .uses_avx512 = d.is.encoding == ZYDIS_INSTRUCTION_ENCODING_EVEX || d.is.meta.category == ZYDIS_CATEGORY_KMASK,
+        .uses_avx512 =
+            d.is.encoding == ZYDIS_INSTRUCTION_ENCODING_EVEX || d.is.meta.category == ZYDIS_CATEGORY_KMASK,
         .resets_flags = resets_flags(&d),
         .condition = d.is.opcode & CONDITION_BITS,
         .operand_register = HS_NO_REGISTER,

@@ -32,6 +32,7 @@ typedef enum hs_operation {
     HS_OP_RDRAND,
     HS_OP_PUSHF,
     HS_OP_POPF,
+    HS_OP_IRET,
     HS_OP_BREAKPOINT,
     HS_OP_UNSUPPORTED,
 } hs_operation;

@@ -32,6 +32,11 @@ enum {
     HS_X87_CONTROL_AT_START = 0x37f
 };
 
+/* What CS holds in every 64-bit Linux program. */
+enum {
+    HS_USER_CODE_SEGMENT = 0x33
+};
+
 typedef struct hs_registers {
     uint64_t general[HS_REGISTER_COUNT];
     uint64_t flags;

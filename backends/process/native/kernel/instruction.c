@@ -38,18 +38,39 @@ static void draw_random(hs_registers *registers, const hs_instruction *instructi
     registers->flags = (registers->flags & ~(uint64_t)ARITHMETIC_FLAGS) | CARRY_FLAG;
 }
 
+static void raise_fault(hs_thread *thread, uint64_t address, int access) {
+    hs_stop fault = hs_fault_at(address, access);
+    hs_signal_fault(thread, fault.signal, fault.code, fault.address);
+}
+
 static bool move_flags(hs_thread *thread, bool pushes) {
     hs_registers *registers = &thread->registers;
     uint64_t flags = hs_registers_flags(registers), *stack = &registers->general[HS_RSP];
     uint64_t address = pushes ? *stack - sizeof flags : *stack;
     if ((pushes ? HS_GUEST_PUT(address, flags) : HS_GUEST_GET(address, flags)) < 0) {
-        hs_stop fault = hs_fault_at(address, pushes ? PROT_WRITE : PROT_READ);
-        hs_signal_fault(thread, fault.signal, fault.code, fault.address);
+        raise_fault(thread, address, pushes ? PROT_WRITE : PROT_READ);
         return false;
     }
     hs_registers_set_flags(registers, flags);
     *stack = pushes ? address : address + sizeof flags;
     return true;
+}
+
+/* .NET resumes a saved context with IRETQ, which sets the flags and both pointers at once. */
+static void return_from_interrupt(hs_thread *thread) {
+    hs_registers *registers = &thread->registers;
+    struct {
+        uint64_t rip, code_segment, flags, stack, stack_segment;
+    } frame;
+    if (HS_GUEST_GET(registers->general[HS_RSP], frame) < 0) {
+        raise_fault(thread, registers->general[HS_RSP], PROT_READ);
+    } else if ((uint16_t)frame.code_segment != HS_USER_CODE_SEGMENT) {
+        hs_unsupported("the instruction iretq into another code segment");
+    } else {
+        registers->rip = frame.rip;
+        registers->general[HS_RSP] = frame.stack;
+        hs_registers_set_flags(registers, frame.flags);
+    }
 }
 
 void hs_instruction_perform(hs_thread *thread, const hs_instruction *instruction) {
@@ -81,6 +102,9 @@ void hs_instruction_perform(hs_thread *thread, const hs_instruction *instruction
         if (!move_flags(thread, instruction->operation == HS_OP_PUSHF))
             return;
         break;
+    case HS_OP_IRET:
+        return_from_interrupt(thread);
+        return;
     case HS_OP_BREAKPOINT:
         registers->rip += instruction->length;
         hs_signal_fault(thread, SIGTRAP, SI_KERNEL, 0);

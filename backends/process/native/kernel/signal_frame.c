@@ -10,7 +10,6 @@
 enum {
     RED_ZONE_BYTES = 128,
     SIGNAL_STACK_BYTES_MIN = 2048,
-    USER_CODE_SEGMENT = 0x33,
     CONTEXT_HAS_XSAVE = 1,
     PAGE_FAULT_TRAP = 14,
     COMPONENT_X87 = 1,
@@ -104,7 +103,7 @@ int hs_signal_enter(hs_thread *thread, const siginfo_t *info, const hs_signal_ac
         general[hs_register_context_slots[i]] = (greg_t)registers->general[i];
     general[REG_RIP] = (greg_t)registers->rip;
     general[REG_EFL] = (greg_t)hs_registers_flags(registers);
-    general[REG_CSGSFS] = USER_CODE_SEGMENT;
+    general[REG_CSGSFS] = HS_USER_CODE_SEGMENT;
     if (info->si_signo == SIGSEGV && (info->si_code == SEGV_MAPERR || info->si_code == SEGV_ACCERR)) {
         general[REG_TRAPNO] = PAGE_FAULT_TRAP;
         general[REG_CR2] = (greg_t)info->si_addr;
