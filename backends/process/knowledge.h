@@ -70,6 +70,7 @@ typedef struct hs_recipe {
     uint16_t short_read_odds; /* one in this many; 0 for none */
     uint8_t order;
     uint8_t walk_by_site;  /* the gap is multiplied by the site's own count of visits */
+    uint8_t walk_new_only; /* only at the atomics and calls of threads that began after the start */
     uint8_t eager;         /* a thread that is started or woken may run at once */
     uint8_t early_timers;  /* how many may fire for each preemption */
     uint8_t release_order; /* of held threads, when no other can run */

@@ -62,7 +62,6 @@ static struct tables {
     size_t choices_when_new;
     uint64_t observations;
     hs_known_thread threads[HS_KNOWN_THREADS_MAX]; /* by number */
-    uint64_t first_new_number;
     word *words;
     lock *locks;
 } * seen;
@@ -106,7 +105,6 @@ void hs_races_begin(bool learns) {
     if (!learns)
         return;
     memset(seen->threads, 0, sizeof seen->threads);
-    seen->first_new_number = hs_the_world->schedule->runner_count;
     hs_thread *thread;
     TAILQ_FOREACH(thread, &hs_the_world->threads, link)
         start_clock(thread->runner);
@@ -272,7 +270,7 @@ static void count_for_thread(const hs_runner *runner, uint64_t visit) {
         return;
     hs_known_thread *facts = &seen->threads[runner->number];
     *facts = (hs_known_thread){runner->id, (uint32_t)HS_MIN(facts->visits + stride_at(visit), UINT32_MAX),
-                               runner->number >= seen->first_new_number};
+                               hs_runner_is_new(runner)};
 }
 
 void hs_races_observe(hs_runner *runner, hs_site *site, const hs_access *access, uint64_t visit) {

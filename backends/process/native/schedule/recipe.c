@@ -16,6 +16,7 @@ enum {
     PATIENCE_SLICES_MAX = 8,
     STALL_NS_MIN = 1 << 16,
     LARGE_SITES_MIN = 128,
+    NEW_WALK_GAP_MAX = 32,
     QUARRY_TRIES = 3,
     QUARRY_VISITS_MAX = 1 << 16, /* each is a stop */
 };
@@ -85,6 +86,11 @@ static bool is_large(void) {
 }
 
 static void add_walk(hs_recipe *recipe) {
+    if (is_large() && !one_in(3)) {
+        recipe->walk_new_only = true;
+        recipe->walk_gap = power_between(2, NEW_WALK_GAP_MAX);
+        return;
+    }
     uint64_t sites = hs_lore_visitors(), visits = sites > 0 ? hs_lore_visits() : UNKNOWN_VISITS;
     recipe->walk_by_site = sites > 0 && one_in(2);
     uint64_t chances = recipe->walk_by_site ? sites : visits;
@@ -146,13 +152,13 @@ hs_recipe hs_recipe_draw(const hs_trial_request *request) {
     /* Lessons come one after another, so between them they follow each of these. */
     if (learns && hs_the_lore->unstudied_count > 0)
         return recall(request->index % hs_the_lore->unstudied_count);
-    if (hs_the_lore->recipe_count > 0 && one_in(request->index < SHALLOW_TRIALS ? 6 : 2))
+    if (hs_the_lore->recipe_count > 0 && one_in(request->index < SHALLOW_TRIALS ? 6 : is_large() ? 3 : 2))
         return extend_old_recipe();
 
     static const size_t trap_counts[] = {1, 1, 1, 1, 2, 2, 2, 2, 3, 3, 4, 5};
-    if (is_large() && one_in(3))
+    if (is_large() && one_in(4))
         add_quarry(&recipe);
-    else if (hs_the_lore->site_count > 0 && !one_in(learns ? 2 : 4))
+    else if (hs_the_lore->site_count > 0 && !one_in(learns || is_large() ? 2 : 4))
         add_known_traps(&recipe, trap_counts[below(HS_COUNT(trap_counts))]);
     else
         add_walk(&recipe);

@@ -76,6 +76,7 @@ typedef struct hs_schedule {
     TAILQ_HEAD(, hs_runner) queue; /* runnable, but for the current one; longest first */
     size_t queue_length;
     uint64_t runner_count;
+    uint64_t runners_at_start;
     size_t counter_set_count;
     HS_VECTOR(size_t) free_counter_sets;
 
@@ -96,3 +97,8 @@ typedef struct hs_schedule {
 
 /* Whether a thread is waiting for a deadline that is near enough to be reached early. */
 bool hs_runner_can_wake_early(const hs_runner *runner);
+
+/* Whether the thread began after the trial's start. */
+static inline bool hs_runner_is_new(const hs_runner *runner) {
+    return runner->number >= hs_the_world->schedule->runners_at_start;
+}

@@ -45,6 +45,7 @@ void hs_schedule_begin(void) {
         thread->runner->slices = 0;
     }
     schedule()->hash = 0;
+    schedule()->runners_at_start = schedule()->runner_count;
     schedule()->early_ns_left = HS_EARLY_NS_MAX;
 }
 

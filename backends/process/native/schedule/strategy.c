@@ -81,6 +81,11 @@ static bool is_stalking(void) {
            hs_the_world->current->runner->id == recipe()->quarry.id;
 }
 
+static bool walks(bool is_sync) {
+    return recipe()->walk_gap > 0 &&
+           (!recipe()->walk_new_only || (is_sync && hs_runner_is_new(hs_the_world->current->runner)));
+}
+
 uint64_t hs_strategy_next_visit(const hs_site *site, bool is_sync, uint64_t visit) {
     if (!hs_strategy_is_active())
         return HS_NEVER;
@@ -90,7 +95,7 @@ uint64_t hs_strategy_next_visit(const hs_site *site, bool is_sync, uint64_t visi
     for (const hs_trap *each = recipe()->traps; each < recipe()->traps + HS_TRAPS_MAX; each++)
         if (each->site_id == site->id && each->visit >= visit)
             next = HS_MIN(next, each->visit);
-    if (recipe()->walk_gap == 0)
+    if (!walks(is_sync))
         return next;
 
     /* Other sites are being counted only by chance, and must not draw from the generator. */
@@ -187,7 +192,7 @@ static hs_runner *favourite(void) {
 
 static hs_move preempt(hs_runner *self, const hs_position *at, const hs_access *access) {
     bool trapped = springs_trap(at, access);
-    if (!trapped && recipe()->walk_gap == 0)
+    if (!trapped && !walks(!access || access->atomic))
         return (hs_move){HS_ACTION_DEFAULT};
     if (trapped && recipe()->stall_ns > 0 && recipe()->stall_ns <= hs_the_world->schedule->early_ns_left)
         return (hs_move){HS_ACTION_STALL, .stall_ns = recipe()->stall_ns};
