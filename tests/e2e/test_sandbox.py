@@ -319,3 +319,11 @@ def test_root_is_held_to_the_same_rules(hs, without, monkeypatch):
     )
     assert_stopped_and_named(box, "forks")
     box.run("shutdown")
+
+
+@harness.NEEDS_ENGINE
+@where_reads_are_confined
+def test_a_file_outside_the_view_is_named_with_its_mend(box):
+    hidden = box.project.home / "settings"
+    hidden.write_text("x")
+    assert f"hid {hidden}" in box.outcome("--backend", "native", "--", "cat", hidden, expect=3)["error"]

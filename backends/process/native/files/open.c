@@ -101,6 +101,8 @@ static int open_regular(hs_thread *thread, hs_node *node, int flags, hs_file **r
         r = hs_host_open(node->host, false);
         if (r >= 0)
             hs_usage_note_input(node);
+        else if (r == -EACCES)
+            hs_usage_note_refused(node);
     }
     if (r < 0)
         return r;

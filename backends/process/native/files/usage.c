@@ -27,10 +27,7 @@ static void forget_missing(size_t index) {
     HS_VECTOR_REMOVE(&hs_tree()->missing_paths, index, 1);
 }
 
-void hs_usage_note_missing(const hs_node *folder, const char *path) {
-    if (!mirrors_host(folder))
-        return;
-    HS_AUTO_FREE char *missing = path_within(folder, path);
+static void remember_missing(const char *missing) {
     hs_story_host_file(missing, 0, NULL);
     for (size_t i = hs_tree()->missing_paths.count; i-- > 0;)
         if (hs_text_is(hs_tree()->missing_paths.items[i], missing))
@@ -38,6 +35,17 @@ void hs_usage_note_missing(const hs_node *folder, const char *path) {
     if (hs_tree()->missing_paths.count == MISSING_PATHS_MAX)
         forget_missing(0);
     *HS_VECTOR_PUSH(HS_WORLD, &hs_tree()->missing_paths) = hs_arena_strdup(HS_WORLD, missing);
+}
+
+void hs_usage_note_missing(const hs_node *folder, const char *path) {
+    if (!mirrors_host(folder))
+        return;
+    HS_AUTO_FREE char *missing = path_within(folder, path);
+    remember_missing(missing);
+}
+
+void hs_usage_note_refused(const hs_node *node) {
+    remember_missing(node->host->path);
 }
 
 void hs_usage_note_made(const hs_node *folder, const char *name) {
