@@ -26,6 +26,6 @@ static void *await(void *unused) {
 int main(int argc, char **argv) {
     read_variant(argc, argv);
     sem_init(&done, 0, 0);
-    run_both(await, work);
+    run_both(work, await);
     return 0;
 }

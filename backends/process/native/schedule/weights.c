@@ -14,6 +14,7 @@ enum {
     WEIGHT_CALL = 8,
     WEIGHT_FULL = 16,
     WEIGHT_RENAMING_CALL = 24, /* it changes what every thread finds in the file system */
+    WEIGHT_GENERATED = 192, /* under a JIT, these few sites are the program and the many others its runtime */
     THREAD_BLOCK_BYTES = 2304, /* glibc's struct pthread, at the thread pointer */
 };
 
@@ -72,9 +73,16 @@ static bool is_in_system_library(uint64_t address) {
     return hs_text_after(region->backing.path, "/usr/lib") || hs_text_after(region->backing.path, "/lib");
 }
 
+static bool is_generated(uint64_t address) {
+    const hs_region *region = hs_space_find(hs_own_space, address);
+    return region && !region->has_backing;
+}
+
 uint8_t hs_weight_of_access(const hs_registers *registers, const hs_access *access, uint64_t address) {
     if (registers->fs_base != 0 && address - registers->fs_base < THREAD_BLOCK_BYTES)
         return HS_WEIGHT_LEAST;
+    if (is_generated(registers->rip))
+        return WEIGHT_GENERATED;
     if (!is_in_system_library(registers->rip))
         return WEIGHT_FULL;
     if (is_in_system_library(address))
