@@ -2,16 +2,14 @@
 """The native engine on the shared guests: trials per second, trials to a failure, and shrunk length."""
 
 import os
-import shutil
 import statistics
 import subprocess
-import tempfile
 import time
-from pathlib import Path
 
 import report
+import scratch
 from guests import SHARED_GUESTS, build_shared, manifest
-from harness import REPOSITORY, Project
+from harness import REPOSITORY
 
 RATE_TARGETS = {"go": 1.5, "python": 3, "java": 2}
 COMPILED = ("c", "c++", "rust")
@@ -54,9 +52,8 @@ def measure_search(hs, row, command):
         report.row(f"{row['name']}: most choices after shrinking", most, "at most 5", most <= 5)
 
 
-def main(root):
-    hs = Project(root, "guests")
-    subprocess.run(["cc", "-O2", "-o", root / "rerun", REPOSITORY / "tests/bench/rerun.c"], check=True)
+def main(hs):
+    subprocess.run(["cc", "-O2", "-o", hs.root / "rerun", REPOSITORY / "tests/bench/rerun.c"], check=True)
     thread_ratios, differing = [], []
     for row in manifest("bug"):
         command = build_shared(hs, row)
@@ -76,16 +73,11 @@ def main(root):
     spread = f"{median:.1f}x ({min(thread_ratios):.1f}x to {max(thread_ratios):.1f}x)"
     report.row("C thread programs: median trials against reruns", spread, "at least 8x", median >= 8)
     report.row("guests whose snapshot and cold start differ, 20 seeds", differing or 0, 0, not differing)
-    hs.close()
 
 
 if __name__ == "__main__":
     if not manifest("bug"):
         print(f"skipped: {SHARED_GUESTS} is absent")
     else:
-        folder = Path(tempfile.mkdtemp(prefix="hs-bench-"))
-        folder.chmod(0o755)
-        try:
-            main(folder / "bench")
-        finally:
-            shutil.rmtree(folder)
+        with scratch.project() as project:
+            main(project)
