@@ -2,7 +2,7 @@
 ctl_report_dep = declare_dependency(
   link_with: static_library('ctl-report',
     'report/failure.c', 'report/json.c', 'report/outcome.c', 'report/print.c', 'report/progress.c',
-    'report/words.c',
+    'report/properties.c', 'report/words.c',
     dependencies: base_dep,
   ),
   dependencies: base_dep,

@@ -8,6 +8,7 @@
 #include "backends/process/inputs.h"
 #include "backends/process/learning.h"
 #include "backends/process/native/cpu/cpuid.h"
+#include "backends/process/native/guest/paths.h"
 #include "protocol/base/containers.h"
 #include "protocol/base/install.h"
 #include "protocol/base/text.h"
@@ -51,10 +52,21 @@ static void turn_off_leak_check(char ***environment) {
     arrput(*environment, hs_strdup("LSAN_OPTIONS=detect_leaks=0"));
 }
 
+static char **make_environment(const hs_job *job) {
+    HS_CLEANUP(hs_pairs_freep) hs_pair *variables = hs_job_variables(job);
+    hs_pairs_set(&variables, "HAIRSPRING_CHANNEL", HS_GUEST_CHANNEL);
+    hs_pairs_set(&variables, "HAIRSPRING_CHOICES", HS_GUEST_CHOICES);
+    hs_pairs_set(&variables, "HAIRSPRING_PROC", "p1");
+    hs_pairs_set(&variables, "ANTITHESIS_OUTPUT_DIR", HS_GUEST_ANTITHESIS_FOLDER);
+    hs_pairs_set(&variables, "ANTITHESIS_SDK_LOCAL_OUTPUT", HS_GUEST_ANTITHESIS_FILE);
+    char **environment = hs_pairs_to_environment(variables);
+    turn_off_leak_check(&environment);
+    return environment;
+}
+
 static json_object *make_setup(const native *self) {
     const hs_target *target = self->job->target;
-    HS_AUTO_TEXTS char **environment = hs_job_environment(self->job);
-    turn_off_leak_check(&environment);
+    HS_AUTO_TEXTS char **environment = make_environment(self->job);
     HS_AUTO_FREE char *cwd = hs_job_cwd(self->job);
     json_object *setup = hs_new_object();
     hs_set_text(setup, "program", self->program);

@@ -3,6 +3,7 @@
  * coordinator merges those (learning.c), and the result steers later trials. */
 #pragma once
 
+#include "backends/process/choice_plan.h"
 #include "protocol/base/macro.h"
 #include "protocol/job/choice.h"
 
@@ -59,6 +60,7 @@ typedef struct hs_recipe {
     uint64_t seed;
     hs_choice opening[HS_OPENING_MAX]; /* followed as a script */
     uint64_t opening_count;
+    hs_choice_plan answers;
     hs_trap traps[HS_TRAPS_MAX]; /* a visit of 0 marks an unused one */
     hs_trap leads[HS_LEADS_MAX]; /* where it showed something new, and so where to try more traps */
     uint64_t walk_gap;           /* mean visits between switches; 0 for no walk */

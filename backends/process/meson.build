@@ -1,5 +1,8 @@
 # SPDX-License-Identifier: Apache-2.0
-violation_dep = declare_dependency(link_with: static_library('violation', 'violation.c', dependencies: base_dep))
+violation_dep = declare_dependency(
+  link_with: static_library('violation', 'events.c', 'violation.c', dependencies: [channel_dep, events_dep]),
+  dependencies: events_dep,
+)
 inputs_dep = declare_dependency(link_with: static_library('inputs', 'inputs.c', dependencies: bundle_dep))
 subdir('hermit')
 

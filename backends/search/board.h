@@ -7,13 +7,14 @@
 
 #include "backends/search/channel.h"
 #include "protocol/base/frame.h"
+#include "protocol/events/digest.h"
 
 enum {
     HS_BATCH_TRIALS_MAX = 4096,
     HS_DOCUMENT_BYTES_MAX = HS_FRAME_HEADER_BYTES + HS_FRAME_BYTES_MAX,
     /* A batch ends early once its records pass this mark. The room beyond holds the largest record. */
     HS_RECORDS_BYTES_ENOUGH = 4 << 20,
-    HS_RECORDS_BYTES_MAX = 72 << 20,
+    HS_RECORDS_BYTES_MAX = 80 << 20,
 };
 
 /* One word, so that a single store posts a batch or commits a result, whoever dies when. */
@@ -35,7 +36,7 @@ typedef struct hs_order {
     uint32_t choice_count;
 } hs_order;
 
-/* A result. Its identity, message, choices, coverage and detail (a frame) follow, unaligned. */
+/* A result. Its identity, message, choices, coverage, properties and detail (a frame) follow, unaligned. */
 typedef struct hs_record {
     uint64_t steps;
     uint64_t trace_hash;
@@ -43,6 +44,7 @@ typedef struct hs_record {
     uint64_t choices_missed;
     uint32_t choice_count;
     uint32_t coverage_size;
+    uint32_t properties_size;
     uint32_t detail_size;
     uint16_t identity_size;
     uint16_t message_size;
@@ -70,6 +72,7 @@ typedef struct hs_board {
 
 _Static_assert(sizeof(hs_cursor) == sizeof(uint64_t), "the cursor must be one lock-free word");
 _Static_assert(HS_RECORDS_BYTES_ENOUGH + sizeof(hs_record) + HS_IDENTITY_BYTES_MAX + HS_MESSAGE_BYTES_MAX +
-                       HS_CHOICES_MAX * sizeof(hs_choice) + HS_COVERAGE_BYTES_MAX + HS_DOCUMENT_BYTES_MAX <=
+                       HS_CHOICES_MAX * sizeof(hs_choice) + HS_COVERAGE_BYTES_MAX +
+                       HS_EVENTS_ENCODED_BYTES_MAX + HS_DOCUMENT_BYTES_MAX <=
                    HS_RECORDS_BYTES_MAX,
                "the largest record must fit after the mark");

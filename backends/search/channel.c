@@ -82,6 +82,7 @@ static uint8_t *put_record(uint8_t *at, const hs_trial_result *result) {
         .choices_missed = result->choices_missed,
         .choice_count = (uint32_t)arrlenu(result->choices),
         .coverage_size = (uint32_t)arrlenu(result->coverage),
+        .properties_size = (uint32_t)arrlenu(result->properties),
         .detail_size = (uint32_t)arrlenu(detail),
         .identity_size = (uint16_t)strnlen(result->identity, sizeof result->identity - 1),
         .message_size = (uint16_t)strnlen(result->message, sizeof result->message - 1),
@@ -93,6 +94,7 @@ static uint8_t *put_record(uint8_t *at, const hs_trial_result *result) {
     at = put(at, result->message, record.message_size);
     at = put(at, result->choices, record.choice_count * sizeof(hs_choice));
     at = put(at, result->coverage, record.coverage_size);
+    at = put(at, result->properties, record.properties_size);
     return put(at, detail, record.detail_size);
 }
 

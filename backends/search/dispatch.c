@@ -130,7 +130,8 @@ static json_object *read_detail(const uint8_t *shared, size_t size) {
 
 static size_t record_size(const hs_record *record) {
     return sizeof *record + record->identity_size + record->message_size +
-           record->choice_count * sizeof(hs_choice) + record->coverage_size + record->detail_size;
+           record->choice_count * sizeof(hs_choice) + record->coverage_size + record->properties_size +
+           record->detail_size;
 }
 
 static bool record_is_sound(const hs_record *record) {
@@ -139,6 +140,7 @@ static bool record_is_sound(const hs_record *record) {
            (record->verdict != HS_VERDICT_VIOLATION || record->identity_size > 0) &&
            record->identity_size < HS_IDENTITY_BYTES_MAX && record->message_size < HS_MESSAGE_BYTES_MAX &&
            record->choice_count <= HS_CHOICES_MAX && record->coverage_size <= HS_COVERAGE_BYTES_MAX &&
+           record->properties_size <= HS_EVENTS_ENCODED_BYTES_MAX &&
            record->detail_size <= HS_DOCUMENT_BYTES_MAX;
 }
 
@@ -170,6 +172,8 @@ static bool read_record(hs_dispatch *dispatch, hs_trial_result *ret) {
     at += record.choice_count * sizeof(hs_choice);
     HS_APPEND(ret->coverage, at, record.coverage_size);
     at += record.coverage_size;
+    HS_APPEND(ret->properties, at, record.properties_size);
+    at += record.properties_size;
     if (record.detail_size > 0)
         ret->detail = read_detail(at, record.detail_size);
 

@@ -99,6 +99,14 @@ static void add_bundle(hs_run *run, const hs_finding *finding, json_object *fail
                  "the trace or the command is too large for a bundle; the run's seed finds it again");
 }
 
+/* Not all of a program's choices are preemptions. */
+static const char *noun_of(const hs_backend_ops *ops, const hs_choice *choices) {
+    for (size_t i = 0; i < arrlenu(choices); i++)
+        if (ops->has_baseline && choices[i].class != HS_CHOICE_SCHEDULE)
+            return "choice";
+    return ops->step_noun;
+}
+
 static void set_message(const hs_run *run, const hs_finding *finding, json_object *failure) {
     const char *message = finding->result.message[0] ? finding->result.message : finding->result.identity;
     size_t length = arrlenu(finding->result.choices);
@@ -110,7 +118,8 @@ static void set_message(const hs_run *run, const hs_finding *finding, json_objec
         hs_set_text(failure, "message", message);
     else
         hs_set_format(failure, "message", "%s; shrunk from %zu to %zu %s%s", message,
-                      finding->original_length, length, run->backend->ops->step_noun, hs_plural(length));
+                      finding->original_length, length, noun_of(run->backend->ops, finding->result.choices),
+                      hs_plural(length));
 }
 
 static json_object *new_failure(hs_run *run, const hs_finding *finding) {
@@ -127,6 +136,8 @@ static json_object *new_failure(hs_run *run, const hs_finding *finding) {
     hs_set(failure, "steps", new_steps(result));
     hs_set(failure, "stack", json_object_get(hs_get_object(result->detail, "stack")));
     hs_set(failure, "threads", copy_rows(result->detail, "threads", json_type_object));
+    hs_set(failure, "property", json_object_get(hs_get_object(result->detail, "property")));
+    hs_set(failure, "timeline", copy_rows(result->detail, "timeline", json_type_object));
     hs_set_text(failure, "stdout", hs_get_text(result->detail, "stdout", ""));
     hs_set_text(failure, "stderr", hs_get_text(result->detail, "stderr", ""));
     hs_set(failure, "notes", copy_rows(result->detail, "notes", json_type_string));

@@ -2,6 +2,7 @@
 /* Confirms and shrinks a failure. Whatever is kept has failed in a fresh executor, from a cold start. */
 #include "backends/search/finding.h"
 
+#include "backends/search/amounts.h"
 #include "backends/search/crew.h"
 #include "backends/search/ddmin.h"
 #include "protocol/base/containers.h"
@@ -154,9 +155,9 @@ static bool minimize(hs_run *run, const hs_finding *finding, hs_choice **path) {
             hs_run_deadline_ms(run, HS_MAX(run->job->target->budget.wall_secs / 2, SHRINK_SECS_MIN)),
         .patience.timeout_ms = HS_MIN(candidate_ms, hs_run_timeout_ms(run)),
     };
-    bool finished = hs_ddmin(path, attempt_candidate, &self);
-    if (finished)
-        finished = seek_shorter(&self, run->backend->ops, path);
+    bool finished = hs_ddmin(path, attempt_candidate, &self) &&
+                    hs_amounts_lower(path, attempt_candidate, &self) &&
+                    seek_shorter(&self, run->backend->ops, path);
     hs_crew_free(self.crew);
     hs_trial_result_done(&self.result);
     return finished;

@@ -7,10 +7,10 @@ channel_dep = declare_dependency(link_with: channel_lib, dependencies: base_dep)
 census_lib = static_library('census', 'census.c', 'table.c', dependencies: base_dep)
 census_dep = declare_dependency(link_with: census_lib, dependencies: base_dep)
 
-search_dependencies = [bundle_dep, census_dep, channel_dep, confine_dep]
+search_dependencies = [bundle_dep, census_dep, channel_dep, confine_dep, events_dep]
 search_lib = static_library('search',
-  'capture.c', 'casualty.c', 'crew.c', 'ddmin.c', 'debug.c', 'dispatch.c', 'doctor.c', 'exec.c', 'executor.c',
-  'facts.c', 'failure.c', 'finding.c', 'replay.c', 'run.c', 'search.c', 'tally.c',
+  'amounts.c', 'capture.c', 'casualty.c', 'crew.c', 'ddmin.c', 'debug.c', 'dispatch.c', 'doctor.c', 'exec.c', 'executor.c',
+  'facts.c', 'failure.c', 'finding.c', 'properties.c', 'replay.c', 'run.c', 'search.c', 'tally.c',
   dependencies: search_dependencies,
 )
 search_dep = declare_dependency(link_with: search_lib, dependencies: search_dependencies)

@@ -94,7 +94,7 @@ static void keep_row(search *self, const hs_trial_request *request, const hs_tri
 
 static void count_trial(search *self, const hs_trial_request *request, const hs_trial_result *result) {
     keep_row(self, request, result);
-    hs_tally_add(&self->tally, result);
+    hs_tally_add(&self->tally, request->seed, result);
     self->run->progress.trials = self->tally.trials;
     self->run->progress.steps = self->tally.steps;
     self->run->progress.distinct = hs_tally_schedules(&self->tally);
@@ -204,12 +204,12 @@ static void conclude(search *self) {
     if (!found)
         judge_pass(self);
     hs_set_seed(run->outcome, run->job->seed);
-    hs_tally_report(&self->tally, run);
     hs_set_text(run->outcome, "ended_by",
                 found || !hs_run_halted(run) ? self->ended_by
                 : run->cancelled             ? "cancel"
                                              : "error");
     hs_set_bool(run->outcome, "stopped_at_first_failure", found);
+    hs_tally_report(&self->tally, !found && !hs_run_halted(run), run);
     if (run->backend->ops->summarize)
         run->backend->ops->summarize(run->backend, run->outcome);
 

@@ -11,9 +11,10 @@ enum {
     CONVINCING_TRIALS_MIN = 20
 };
 
-void hs_tally_add(hs_tally *tally, const hs_trial_result *result) {
+void hs_tally_add(hs_tally *tally, uint64_t seed, const hs_trial_result *result) {
     tally->trials++;
     tally->steps += result->steps;
+    hs_properties_add(&tally->properties, seed, result);
     if (result->verdict != HS_VERDICT_UNRATED) {
         tally->rated++;
         hs_census_add(&tally->schedules, hs_table_key(result->schedule_hash));
@@ -24,6 +25,7 @@ void hs_tally_add(hs_tally *tally, const hs_trial_result *result) {
 
 void hs_tally_done(hs_tally *tally) {
     hs_census_done(&tally->schedules);
+    hs_properties_done(&tally->properties);
     for (size_t reason = 0; reason < HS_UNRATED_COUNT; reason++)
         free(HS_TAKE(tally->unrated[reason].example));
 }
@@ -32,14 +34,14 @@ uint64_t hs_tally_schedules(const hs_tally *tally) {
     return HS_MIN(hs_census_count(&tally->schedules), tally->rated);
 }
 
-void hs_tally_report(const hs_tally *tally, hs_run *run) {
+void hs_tally_report(const hs_tally *tally, bool is_complete, hs_run *run) {
     hs_set_u64(run->outcome, "trials", tally->trials);
     hs_set_u64(run->outcome, "rated", tally->rated);
     hs_set_u64(run->outcome, "inconclusive", tally->trials - tally->rated);
     hs_set_u64(run->outcome, "steps_executed", tally->steps);
     hs_set_u64(run->outcome, "distinct_schedules", hs_tally_schedules(tally));
     hs_set_bool(run->outcome, "distinct_schedules_estimated", !hs_census_is_exact(&tally->schedules));
-    hs_set_u64(run->outcome, "work", 0);
+    hs_properties_report(&tally->properties, is_complete, run->outcome);
 
     json_object *rows = hs_set(run->outcome, "unrated", hs_new_array());
     for (hs_unrated reason = 0; reason < HS_UNRATED_COUNT; reason++) {

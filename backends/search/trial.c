@@ -21,6 +21,7 @@ void hs_trial_result_reset(hs_trial_result *result) {
     result->timed_out = false;
     HS_CLEAR(result->choices);
     HS_CLEAR(result->coverage);
+    HS_CLEAR(result->properties);
     if (result->detail)
         json_object_put(HS_TAKE(result->detail));
 }
@@ -29,6 +30,7 @@ void hs_trial_result_done(hs_trial_result *result) {
     hs_trial_result_reset(result);
     arrfree(result->choices);
     arrfree(result->coverage);
+    arrfree(result->properties);
 }
 
 void hs_trial_result_swap(hs_trial_result *a, hs_trial_result *b) {
@@ -65,10 +67,15 @@ const char *hs_verdict_name(hs_verdict verdict) {
 
 const char *hs_unrated_name(hs_unrated reason) {
     static const char *const names[HS_UNRATED_COUNT] = {
-        [HS_UNRATED_TIMEOUT] = "timeout",           [HS_UNRATED_MEMORY_LIMIT] = "memory_limit",
-        [HS_UNRATED_PIDS_LIMIT] = "pids_limit",     [HS_UNRATED_OUTPUT_LIMIT] = "output_limit",
-        [HS_UNRATED_UNSUPPORTED] = "unsupported",   [HS_UNRATED_NOT_REPEATED] = "not_repeated",
+        [HS_UNRATED_TIMEOUT] = "timeout",
+        [HS_UNRATED_MEMORY_LIMIT] = "memory_limit",
+        [HS_UNRATED_PIDS_LIMIT] = "pids_limit",
+        [HS_UNRATED_OUTPUT_LIMIT] = "output_limit",
+        [HS_UNRATED_UNSUPPORTED] = "unsupported",
+        [HS_UNRATED_NOT_REPEATED] = "not_repeated",
         [HS_UNRATED_HOST_FAILURE] = "host_failure",
+        [HS_UNRATED_DEGRADED] = "degraded",
+        [HS_UNRATED_REPORT_MISSING] = "report_missing",
     };
     return names[reason];
 }

@@ -65,6 +65,8 @@ typedef enum hs_unrated {
     HS_UNRATED_UNSUPPORTED,  /* the guest did something that the engine cannot control */
     HS_UNRATED_NOT_REPEATED, /* it failed, but not again in a fresh executor */
     HS_UNRATED_HOST_FAILURE, /* a crash in our own code included */
+    HS_UNRATED_DEGRADED,     /* its events were malformed or over a limit */
+    HS_UNRATED_REPORT_MISSING,
     HS_UNRATED_COUNT,
 } hs_unrated;
 
@@ -82,6 +84,7 @@ typedef struct hs_trial_result {
     uint64_t choices_missed;
     hs_choice *choices;  /* those really taken; needed for a violation and under HS_TRIAL_EXPLAIN */
     uint8_t *coverage;   /* for the backend's learn; opaque to the search */
+    uint8_t *properties; /* as protocol/events/digest.h has them; empty if it has none */
     json_object *detail; /* see "Trial detail" in docs/internals.md; NULL unless asked for */
     bool timed_out;      /* set by the coordinator: it stopped the trial, and gave the verdict itself */
 } hs_trial_result;

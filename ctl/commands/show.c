@@ -46,12 +46,18 @@ static void print_failure(hs_session *session, json_object *result) {
 
 static void print_as_json(hs_printer *out, json_object *result, bool is_run) {
     hs_set_text(result, "_kind", is_run ? "run" : "failure");
+    json_object *outcome = hs_get(result, "outcome"), *rows = hs_get(outcome, "properties");
     if (is_run) {
         /* Readers of this format expect both keys, even of a run that has no properties. */
-        hs_set(result, "properties", NULL);
+        hs_set(result, "properties",
+               hs_value_length(rows) > 0 ? json_object_get(hs_get(outcome, "property_run")) : NULL);
         hs_set(result, "page", NULL);
     }
     hs_print_json_line(out, result);
+    HS_VALUE_FOREACH(row, rows) {
+        hs_set_text(row, "_kind", "property");
+        hs_print_json_line(out, row);
+    }
     hs_print_json_end(out, NULL);
 }
 

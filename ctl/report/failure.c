@@ -12,6 +12,7 @@ enum {
     CALLERS_AT_FAILURE_MAX = 12,
     NAMES_IN_LINE_MAX = 4,
     OUTPUT_LINES_MAX = 20,
+    TIMELINE_ROWS_MAX = 20,
     LABEL_COLUMNS_MAX = 40, /* with a longer label, states go on lines of their own */
     STEP_TEXT_COLUMN = 7,
     LANE_COLUMNS = 4,
@@ -229,6 +230,25 @@ void hs_report_threads(hs_printer *out, json_object *failure) {
     print_threads(&self);
 }
 
+static void print_timeline(story *self, json_object *rows) {
+    size_t count = hs_value_length(rows);
+    if (count == 0)
+        return;
+    size_t first = count - HS_MIN(count, TIMELINE_ROWS_MAX);
+    bool is_cut = hs_get_u64(json_object_array_get_idx(rows, first), "index", 0) > 0;
+    hs_print_line(self->out, HS_PLAIN, "  %sevents:", is_cut ? "last " : "");
+    for (size_t i = first; i < count; i++) {
+        json_object *row = json_object_array_get_idx(rows, i);
+        const char *thread = hs_get_text(row, "thread", NULL);
+        hs_print(self->out, HS_PLAIN, "    ");
+        if (thread) {
+            hs_print(self->out, HS_DIM, "%10.3f ms  ", (double)hs_get_u64(row, "time_ns", 0) / 1e6);
+            hs_print(self->out, style_of(self, thread), "%s: ", thread);
+        }
+        hs_print_line(self->out, HS_PLAIN, "%s", hs_get_text(row, "label", ""));
+    }
+}
+
 static void print_output(hs_printer *out, json_object *failure, const char *stream) {
     json_object *value = hs_get(failure, stream);
     size_t size = (size_t)json_object_get_string_len(value);
@@ -251,6 +271,7 @@ void hs_report_story(hs_printer *out, json_object *failure) {
         hs_get_bool(failure, "baseline") || hs_text_is(hs_get_text(failure, "backend", ""), "hermit");
     if (!has_no_trace || hs_value_length(steps) > 0)
         print_steps(&self, steps);
+    print_timeline(&self, hs_get(failure, "timeline"));
     if (hs_get_object(failure, "stack")) {
         hs_print_line(out, HS_PLAIN, "  at the failure:");
         print_thread(&self, hs_get(failure, "stack"), CALLERS_AT_FAILURE_MAX);

@@ -5,6 +5,7 @@
 #include <inttypes.h>
 
 #include "ctl/report/failure.h"
+#include "ctl/report/properties.h"
 #include "ctl/report/words.h"
 #include "protocol/base/text.h"
 
@@ -134,6 +135,7 @@ void hs_report_search(hs_printer *out, const char *target, json_object *outcome,
     }
     if (failure && code != HS_EXIT_FAILURE)
         hs_report_story(out, failure);
+    hs_report_properties(out, outcome);
     print_unrated(out, outcome);
     if (with_sandbox && code != HS_EXIT_ERROR)
         print_missing_layers(out, outcome);

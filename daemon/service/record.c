@@ -26,6 +26,8 @@ static void copy_results(json_object *run, json_object *outcome) {
     copy_count(run, "inconclusive", outcome, "inconclusive");
     copy_count(run, "distinct_schedules", outcome, "distinct_schedules");
     copy_count(run, "work", outcome, "work");
+    copy_count(run, "catalog_size", hs_get(outcome, "property_run"), "catalog_size");
+    hs_set_bool(run, "ingest_incomplete", hs_get_bool(hs_get(outcome, "property_run"), "ingest_incomplete"));
     hs_set_bool(run, "stopped_at_first_failure", hs_get_bool(outcome, "stopped_at_first_failure"));
     copy(run, "error", outcome, "error");
     copy(run, "backend", outcome, "backend");
@@ -40,9 +42,7 @@ json_object *hs_record_new(const hs_job *job, const char *build) {
     hs_set_seed(run, job->seed);
     hs_set_text(run, "state", "queued");
     copy_results(run, NULL);
-    hs_set_u64(run, "catalog_size", 0);
     hs_set_u64(run, "ingest_attempt", 1);
-    hs_set_bool(run, "ingest_incomplete", false);
     hs_set_u64(run, "created_at", hs_clock_epoch_ms());
     hs_set(run, "started_at", NULL);
     hs_set(run, "finished_at", NULL);

@@ -12,7 +12,8 @@ typedef enum hs_choice_class {
 } hs_choice_class;
 
 enum {
-    HS_CHOICE_ARGS = 3
+    HS_CHOICE_ARGS = 3,
+    HS_CHOICE_AMOUNT = 2, /* the arg of an operation that shrinking lowers towards 1; 0 if it has none */
 };
 
 /* id and args mean something only to the backend, and keep their meaning when other choices are

@@ -11,6 +11,7 @@
 #include "backends/process/native/cpu/claims.h"
 #include "backends/process/native/debug/debug.h"
 #include "backends/process/native/files/files.h"
+#include "backends/process/native/guest/choices.h"
 #include "backends/process/native/kernel/host.h"
 #include "backends/process/native/kernel/process.h"
 #include "backends/process/native/kernel/run.h"
@@ -127,6 +128,8 @@ static void race(const engine *self, const hs_trial_request *request) {
     adopt_lore(self, request);
     hs_recipe recipe = draw_recipe(request);
     hs_strategy_begin(&recipe);
+    if (request->steering == HS_STEER_SEED && request->index > 0)
+        hs_choices_begin(&recipe.answers, request->seed);
     if (request->steering == HS_STEER_SEED)
         hs_races_begin(request->flags & HS_TRIAL_LEARN);
     hs_run();

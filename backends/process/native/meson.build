@@ -2,7 +2,7 @@
 engine_sources = []
 engine_libraries = [base_dep, xxhash, dependency('libdw'), dependency('libelf')]
 engine_libraries += [channel_dep, violation_dep, cc.find_library('Zydis', has_headers: 'Zydis/Zydis.h')]
-foreach folder : ['cpu', 'debug', 'files', 'io', 'kernel', 'memory', 'schedule', 'symbols']
+foreach folder : ['cpu', 'debug', 'files', 'guest', 'io', 'kernel', 'memory', 'schedule', 'symbols']
   subdir(folder)
 endforeach
 

@@ -4,6 +4,7 @@
 
 #include <sys/syscall.h>
 
+#include "backends/process/native/guest/devices.h"
 #include "backends/process/native/kernel/clock.h"
 #include "backends/process/native/kernel/host.h"
 #include "backends/process/native/schedule/schedule.h"
@@ -25,6 +26,7 @@ typedef struct hs_starts {
     uint64_t files_at_last_spawn;
     uint64_t ticks_at_last_spawn;
     uint64_t longest_calm_ticks;
+    bool has_asked;                       /* for a choice */
     hs_start_offer passed[HS_STARTS_MAX]; /* with the counts at that moment */
 } hs_starts;
 
@@ -48,7 +50,7 @@ void hs_start_note_file(const char *path) {
 }
 
 static bool pass(int kind, uint64_t start) {
-    if (kind >= 0)
+    if (kind >= 0 && !hs_the_world->starts->has_asked)
         hs_the_world->starts->passed[kind] =
             (hs_start_offer){start, hs_the_world->ticks, hs_schedule_slices()};
     return !hs_the_world->racing && start == hs_the_options.start;
@@ -68,6 +70,14 @@ static bool pass_spawn(hs_starts *starts) {
     return pass(is_longest ? AFTER_LONGEST_CALM : -1, 2 * starts->files_opened + 1);
 }
 
+static bool pass_request(hs_starts *starts) {
+    if (!hs_the_world->concurrent)
+        hs_schedule_restart_slice();
+    bool is_start = !hs_the_world->concurrent && pass(FIRST_SPAWN, 0);
+    starts->has_asked = true;
+    return is_start;
+}
+
 bool hs_start_is_reached(const hs_thread *thread) {
     hs_starts *starts = hs_the_world->starts;
     long number = thread->call.number;
@@ -79,6 +89,8 @@ bool hs_start_is_reached(const hs_thread *thread) {
         starts->ticks_at_last_spawn = hs_the_world->ticks;
         return pass(FIRST_SPAWN, 0);
     }
+    if (!starts->has_asked && hs_call_asks_for_choice(thread))
+        return pass_request(starts);
     if (starts->files_opened > starts->files_at_last_call) {
         starts->files_at_last_call = starts->files_opened;
         if (hs_host_is_alone() &&

@@ -1,12 +1,14 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 /* A trial's start: the moment from which choices are made, and at which the snapshot is taken.
  *
- * Start 0 is the program's first attempt to start a thread or process, before which nothing can be chosen.
+ * Start 0 is the program's first request for a choice, or attempt to start a thread or process, before which
+ * nothing can be chosen.
  * A runtime such as Java's or Node's has many threads long before it runs a line of the user's, so later
  * starts are offered too, and the default schedule runs up to them:
  *   2n      the first system call after the nth time that one of the user's files is opened
  *   2n + 1  the first attempt after that to start a thread or process
- * A start is passed over while a second process lives, since a snapshot holds one. */
+ * A start is passed over while a second process lives, since a snapshot holds one. None is offered after a
+ * request, which would then always get the default. */
 #pragma once
 
 #include "backends/process/knowledge.h"

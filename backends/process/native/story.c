@@ -8,6 +8,7 @@
 #include <sys/wait.h>
 
 #include "backends/process/knowledge.h"
+#include "backends/process/native/guest/inbox.h"
 #include "backends/process/native/interludes.h"
 #include "backends/process/native/kernel/calls.h"
 #include "backends/process/native/kernel/clock.h"
@@ -111,6 +112,8 @@ static char *where_of_step(json_object *step, const hs_thread *thread, hs_place 
     const char *call = place == HS_PLACE_AFTER || is_at_call(thread) ? add_call(step, thread) : NULL;
     if (is_in_users_code(step))
         return hs_story_where(step);
+    if (place == HS_PLACE_REQUEST)
+        return hs_strdup("");
     if (call)
         return hs_format(" %s %s",
                          place == HS_PLACE_BEFORE  ? "before"
@@ -181,6 +184,11 @@ void hs_story_short_read(hs_thread *thread, size_t size, size_t available) {
         return;
     HS_AUTO_FREE char *deed = hs_format("reads only %zu of the %zu bytes sent to it", size, available);
     add_step(thread, HS_PLACE_READ, deed, "");
+}
+
+void hs_story_answer(hs_thread *thread, const char *deed, const char *sequel) {
+    if (wants_steps())
+        add_step(thread, HS_PLACE_REQUEST, deed, sequel);
 }
 
 static void keep_stack(const char *state, bool needs_users_code) {
@@ -278,6 +286,11 @@ static void report_threads(json_object *detail) {
 /* NULL unless some thread can be blamed. A return from main leaves nothing to see. */
 static json_object *stack_at_failure(void) {
     const hs_ending *ending = hs_the_world->ending;
+    if (ending->kind == HS_ENDING_EVENT && hs_inbox()->ledger.first_failure) {
+        json_object *stack = hs_story_thread(ending->thread);
+        hs_set_text(stack, "state", "fails the assertion");
+        return stack;
+    }
     if (story()->stack)
         return json_tokener_parse(story()->stack);
     if (ending->kind != HS_ENDING_EXIT || ending->wait_status == 0 ||

@@ -10,6 +10,7 @@ char *hs_story_name(const hs_thread *thread);
 
 void hs_story_choice(hs_thread *thread, hs_place place, hs_move move, const hs_runner *usual);
 void hs_story_short_read(hs_thread *thread, size_t size, size_t available);
+void hs_story_answer(hs_thread *thread, const char *deed, const char *sequel);
 void hs_story_switch(const hs_thread *from, const hs_thread *to);
 void hs_story_call(const hs_thread *thread, long result);
 

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: Apache-2.0 */
-/* The first that applies decides: what we could not rate, a violation line, a deadlock, the status. */
+/* The first that applies decides: what we could not rate, a property, a violation line, a deadlock,
+ * the status. */
 #include "backends/process/native/verdict.h"
 
 #include <inttypes.h>
@@ -8,6 +9,7 @@
 #include <sys/wait.h>
 
 #include "backends/process/native/files/files.h"
+#include "backends/process/native/guest/inbox.h"
 #include "backends/process/native/io/network.h"
 #include "backends/process/native/kernel/ending.h"
 #include "backends/process/native/kernel/output.h"
@@ -77,8 +79,8 @@ static void judge(bool hang_is_violation, hs_trial_result *result) {
         SET(result->message, "%s", ending->message);
     } else if (ending->kind == HS_ENDING_HANG) {
         name_hang(hang_is_violation, result);
-    } else if (hs_output_find_violation(result)) {
-        /* The line has named the failure. */
+    } else if (hs_inbox_name_failure(result) || hs_output_find_violation(result)) {
+        /* The program has named the failure. */
     } else if (ending->kind == HS_ENDING_DEADLOCK) {
         name_deadlock(result);
     } else if (WIFSIGNALED(ending->wait_status)) {
@@ -95,6 +97,7 @@ static json_object *make_detail(const hs_trial_result *result) {
     const hs_ending *ending = hs_the_world->ending;
     json_object *detail = hs_new_object();
     hs_story_report(detail, result->verdict != HS_VERDICT_PASS);
+    hs_inbox_describe(detail);
     hs_output_report(detail);
     hs_files_report(detail);
     hs_network_report(detail);
@@ -106,7 +109,9 @@ static json_object *make_detail(const hs_trial_result *result) {
 }
 
 void hs_verdict_reach(bool hang_is_violation, hs_trial_result *result) {
+    hs_output_finish();
     judge(hang_is_violation, result);
+    hs_inbox_settle(result);
     if (hs_the_options.flags & (HS_TRIAL_EXPLAIN | HS_TRIAL_EVENTS))
         result->detail = make_detail(result);
 }

@@ -5,6 +5,7 @@
 #include <sys/ioctl.h>
 
 #include "backends/process/native/files/builtin.h"
+#include "backends/process/native/guest/devices.h"
 #include "backends/process/native/kernel/output.h"
 #include "backends/process/native/memory/guest.h"
 
@@ -54,6 +55,8 @@ const hs_builtin hs_builtin_dev[] = {
     {"random", S_IFCHR | 0666, .device_ops = &random_ops, .device_minor = 8},
     {"urandom", S_IFCHR | 0666, .device_ops = &random_ops, .device_minor = 9},
     {"tty", S_IFCHR | 0666}, /* gives ENXIO, as for any process without a terminal */
+    {"hairspring", S_IFDIR | 0755, .children = hs_builtin_hairspring, .is_opaque = true},
+    {"antithesis", S_IFDIR | 0755, .children = hs_builtin_antithesis, .is_opaque = true},
     {"shm", S_IFDIR | S_ISVTX | 0777},
     HS_BUILTIN_LINK("fd", .text = "/proc/self/fd"),
     HS_BUILTIN_LINK("stdin", .text = "/proc/self/fd/0"),

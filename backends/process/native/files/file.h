@@ -20,6 +20,8 @@ typedef struct hs_file_ops {
     const char *name;
     mode_t mode;   /* type and permissions, for fstat */
     bool seekable; /* otherwise lseek, pread and pwrite give ESPIPE */
+    bool is_log;   /* a device that stands in for a file: ftruncate and fsync succeed, and do nothing */
+    size_t size;   /* of a device's open file, if that is more than an hs_file */
 
     /* The access mode is already checked; the cursor may be empty. NULL gives EINVAL. */
     long (*read)(hs_call *call, hs_file *file, hs_cursor *to);

@@ -122,7 +122,7 @@ static long open_node(hs_call *call, hs_node *node, int flags, hs_file **ret) {
     else if (S_ISREG(node->mode))
         return open_regular(call->thread, node, flags, ret);
     else if (builtin && builtin->device_ops)
-        *ret = hs_file_new(sizeof(hs_file), builtin->device_ops, flags);
+        *ret = hs_file_new(builtin->device_ops->size ?: sizeof(hs_file), builtin->device_ops, flags);
     else if (node->anonymous && node->anonymous->ops->reopen)
         return node->anonymous->ops->reopen(node->anonymous, flags, ret);
     else if (S_ISFIFO(node->mode) && node->parent)

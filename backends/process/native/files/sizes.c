@@ -22,6 +22,8 @@ long hs_sys_ftruncate(hs_call *call) {
     hs_file *file = hs_fd_get(call->thread->process, (int)call->args[0]);
     if (!file)
         return -EBADF;
+    if (file->ops->is_log)
+        return 0;
     if (file->ops != &hs_regular_ops || !hs_file_writes(file))
         return -EINVAL;
     return hs_regular_resize(call->thread, file->node, call->args[1]);
@@ -57,7 +59,7 @@ static long check_stored(hs_call *call, int refusal) {
     hs_file *file = hs_fd_get(call->thread->process, (int)call->args[0]);
     if (!file)
         return -EBADF;
-    return file->ops->seekable && !S_ISCHR(file->node->mode) ? 0 : refusal;
+    return file->ops->is_log || (file->ops->seekable && !S_ISCHR(file->node->mode)) ? 0 : refusal;
 }
 
 long hs_sys_fsync(hs_call *call) {

@@ -7,7 +7,8 @@
 typedef enum hs_ending_kind {
     HS_ENDING_EXIT, /* the first process ended, by exit or by a signal */
     HS_ENDING_DEADLOCK,
-    HS_ENDING_HANG, /* it ran out of ticks or of time */
+    HS_ENDING_HANG,  /* it ran out of ticks or of time */
+    HS_ENDING_EVENT, /* an assertion failed, or there were too many events */
     HS_ENDING_UNRATED,
 } hs_ending_kind;
 

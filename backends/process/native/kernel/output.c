@@ -4,6 +4,7 @@
 
 #include <xxhash.h>
 
+#include "backends/process/native/guest/inbox.h"
 #include "backends/process/native/kernel/ending.h"
 #include "backends/process/native/story.h"
 #include "backends/process/violation.h"
@@ -16,17 +17,38 @@ enum {
 };
 
 /* Notes the moment when the first violation line is complete. */
-static void watch_lines(int index, size_t added) {
+static void watch_lines(const char *lines, size_t size) {
     hs_output *output = hs_the_world->output;
-    const char *text = output->streams[index].items;
-    const char *end = memrchr(text + output->streams[index].count - added, '\n', added);
-    if (!end || output->has_violation)
+    if (output->has_violation || !(hs_the_options.flags & (HS_TRIAL_EXPLAIN | HS_TRIAL_DEBUG)))
         return;
-    const char *start = text + output->line_starts[index];
-    output->line_starts[index] = (size_t)(end + 1 - text);
-    output->has_violation = hs_violation_find_line(start, (size_t)(end - start), &(hs_trial_result){0});
+    output->has_violation = hs_violation_find_line(lines, size, &(hs_trial_result){0});
     if (output->has_violation)
         hs_story_violation();
+}
+
+static void take_event(void *source, const char *line, size_t size) {
+    uint64_t no_answer;
+    (void)hs_inbox_take(*(hs_event_source *)source, line, size, &no_answer);
+}
+
+/* The lines up to end are complete. Events are taken out of them. */
+static void read_lines(int index, size_t end) {
+    __auto_type kept = &hs_the_world->output->streams[index];
+    size_t *start = &hs_the_world->output->line_starts[index];
+    hs_event_source source = index == 0 ? HS_SOURCE_STDOUT : HS_SOURCE_STDERR;
+    size_t left = hs_event_sift(kept->items + *start, end - *start, take_event, &source);
+    HS_VECTOR_REMOVE(kept, *start + left, end - *start - left);
+    watch_lines(kept->items + *start, left);
+    *start += left;
+}
+
+void hs_output_finish(void) {
+    for (int i = 0; i < 2; i++) {
+        __auto_type kept = &hs_the_world->output->streams[i];
+        size_t start = hs_the_world->output->line_starts[i];
+        if (kept->count > start && hs_event_is_line(kept->items + start, kept->count - start))
+            read_lines(i, kept->count);
+    }
 }
 
 void hs_output_write(int stream, const void *bytes, size_t size) {
@@ -40,8 +62,9 @@ void hs_output_write(int stream, const void *bytes, size_t size) {
     __auto_type kept = &hs_the_world->output->streams[stream - 1];
     if (kept->count + size <= OUTPUT_MIB_MAX * HS_MIB) {
         memcpy(HS_VECTOR_INSERT(HS_WORLD, kept, kept->count, size), bytes, size);
-        if (hs_the_options.flags & (HS_TRIAL_EXPLAIN | HS_TRIAL_DEBUG))
-            watch_lines(stream - 1, size);
+        const char *newline = memrchr(kept->items + kept->count - size, '\n', size);
+        if (newline)
+            read_lines(stream - 1, (size_t)(newline + 1 - kept->items));
     } else if (!streams) {
         hs_end_unrated(HS_UNRATED_OUTPUT_LIMIT, "the program wrote more than %d MiB of output",
                        OUTPUT_MIB_MAX);

@@ -7,14 +7,15 @@
 
 typedef struct hs_output {
     HS_VECTOR(char) streams[2];
-
-    /* Kept only in a trial that is explained or debugged. */
     size_t line_starts[2];
-    bool has_violation;
+    bool has_violation; /* kept only in a trial that is explained or debugged */
 } hs_output;
 
 /* stream is 1 or 2. Past the limit, the trial ends as unrated. */
 void hs_output_write(int stream, const void *bytes, size_t size);
+
+/* The trial is over, so a last line with no newline is complete. */
+void hs_output_finish(void);
 
 /* Finds the first line that starts with HAIRSPRING_VIOLATION, and names the failure after it. */
 bool hs_output_find_violation(hs_trial_result *result);

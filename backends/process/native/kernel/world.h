@@ -145,6 +145,8 @@ typedef struct hs_world {
     struct hs_schedule *schedule;
     struct hs_starts *starts;
     struct hs_story *story;
+    struct hs_inbox_state *inbox; /* these two are of guest/, and NULL until first used */
+    struct hs_chooser *chooser;
     struct hs_file_system *file_system; /* of files/ */
     struct hs_network *network;         /* of io/; NULL until first used */
 } hs_world;

@@ -2,6 +2,7 @@
 /* Vector clocks, and a table of the latest accesses to each word. */
 #include "backends/process/native/schedule/races.h"
 
+#include "backends/process/native/guest/choices.h"
 #include "backends/process/native/kernel/ending.h"
 #include "backends/process/native/schedule/lore.h"
 #include "backends/process/native/schedule/strategy.h"
@@ -60,6 +61,7 @@ static struct tables {
     size_t lead_count;
     size_t leads_wanted;
     size_t choices_when_new;
+    uint32_t requests_when_new;
     uint64_t observations;
     hs_known_thread threads[HS_KNOWN_THREADS_MAX]; /* by number */
     word *words;
@@ -101,6 +103,7 @@ void hs_races_begin(bool learns) {
     seen->trial++;
     seen->sighted.count = seen->new_features.count = seen->observations = 0;
     seen->lead_count = seen->leads_wanted = seen->choices_when_new = 0;
+    seen->requests_when_new = 0;
     memset(seen->leads, 0, sizeof seen->leads);
     if (!learns)
         return;
@@ -171,6 +174,12 @@ static void note_feature(uint64_t hash) {
     *HS_VECTOR_PUSH(HS_LASTING, &seen->new_features) = feature;
     seen->leads_wanted = HS_LEADS_MAX - 1;
     seen->choices_when_new = hs_the_world->schedule->choices.count;
+    seen->requests_when_new = hs_choices_asked();
+}
+
+void hs_races_note_goal(uint64_t hash) {
+    if (watching != NOT_WATCHING)
+        note_feature(hash);
 }
 
 static uint64_t name_of(const touch *visit) {
@@ -306,6 +315,7 @@ void hs_races_report(uint8_t **coverage) {
         .feature_count = (uint32_t)seen->new_features.count,
         .recipe = hs_strategy_used(seen->choices_when_new),
     };
+    found.recipe.answers = hs_choices_used(seen->requests_when_new);
     memcpy(found.recipe.leads, seen->leads, sizeof seen->leads);
     hs_start_report(found.offers);
     arraddnptr(*coverage, sizeof found);

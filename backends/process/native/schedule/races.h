@@ -31,5 +31,8 @@ uint64_t hs_races_next_visit(const hs_site *site, const hs_access *access, uint6
 /* Sees such a visit, just before the instruction runs. */
 void hs_races_observe(hs_runner *runner, hs_site *site, const hs_access *access, uint64_t visit);
 
+/* The program has met a `sometimes` or a `reachable`, which is a feature too. */
+void hs_races_note_goal(uint64_t hash);
+
 /* Appends an hs_findings and what follows it to the array, if there is anything to tell. */
 void hs_races_report(uint8_t **coverage);

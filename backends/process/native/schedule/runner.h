@@ -15,7 +15,8 @@ typedef enum hs_place {
     HS_PLACE_WAIT = 2,   /* its nth wait at a site */
     HS_PLACE_SLICE = 3,  /* the end of its nth slice */
     HS_PLACE_EXIT = 4,
-    HS_PLACE_READ = 5, /* within the system call at a site */
+    HS_PLACE_READ = 5,    /* within the system call at a site */
+    HS_PLACE_REQUEST = 6, /* the nth request for a choice whose id is the site and whose key is the thread */
 } hs_place;
 
 typedef struct hs_position {
@@ -32,6 +33,7 @@ typedef enum hs_action {
     HS_ACTION_TIMER = 3, /* move the clock to the target's deadline, as if all others had stalled */
     HS_ACTION_SHORT_READ = 4,
     HS_ACTION_STALL = 5, /* the thread does not run for a while, whatever the others do */
+    HS_ACTION_ANSWER = 6,
 } hs_action;
 
 typedef struct hs_move {
@@ -91,6 +93,7 @@ typedef struct hs_schedule {
 
     HS_VECTOR(hs_choice) choices;
     uint64_t scripted_count; /* of them */
+    uint64_t drawn_answers;  /* of them too; they are not the strategy's */
     uint64_t hash;
     struct hs_strategy *strategy; /* NULL when only the script chooses */
 } hs_schedule;

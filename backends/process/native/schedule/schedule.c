@@ -136,8 +136,7 @@ static bool is_possible(hs_move move, const hs_position *at, const hs_access *ac
     return move.action == HS_ACTION_RUN && move.target->thread->state == HS_THREAD_RUNNABLE;
 }
 
-static void record(const hs_position *at, hs_action action, uint64_t operand) {
-    hs_choice choice = hs_script_encode(at, action, operand);
+static void record(hs_choice choice) {
     *HS_VECTOR_PUSH(HS_WORLD, &schedule()->choices) = choice;
 
     /* For the coordinator, should this trial never end. */
@@ -167,7 +166,7 @@ static bool decide(hs_runner *self, hs_position at, const hs_access *access, hs_
     schedule()->decided_at = at;
     if (!departs)
         return false;
-    record(&at, move.action, move.target ? move.target->id : move.stall_ns);
+    record(hs_script_encode(&at, move.action, move.target ? move.target->id : move.stall_ns));
     schedule()->scripted_count += scripted;
     hs_story_choice(self->thread, at.place, move, usual);
     return true;
@@ -321,11 +320,30 @@ size_t hs_choose_read_size(hs_call *call, size_t available) {
         size = hs_strategy_is_active() ? hs_strategy_read_size(available) : available;
     if (size == 0 || size >= available)
         return available;
-    record(&at, HS_ACTION_SHORT_READ, size);
+    record(hs_script_encode(&at, HS_ACTION_SHORT_READ, size));
     schedule()->scripted_count += scripted;
     schedule()->hash = hs_fold(schedule()->hash, hs_fold(hs_fold(at.thread_id, at.visit), size));
     hs_story_short_read(call->thread, size, available);
     return size;
+}
+
+uint64_t hs_choose_for_guest(const hs_guest_choice *choice, uint64_t drawn) {
+    if (!hs_the_world->racing)
+        return 0;
+    hs_position at = {choice->key, HS_PLACE_REQUEST, choice->id, choice->visit};
+    uint64_t answer = 0;
+    bool scripted = hs_script_find(&at, &answer) == HS_ACTION_ANSWER;
+    if (!scripted)
+        answer = drawn;
+    if (answer == 0 || answer >= choice->count)
+        return 0;
+    hs_choice made = hs_script_encode(&at, HS_ACTION_ANSWER, answer);
+    made.class = choice->is_fault ? HS_CHOICE_FAULT : HS_CHOICE_OPERATION;
+    record(made);
+    ++*(scripted ? &schedule()->scripted_count : &schedule()->drawn_answers);
+    schedule()->hash =
+        hs_fold(hs_fold(hs_fold(hs_fold(schedule()->hash, at.site_id), at.thread_id), at.visit), answer);
+    return answer;
 }
 
 static hs_position where_it_stopped(hs_runner *self) {

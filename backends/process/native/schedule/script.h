@@ -8,7 +8,7 @@
 typedef struct hs_script_line {
     hs_position at;
     hs_action action;
-    uint64_t operand; /* the target's id, the length of a stall, or the size of a short read */
+    uint64_t operand; /* the target's id, the length of a stall, the size of a short read, or an answer */
 } hs_script_line;
 
 hs_script_line hs_script_decode(const hs_choice *choice);

@@ -68,7 +68,8 @@ hs_recipe hs_strategy_used(size_t choice_count) {
 }
 
 bool hs_strategy_is_active(void) {
-    return strategy() && hs_the_world->schedule->choices.count < recipe()->choices_max;
+    const hs_schedule *schedule = hs_the_world->schedule;
+    return strategy() && schedule->choices.count - schedule->drawn_answers < recipe()->choices_max;
 }
 
 void hs_strategy_greet(hs_runner *runner) {

@@ -1,0 +1,235 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* Counts, for each property, the trials in which it was reached, true and false. */
+#include "backends/search/properties.h"
+
+#include <inttypes.h>
+#include <xxhash.h>
+
+#include "protocol/base/containers.h"
+#include "protocol/base/text.h"
+#include "protocol/events/digest.h"
+
+enum {
+    EXAMPLES_MAX = 3,
+    TEXT_BYTES_MAX = 2 << 20, /* of messages and places, so that the table fits in a frame */
+};
+
+typedef struct examples {
+    uint64_t trials;
+    uint64_t seeds[EXAMPLES_MAX]; /* the first */
+} examples;
+
+typedef struct hs_property_slot {
+    uint64_t key;
+    char *id, *message, *file, *function;
+    uint32_t line;
+    hs_property_type type;
+    bool was_met; /* even in a trial that was not rated */
+    uint64_t trials, trials_degraded, trials_unreported, unrated_failures;
+
+    /* In rated trials only. */
+    uint64_t trials_rated, trials_hit, trials_conflicted, evals;
+    examples when_true, when_false, when_failed;
+} property;
+
+static char *clean(hs_bytes text) {
+    return text.size > 0 ? hs_text_clean(text.start, text.size, HS_TEXT_LINE) : NULL;
+}
+
+static void keep_site(hs_properties *table, property *known, const hs_events_row *row) {
+    if (table->text_bytes > TEXT_BYTES_MAX)
+        return;
+    if (!known->message) {
+        known->message = clean(row->message);
+        table->text_bytes += row->message.size;
+    }
+    if (!known->file && row->file.size > 0) {
+        known->file = clean(row->file);
+        known->function = clean(row->function);
+        known->line = row->line;
+        table->text_bytes += row->file.size + row->function.size;
+    }
+}
+
+static property *find(hs_properties *table, const hs_events_row *row) {
+    uint64_t key = XXH3_64bits(row->id.start, row->id.size);
+    property *known = hmgetp_null(table->slots, key);
+    if (known || hmlenu(table->slots) == HS_LEDGER_PROPERTIES_MAX)
+        return known;
+    hmputs(table->slots, ((property){.key = key, .id = clean(row->id), .type = row->type}));
+    return hmgetp_null(table->slots, key);
+}
+
+static void note(examples *kind, bool applies, uint64_t seed) {
+    if (applies && kind->trials++ < EXAMPLES_MAX)
+        kind->seeds[kind->trials - 1] = seed;
+}
+
+static void count_rated(property *known, const hs_events_row *row, uint64_t seed, bool fails) {
+    uint64_t evals = hs_count_sum(row->trues, row->falses);
+    known->trials_rated++;
+    known->trials_hit += evals > 0;
+    known->trials_conflicted += row->has_conflict || row->type != known->type;
+    known->evals = hs_count_sum(known->evals, evals);
+    note(&known->when_true, row->trues > 0, seed);
+    note(&known->when_false, row->falses > 0, seed);
+    note(&known->when_failed, fails, seed);
+}
+
+void hs_properties_add(hs_properties *table, uint64_t seed, const hs_trial_result *result) {
+    hs_bytes rest = {(const char *)result->properties, arrlenu(result->properties)};
+    hs_events_head head;
+    if (!hs_events_decode_head(&rest, &head))
+        return;
+    table->work = hs_count_sum(table->work, head.work);
+    table->trials_degraded += head.is_degraded != 0;
+    table->trials_unreported += head.lacks_report != 0;
+
+    for (hs_events_row row; hs_events_decode_row(&rest, &row);) {
+        property *known = find(table, &row);
+        table->is_cut |= !known;
+        if (!known)
+            continue;
+        keep_site(table, known, &row);
+        known->trials++;
+        known->trials_degraded += head.is_degraded != 0;
+        known->trials_unreported += head.lacks_report != 0;
+        known->was_met |= hs_property_is_met(known->type, row.trues, row.falses);
+        bool fails = row.has_conflict || hs_property_fails(row.type, row.trues, row.falses);
+        if (result->verdict == HS_VERDICT_UNRATED) {
+            known->unrated_failures += fails;
+            continue;
+        }
+        count_rated(known, &row, seed, fails);
+        if (fails && !table->has_failed)
+            table->first_failing_seed = seed;
+        table->has_failed |= fails;
+    }
+}
+
+static const char *status_of(const property *known, bool is_complete) {
+    if (known->when_failed.trials > 0)
+        return "violation";
+    if (known->trials_rated == 0 || known->unrated_failures > 0)
+        return "unrated";
+    if (!hs_property_must_hit(known->type) ||
+        hs_property_is_met(known->type, known->when_true.trials, known->when_false.trials))
+        return "pass";
+    return is_complete && !known->was_met ? "unmet" : "unrated";
+}
+
+/* As text, which JavaScript does not round. */
+static json_object *new_seed(uint64_t seed) {
+    HS_AUTO_FREE char *text = hs_format("%" PRIu64, seed);
+    return hs_new_text(text);
+}
+
+static void set_examples(json_object *row, const char *count_key, const char *seeds_key,
+                         const examples *kind) {
+    hs_set_u64(row, count_key, kind->trials);
+    json_object *seeds = hs_set(row, seeds_key, hs_new_array());
+    for (size_t i = 0; i < HS_MIN(kind->trials, EXAMPLES_MAX); i++)
+        hs_push(seeds, new_seed(kind->seeds[i]));
+}
+
+static json_object *new_guest_texts(const property *known) {
+    json_object *guest = hs_new_object();
+    hs_set_text(guest, "id", known->id);
+    hs_set_text(guest, "msg", known->message);
+    json_object *place = hs_set(guest, "loc", known->file ? hs_new_object() : NULL);
+    if (place) {
+        hs_set_text(place, "file", known->file);
+        hs_set_u64(place, "line", known->line);
+        hs_set_text(place, "func", known->function);
+    }
+    return guest;
+}
+
+static json_object *new_row(const property *known, size_t index, bool is_complete) {
+    json_object *row = hs_new_object();
+    const char *status = status_of(known, is_complete);
+    hs_set_u64(row, "idx", index);
+    hs_set_text(row, "status", status);
+    hs_set_text(row, "kind", hs_property_type_name(known->type));
+    hs_set_bool(row, "must_hit", hs_property_must_hit(known->type));
+    hs_set_bool(row, "unmet", hs_text_is(status, "unmet"));
+    hs_set_u64(row, "trials", known->trials);
+    hs_set_u64(row, "trials_rated", known->trials_rated);
+    hs_set_u64(row, "trials_degraded", known->trials_degraded);
+    hs_set_u64(row, "trials_unreported", known->trials_unreported);
+    hs_set_u64(row, "trials_conflicted", known->trials_conflicted);
+    hs_set_u64(row, "trials_hit", known->trials_hit);
+    set_examples(row, "trials_true", "seeds_true", &known->when_true);
+    set_examples(row, "trials_false", "seeds_false", &known->when_false);
+    hs_set_u64(row, "failures_seen_in_inconclusive_trials", known->unrated_failures);
+    hs_set_u64(row, "evals", known->evals);
+    hs_set(row, "first_failing_seed",
+           known->when_failed.trials > 0 ? new_seed(known->when_failed.seeds[0]) : NULL);
+    hs_set(row, "guest", new_guest_texts(known));
+    return row;
+}
+
+static int compare_ids(const void *a, const void *b) {
+    return strcmp(((const property *)a)->id, ((const property *)b)->id);
+}
+
+static json_object *ids_with_status(json_object *rows, const char *status) {
+    json_object *ids = hs_new_array();
+    HS_VALUE_FOREACH(row, rows)
+        if (hs_text_is(hs_get_text(row, "status", NULL), status))
+            hs_push(ids, json_object_get(hs_get(hs_get(row, "guest"), "id")));
+    return ids;
+}
+
+static json_object *new_summary(json_object *rows) {
+    static const char *const statuses[] = {"violation", "unmet", "unrated", "pass"};
+    json_object *summary = hs_new_object(), *counts = hs_set(summary, "counts", hs_new_object());
+    for (size_t i = 0; i < HS_COUNT(statuses); i++) {
+        HS_AUTO_VALUE json_object *ids = ids_with_status(rows, statuses[i]);
+        hs_set_u64(counts, statuses[i], hs_value_length(ids));
+    }
+    hs_set_u64(summary, "catalog_size", hs_value_length(rows));
+    json_object *guest = hs_set(summary, "guest", hs_new_object());
+    hs_set(guest, "violation_ids", ids_with_status(rows, "violation"));
+    hs_set(guest, "unmet_ids", ids_with_status(rows, "unmet"));
+    return summary;
+}
+
+static const char *completion_of(json_object *outcome, bool is_complete) {
+    const char *ended_by = hs_get_text(outcome, "ended_by", NULL);
+    if (hs_get_bool(outcome, "stopped_at_first_failure"))
+        return "stopped_at_first_failure";
+    if (hs_text_is(ended_by, "time") || hs_text_is(ended_by, "steps"))
+        return "time_or_step_limited";
+    return is_complete ? "complete" : "ended_early";
+}
+
+void hs_properties_report(const hs_properties *table, bool is_complete, json_object *outcome) {
+    HS_AUTO_ARRAY property *sorted = NULL;
+    HS_APPEND(sorted, table->slots, hmlenu(table->slots));
+    if (sorted)
+        qsort(sorted, arrlenu(sorted), sizeof *sorted, compare_ids);
+    json_object *rows = hs_set(outcome, "properties", hs_new_array());
+    for (size_t i = 0; i < arrlenu(sorted); i++)
+        hs_push(rows, new_row(&sorted[i], i, is_complete));
+
+    hs_set_u64(outcome, "work", table->work);
+    json_object *whole = hs_set(outcome, "property_run", new_summary(rows));
+    hs_set_bool(whole, "stopped_at_first_failure", hs_get_bool(outcome, "stopped_at_first_failure"));
+    hs_set_text(hs_set(whole, "completion", hs_new_object()), "kind", completion_of(outcome, is_complete));
+    hs_set(whole, "first_failing_seed", table->has_failed ? new_seed(table->first_failing_seed) : NULL);
+    hs_set_u64(whole, "trials_degraded", table->trials_degraded);
+    hs_set_u64(whole, "trials_unreported", table->trials_unreported);
+    hs_set_bool(whole, "ingest_incomplete", table->is_cut);
+}
+
+void hs_properties_done(hs_properties *table) {
+    for (size_t i = 0; i < hmlenu(table->slots); i++) {
+        property *known = &table->slots[i];
+        free(known->id);
+        free(known->message);
+        free(known->file);
+        free(known->function);
+    }
+    hmfree(table->slots);
+}

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* A run's table of properties, from the events of its trials. Its size does not depend on their number. */
+#pragma once
+
+#include "backends/search/trial.h"
+
+/* All zeroes is the empty table. */
+typedef struct hs_properties {
+    struct hs_property_slot *slots; /* a hash map by id */
+    size_t text_bytes;
+    uint64_t work;
+    uint64_t trials_degraded;
+    uint64_t trials_unreported;
+    uint64_t first_failing_seed;
+    bool has_failed;
+    bool is_cut; /* some properties found no room */
+} hs_properties;
+
+/* Call it in trial order, once the verdict is final. */
+void hs_properties_add(hs_properties *table, uint64_t seed, const hs_trial_result *result);
+
+/* Sets "work", "properties" and "property_run" of an outcome, which already says how the run ended. Only a
+ * run that is complete, and so was not stopped by a failure, an error or the user, can call a property unmet.
+ */
+void hs_properties_report(const hs_properties *table, bool is_complete, json_object *outcome);
+
+void hs_properties_done(hs_properties *table);

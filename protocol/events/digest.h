@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* A ledger as bytes, for its way from an executor to the coordinator. */
+#pragma once
+
+#include "protocol/events/ledger.h"
+
+enum {
+    HS_EVENTS_ENCODED_BYTES_MAX = 5 << 20
+};
+
+typedef struct hs_events_head {
+    uint64_t work;
+    uint32_t is_degraded;
+    uint32_t lacks_report;
+} hs_events_head;
+
+typedef struct hs_bytes {
+    const char *start;
+    size_t size;
+} hs_bytes;
+
+/* One property. The texts are borrowed, and are not to be trusted. */
+typedef struct hs_events_row {
+    hs_bytes id, message, file, function;
+    uint32_t line;
+    hs_property_type type;
+    bool has_conflict;
+    uint64_t trues;
+    uint64_t falses;
+} hs_events_row;
+
+/* Appends to an array. */
+void hs_events_encode(const hs_ledger *ledger, uint8_t **bytes);
+
+/* Each takes its part off the front of *rest: the head, and then rows. False at the end, or at nonsense. */
+bool hs_events_decode_head(hs_bytes *rest, hs_events_head *ret);
+bool hs_events_decode_row(hs_bytes *rest, hs_events_row *ret);
