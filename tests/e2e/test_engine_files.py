@@ -3,6 +3,7 @@
 
 import os
 
+import pytest
 from harness import NEEDS_ENGINE
 
 pytestmark = NEEDS_ENGINE
@@ -65,3 +66,17 @@ def test_a_hidden_file_is_named_unless_the_guest_made_or_removed_it(hs):
     assert str(hidden) in shell(hs, f"test -e {hidden}", expect=None).stderr
     made = shell(hs, f"test -e {hidden} || : >{hidden}; rm {hidden}; test -e {hidden}", expect=1)
     assert str(hidden) not in made.stderr
+
+
+@pytest.mark.parametrize("folder", [".hairspring/bundles", "out/failures", "."])
+def test_a_bundle_does_not_change_its_own_replay(hs, folder):
+    hs.write("kept/old.hairspring", "")
+    hs.write("kept/file", "")
+    command = ["/bin/sh", "-c", "find . -ls; exit 1"]
+    before = hs.run("exec", "--", *command, expect=1).stdout
+    hs.run("test", "--bundle-dir", folder, "--", *command, expect=1)
+    (bundle,) = (hs.dir / folder).glob("sh-*.hairspring")
+    assert "kept/file" in before
+    assert hs.run("exec", "--", *command, expect=1).stdout == before
+    assert "recorded course" not in hs.run("replay", bundle, expect=1).stdout
+    assert shell(hs, f"cat {bundle}").stdout == bundle.read_text()

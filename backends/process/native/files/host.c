@@ -13,11 +13,13 @@
 #include "protocol/base/containers.h"
 #include "protocol/base/fd.h"
 #include "protocol/base/path.h"
+#include "protocol/base/text.h"
 
 enum {
     /* After this many, the folder is listed instead, so that random names cannot fill the memory. */
     MISSES_MAX = 64,
     UNPINNED_FILES_MAX = 256,
+    BUNDLE_DEPTH_MAX = 4,
 };
 
 static struct {
@@ -88,7 +90,7 @@ hs_host_file *hs_host_root(void) {
 
 hs_host_file *hs_host_child(hs_host_file *folder, const char *name) {
     if (folder->misses == MISSES_MAX)
-        hs_host_list(folder);
+        (void)hs_host_list(folder);
     bool found;
     size_t index = hs_name_search(folder->children.items, folder->children.count, child_name, name, &found);
     if (!found && folder->listed)
@@ -108,10 +110,33 @@ static int compare_names(const void *a, const void *b) {
     return strcmp(child_name(a, 0), child_name(b, 0));
 }
 
-void hs_host_list(hs_host_file *folder) {
-    HS_AUTO_FOLDER DIR *entries = folder->listed ? NULL : opendir(folder->path);
+static int refusal(const hs_host_file *file) {
+    int error = errno;
+    if (error != EACCES)
+        hs_end_unrated(HS_UNRATED_HOST_FAILURE, "open %s: %s", file->path, strerror(error));
+    return -error;
+}
+
+/* Whatever --bundle-dir named, the folders that were made for it hold bundles and nothing else. */
+static bool is_bundles(const char *path, bool is_folder, int depth) {
+    if (hs_text_ends_with(path, ".hairspring"))
+        return true;
+    HS_AUTO_FOLDER DIR *entries = is_folder && depth < BUNDLE_DEPTH_MAX ? opendir(path) : NULL;
+    bool any = false;
+    for (const struct dirent *entry; (entry = hs_folder_next(entries)); any = true) {
+        HS_AUTO_FREE char *child = hs_path_join(path, entry->d_name);
+        if (!is_bundles(child, entry->d_type == DT_DIR, depth + 1))
+            return false;
+    }
+    return any;
+}
+
+int hs_host_list(hs_host_file *folder) {
+    if (folder->listed)
+        return 0;
+    HS_AUTO_FOLDER DIR *entries = opendir(folder->path);
     if (!entries)
-        return;
+        return refusal(folder);
     size_t known = folder->children.count;
     for (const struct dirent *entry; (entry = hs_folder_next(entries));) {
         bool found;
@@ -126,7 +151,11 @@ void hs_host_list(hs_host_file *folder) {
     }
     if (folder->children.count > known)
         qsort(folder->children.items, folder->children.count, sizeof(hs_host_file *), compare_names);
+    if (hs_path_within(folder->path, hs_the_options.project))
+        HS_VECTOR_FOREACH(child, &folder->children)
+            (*child)->is_bundles = is_bundles((*child)->path, S_ISDIR((*child)->mode), 0);
     folder->listed = true;
+    return 0;
 }
 
 static void close_oldest_for(hs_host_file *file) {
@@ -141,12 +170,8 @@ int hs_host_open(hs_host_file *file, bool pin) {
         close_oldest_for(file);
         file->fd = open(file->path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
     }
-    if (file->fd < 0) {
-        int error = errno;
-        if (error != EACCES)
-            hs_end_unrated(HS_UNRATED_HOST_FAILURE, "open %s: %s", file->path, strerror(error));
-        return -error;
-    }
+    if (file->fd < 0)
+        return refusal(file);
     file->pinned |= pin;
     return file->fd;
 }

@@ -11,10 +11,11 @@ typedef struct hs_host_file hs_host_file;
 struct hs_host_file {
     char *path;
     const char *name;
-    bool examined;  /* until then, only the type in mode is known */
-    mode_t mode;    /* 0 if there is no such file */
-    bool is_users;  /* or the user is root */
-    bool is_groups; /* the user may read it as a member of its group */
+    bool examined;   /* until then, only the type in mode is known */
+    mode_t mode;     /* 0 if there is no such file */
+    bool is_users;   /* or the user is root */
+    bool is_bundles; /* a bundle, or a folder of them; known once its own folder is listed */
+    bool is_groups;  /* the user may read it as a member of its group */
     uint64_t size;
     struct timespec modified;
     char *target; /* of a symbolic link */
@@ -33,8 +34,8 @@ hs_host_file *hs_host_root(void);
 /* NULL if there is none. */
 hs_host_file *hs_host_child(hs_host_file *folder, const char *name);
 
-/* Completes folder->children, if the host allows it. */
-void hs_host_list(hs_host_file *folder);
+/* Completes folder->children, or gives a negative errno. Any but EACCES ends the trial. */
+int hs_host_list(hs_host_file *folder);
 
 /* A descriptor to read a regular file by, or a negative errno. It is good until the next call, or for
  * ever if it is pinned. */

@@ -15,7 +15,7 @@ static bool is_folder(const hs_node *node) {
 
 static bool is_empty(hs_node *folder) {
     HS_AUTO_ARRAY hs_listed *list = hs_folder_list(folder);
-    return arrlenu(list) == 0;
+    return arrlenu(list) == 0 && hs_folder_check_listing(folder) == 0;
 }
 
 static bool is_within(const hs_node *folder, const hs_node *ancestor) {

@@ -110,13 +110,20 @@ static int open_regular(hs_thread *thread, hs_node *node, int flags, hs_file **r
     return 0;
 }
 
+static int open_folder(hs_node *node, int flags, hs_file **ret) {
+    int r = hs_folder_check_listing(node);
+    if (r == 0)
+        *ret = hs_listing_open(flags);
+    return r;
+}
+
 static long open_node(hs_call *call, hs_node *node, int flags, hs_file **ret) {
     static const hs_file_ops path_only_ops = {0};
     const hs_builtin *builtin = node->builtin;
     if (flags & O_PATH)
         *ret = hs_file_new(sizeof(hs_file), &path_only_ops, flags);
     else if (S_ISDIR(node->mode))
-        *ret = hs_listing_open(flags);
+        return open_folder(node, flags, ret);
     else if (S_ISREG(node->mode) && builtin)
         *ret = hs_builtin_open(flags);
     else if (S_ISREG(node->mode))

@@ -281,6 +281,19 @@ static int compare_listed(const void *a, const void *b) {
     return strcmp(((const hs_listed *)a)->name, ((const hs_listed *)b)->name);
 }
 
+/* Namespaces would show these with nothing in them but the way to what is shown. */
+static bool is_always_there(const hs_node *folder) {
+    return folder->builtin || hs_path_within(hs_the_options.project, folder->host->path) ||
+           hs_path_within(hs_tree()->home, folder->host->path);
+}
+
+int hs_folder_check_listing(hs_node *folder) {
+    int r = shows_host(folder) && !is_always_there(folder) ? hs_host_list(folder->host) : 0;
+    if (r == -EACCES)
+        hs_usage_note_refused(folder);
+    return r;
+}
+
 hs_listed *hs_folder_list(hs_node *folder) {
     HS_AUTO_TEXTS char **builtin_names = hs_builtin_list(folder);
     HS_FOREACH(name, builtin_names)
@@ -290,13 +303,13 @@ hs_listed *hs_folder_list(hs_node *folder) {
     HS_VECTOR_FOREACH(entry, &folder->entries)
         if (entry->node && (!hs_builtin_is_opaque(folder) || hs_builtin_find(folder, entry->name)))
             list_one(&list, entry->name, entry->node->inode, entry->node->mode);
-    if (!shows_host(folder))
+    if (!shows_host(folder) || hs_host_list(folder->host) < 0)
         return list;
 
-    hs_host_list(folder->host);
+    /* The bundle of a failure must not change what the program sees when that is replayed. */
     size_t index;
     HS_VECTOR_FOREACH(child, &folder->host->children)
-        if (folder->host->listed && (*child)->mode && !find_entry(folder, (*child)->name, &index))
+        if ((*child)->mode && !(*child)->is_bundles && !find_entry(folder, (*child)->name, &index))
             list_one(&list, (*child)->name, hs_host_inode((*child)->path), (*child)->mode);
     if (list)
         qsort(list, arrlenu(list), sizeof *list, compare_listed);

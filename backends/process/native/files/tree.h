@@ -122,5 +122,8 @@ typedef struct hs_listed {
     mode_t mode;
 } hs_listed;
 
+/* 0, or the errno with which the host refuses to list its part of the folder. */
+int hs_folder_check_listing(hs_node *folder);
+
 /* A sorted array without the dot entries. The caller frees it. */
 hs_listed *hs_folder_list(hs_node *folder);

@@ -7,7 +7,8 @@
 /* The guest found nothing at the first name of path, which is relative to folder. */
 void hs_usage_note_missing(const hs_node *folder, const char *path);
 
-/* The host would not open this file, as when Landlock stands in for namespaces. It counts as missing. */
+/* The host would not open this file or folder, as when Landlock stands in for namespaces. It counts as
+ * missing. */
 void hs_usage_note_refused(const hs_node *node);
 
 /* The guest made this name, so it no longer misses it or anything under it. */
