@@ -31,6 +31,7 @@ static const char *const standard_variables[] = {
     "GOTRACEBACK",
     "VIRTUAL_ENV",
     "CONDA_PREFIX",
+    "PYENV_VERSION",
     "PYTHONHOME",
     "PYTHONPATH",
     "JAVA_HOME",

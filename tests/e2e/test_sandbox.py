@@ -327,3 +327,21 @@ def test_a_file_outside_the_view_is_named_with_its_mend(box):
     hidden = box.project.home / "settings"
     hidden.write_text("x")
     assert f"hid {hidden}" in box.outcome("--backend", "native", "--", "cat", hidden, expect=3)["error"]
+
+
+@harness.NEEDS_ENGINE
+@where_reads_are_confined
+def test_a_folder_outside_the_view_does_not_pass_for_empty(hs, box):
+    hidden = put(hs.root / "fixtures/one").parent
+    assert f"hid {hidden}" in box.outcome("--backend", "native", "--", "ls", hidden, expect=3)["error"]
+    box.run("exec", "--backend", "native", "--", "ls", "/", "/tmp", "..", hs.home)
+
+
+@harness.NEEDS_ENGINE
+@where_reads_are_confined
+def test_shims_bring_their_versions_only_from_a_folder_of_their_own(hs, box):
+    for root, may_read in ((hs.home / ".manager", True), (hs.home, False)):
+        version = put(root / "versions/1/text")
+        shim = put(root / "shims/tool", f"#!/bin/sh\ncat {version}\n")
+        shim.chmod(0o755)
+        assert (box.run("exec", "--", shim, expect=None).stdout == "text") == may_read

@@ -103,6 +103,13 @@ static void show_installation(gathering *needs, const char *folder) {
     }
 }
 
+/* A version manager, such as pyenv or asdf, keeps what the scripts in ROOT/shims run elsewhere in ROOT. */
+static void show_versions(gathering *needs, const char *folder) {
+    HS_AUTO_FREE char *root = hs_path_parent(folder);
+    if (hs_text_ends_with(folder, "/shims") && (has_entry(root, "versions") || has_entry(root, "installs")))
+        (void)show_unless_shared(needs, root);
+}
+
 /* Adds the first file of that name in a list of folders such as PATH. */
 static void add_from(gathering *needs, char *const *folders, const char *name) {
     HS_FOREACH(folder, folders) {
@@ -160,6 +167,7 @@ static void show_program(gathering *needs, const char *path) {
     if (stat(path, &status) < 0 || !S_ISREG(status.st_mode) || hs_view_show(needs->view, path) < 0)
         return;
     show_installation(needs, folder);
+    show_versions(needs, folder);
 
     char target[PATH_MAX] = "";
     if (readlink(path, target, sizeof target - 1) < 0) {
