@@ -14,6 +14,25 @@ pytestmark = NEEDS_ENGINE
 NEEDS_GO = pytest.mark.skipif(not shutil.which("go"), reason="go is not installed")
 
 
+TILL = """
+#include <pthread.h>
+static _Atomic int cash = 1;
+static void *clerk(void *unused) {
+    if (cash > 0)
+        cash--;
+    return unused;
+}
+int main(void) {
+    pthread_t clerks[2];
+    for (int i = 0; i < 2; i++)
+        pthread_create(&clerks[i], 0, clerk, 0);
+    for (int i = 0; i < 2; i++)
+        pthread_join(clerks[i], 0);
+    return cash < 0;
+}
+"""
+
+
 def find(hs, *command):
     """The failure, and the report that its replay prints."""
     failure = hs.outcome("--seed", 1, "--", *command, expect=1)["failure"]
@@ -35,6 +54,14 @@ def test_each_thread_has_a_column_and_each_step_its_line(hs):
     assert all(lines[int(number) - 1].strip() == text for *_, number, text in steps)
     assert "at the failure:\n    thread 1: dies of SIGABRT\n       at ask (handshake.c:16)\n" in report
     assert "libc" not in report
+
+
+@pytest.mark.parametrize("flag", ["-g", "-s"])
+def test_an_ordinary_exit_shows_nothing_of_how_a_program_starts_and_ends(hs, flag):
+    hs.write("till.c", TILL)
+    failure, report = find(hs, build(hs, "till.c", flag))
+    assert failure["identity"] == "exit:1"
+    assert not re.search("_exit|_start|pread64|called from", report), report
 
 
 def test_a_source_file_that_was_edited_since_the_build_is_not_quoted(hs):

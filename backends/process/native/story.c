@@ -235,7 +235,7 @@ void hs_story_switch(const hs_thread *from, const hs_thread *to) {
 }
 
 void hs_story_call(const hs_thread *thread, long result) {
-    if (wants_steps())
+    if (wants_steps() && hs_the_world->concurrent)
         hs_interludes_add(&story()->interludes, story()->steps.count, thread, result);
     if (!wants_events())
         return;
@@ -275,12 +275,23 @@ json_object *hs_story_thread(hs_thread *thread) {
     return described;
 }
 
+/* Its stack is the runtime's way out, the same in every program. */
+static bool has_left_main(const hs_thread *thread, json_object *described) {
+    const hs_ending *ending = hs_the_world->ending;
+    return ending->kind == HS_ENDING_EXIT && WIFEXITED(ending->wait_status) && thread == ending->thread &&
+           !is_in_users_code(described);
+}
+
 static void report_threads(json_object *detail) {
     json_object *threads = hs_set(detail, "threads", hs_new_array());
     hs_thread *thread;
-    TAILQ_FOREACH(thread, &hs_the_world->threads, link)
-        if (hs_value_length(threads) < THREADS_MAX)
-            hs_push(threads, hs_story_thread(thread));
+    TAILQ_FOREACH(thread, &hs_the_world->threads, link) {
+        if (hs_value_length(threads) == THREADS_MAX)
+            break;
+        HS_AUTO_VALUE json_object *described = hs_story_thread(thread);
+        if (!has_left_main(thread, described))
+            hs_push(threads, HS_TAKE(described));
+    }
 }
 
 /* NULL unless some thread can be blamed. A return from main leaves nothing to see. */
