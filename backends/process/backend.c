@@ -5,6 +5,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "backends/process/compilers.h"
 #include "backends/process/inputs.h"
 #include "backends/process/learning.h"
 #include "backends/process/native/cpu/cpuid.h"
@@ -180,6 +181,7 @@ const hs_backend_ops hs_native_backend = {
     .learn = learn,
     .knowledge = knowledge,
     .autopsy = autopsy,
+    .word_remark = hs_compiler_warning,
     .describe = describe,
     .diagnose = diagnose,
     .check_host = check_host,

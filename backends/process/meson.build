@@ -8,9 +8,10 @@ subdir('hermit')
 
 process_dep = []
 if native_engine
+  compilers_dep = declare_dependency(link_with: static_library('compilers', 'compilers.c', dependencies: base_dep))
   subdir('native')
   process_lib = static_library('process', 'backend.c', 'learning.c', 'native/cpu/cpuid.c',
-    dependencies: [bundle_dep, channel_dep, inputs_dep],
+    dependencies: [bundle_dep, channel_dep, compilers_dep, inputs_dep],
   )
   process_dep = declare_dependency(link_with: process_lib)
 endif

@@ -62,6 +62,9 @@ struct hs_backend_ops {
     /* Optional: adds the backend's own figures, and "warnings", to a search's outcome. */
     void (*summarize)(hs_backend *backend, json_object *outcome);
 
+    /* Optional: a search's warning for the remark of a trail, or NULL. The caller frees it. */
+    char *(*word_remark)(uint64_t remark);
+
     /* Adds the facts that a bundle records about the program ("target.exe.sha256" and the like) to facts,
      * as strings. detail is that of an explained trial, or NULL. */
     void (*describe)(hs_backend *backend, json_object *detail, json_object *facts);

@@ -18,11 +18,12 @@ enum {
 };
 
 /* Where the trial under way has got to, in shared memory, so that the coordinator can still give the
- * trace of a trial that crashed or hung. It is zeroed, but for ids, as each trial starts. */
+ * trace of a trial that crashed or hung. It is zeroed, but for remark and ids, as each trial starts. */
 typedef struct hs_trail {
     volatile uint64_t heartbeat; /* when it moves, the trial's timeout starts again */
     volatile uint64_t steps;
     volatile uint64_t place;  /* the backend's own code for what is running; 0 is Hairspring's code */
+    volatile uint64_t remark; /* the backend's own code for something that the user should hear, or 0 */
     volatile uint64_t length; /* of ids */
     volatile uint64_t ids[HS_CHOICES_MAX];
 } hs_trail;

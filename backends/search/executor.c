@@ -79,6 +79,8 @@ void hs_executor_free(hs_executor *executor) {
     if (!executor)
         return;
     hs_executor_end(executor);
+    if (executor->dispatch.board && !executor->run->remark)
+        executor->run->remark = executor->dispatch.board->trail.remark;
     hs_dispatch_done(&executor->dispatch);
     for (int watch = 0; watch < HS_WATCH_DEATH; watch++)
         hs_closep(&executor->fds[watch]);

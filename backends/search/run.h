@@ -27,6 +27,7 @@ typedef struct hs_run {
     hs_progress progress;
     hs_error error;
     bool cancelled;
+    uint64_t remark; /* the first that any executor left on its trail */
 
     int daemon_fd;
     int keeper_fd;

@@ -223,6 +223,14 @@ static void conclude(search *self) {
         hs_failure_report(run, &self->finding);
 }
 
+/* Once no executor is left, since a trial that the budget cut off may have made it. */
+static void pass_on_remark(hs_run *run) {
+    const hs_backend_ops *ops = run->backend->ops;
+    HS_AUTO_FREE char *warning = ops->word_remark ? ops->word_remark(run->remark) : NULL;
+    if (warning)
+        hs_run_warn(run, "%s", warning);
+}
+
 void hs_search(hs_run *run, const hs_trial_request *lead) {
     search self = {
         .run = run,
@@ -235,6 +243,7 @@ void hs_search(hs_run *run, const hs_trial_request *lead) {
     explore_all(&self);
     conclude(&self);
     hs_crew_free(self.crew);
+    pass_on_remark(run);
     hs_roster_done(&self.roster);
     hs_tally_done(&self.tally);
     hs_finding_done(&self.finding);

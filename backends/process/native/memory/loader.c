@@ -4,9 +4,11 @@
 
 #include <limits.h>
 
+#include "backends/process/compilers.h"
 #include "backends/process/native/cpu/cpuid.h"
 #include "backends/process/native/memory/guest.h"
 #include "backends/process/native/memory/space.h"
+#include "backends/search/channel.h"
 
 /* The arguments and environment get a multiple of this above the first stack pointer, so that a replay
  * from another shell has the same addresses. */
@@ -181,6 +183,12 @@ static void name_process(const hs_image *image, hs_thread *thread) {
     strncpy(thread->name, basename(image->name), sizeof thread->name - 1);
 }
 
+static void note_compiler(const hs_image *image) {
+    hs_trail *trail = hs_the_options.trail;
+    if (!trail->remark)
+        trail->remark = hs_compiler_find(image->name, image->arguments.items, image->arguments.count);
+}
+
 int hs_image_load(const hs_image *image, hs_thread *thread) {
     hs_space *space = hs_own_space;
     placed program, interpreter = {0};
@@ -199,6 +207,7 @@ int hs_image_load(const hs_image *image, hs_thread *thread) {
     space->stack_pointer_at_start = HS_GUEST_END - argument_room(image);
     fill_stack(image, &program, &interpreter);
     name_process(image, thread);
+    note_compiler(image);
 
     hs_registers_init(&thread->registers);
     thread->registers.general[HS_RSP] = space->stack_pointer_at_start;
