@@ -72,6 +72,7 @@ static json_object *new_frame(const hs_ledger_entry *failed, const char *project
     hs_set_u64(frame, "line", failed->line);
     hs_set(frame, "module", NULL);
     hs_set(frame, "offset", NULL);
+    hs_set_bool(frame, "library", false);
     return frame;
 }
 

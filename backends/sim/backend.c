@@ -27,15 +27,12 @@ typedef struct sim {
     uint64_t steps;
     bool hit_depth_limit;
     bool has_learned;
-    char *unseen[HS_PROPERTIES_MAX]; /* the names of the `sometimes` properties that no trial has seen */
 } sim;
 
 static void sim_free(hs_backend *backend) {
     sim *self = (sim *)backend;
     hs_image_done(&self->image);
     hs_census_done(&self->census);
-    for (size_t i = 0; i < HS_PROPERTIES_MAX; i++)
-        free(self->unseen[i]);
     free(self);
 }
 
@@ -66,20 +63,6 @@ static bool plan(hs_backend *backend, hs_trial_request *request) {
     return request->steps_max > 0;
 }
 
-static void learn_unseen(sim *self, uint64_t unseen, const char *names, size_t size) {
-    for (size_t i = 0; i < HS_PROPERTIES_MAX; i++) {
-        if (!(unseen >> i & 1)) {
-            free(HS_TAKE(self->unseen[i]));
-        } else if (!self->has_learned && size > 0) {
-            self->unseen[i] = hs_strndup(names, strnlen(names, size));
-            size_t used = HS_MIN(strlen(self->unseen[i]) + 1, size);
-            names += used;
-            size -= used;
-        }
-    }
-    self->has_learned = true;
-}
-
 static void learn(hs_backend *backend, const hs_trial_request *request, const hs_trial_result *result) {
     sim *self = (sim *)backend;
     self->steps += result->steps;
@@ -88,13 +71,9 @@ static void learn(hs_backend *backend, const hs_trial_request *request, const hs
     if (size < sizeof header)
         return;
     memcpy(&header, result->coverage, sizeof header);
-    const uint8_t *rest = result->coverage + sizeof header;
-    size -= sizeof header;
-    if (header.names_size > size)
-        return;
+    self->has_learned = true;
     self->hit_depth_limit |= header.hit_depth_limit != 0;
-    learn_unseen(self, header.unseen, (const char *)rest, header.names_size);
-    hs_census_merge(&self->census, rest + header.names_size, size - header.names_size);
+    hs_census_merge(&self->census, result->coverage + sizeof header, size - sizeof header);
 }
 
 static void name_casualty(const hs_casualty *casualty, hs_trial_result *result) {
@@ -144,9 +123,6 @@ static void summarize(hs_backend *backend, json_object *outcome) {
         return;
     if (self->steps == 0)
         warn(outcome, hs_strdup("the model offers no action in its initial state, so no step was taken"));
-    for (size_t i = 0; i < HS_PROPERTIES_MAX; i++)
-        if (self->unseen[i])
-            warn(outcome, hs_format("no state was found in which \"%s\" holds", self->unseen[i]));
     if (self->hit_depth_limit)
         warn(outcome,
              hs_format("new states were still appearing at the depth limit of %d steps", HS_TRACE_STEPS_MAX));

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: Apache-2.0
-sim_dependencies = [census_dep, channel_dep, confine_dep, job_dep, xxhash, cc.find_library('dl', required: false)]
+sim_dependencies = [census_dep, channel_dep, confine_dep, events_dep, job_dep, xxhash, cc.find_library('dl', required: false)]
 sim_lib = static_library('sim',
   'backend.c', 'cache.c', 'compile.c', 'explore.c', 'follow.c', 'image.c', 'load.c',
   'machine.c', 'plan.c', 'pool.c', 'serve.c', 'shorten.c', 'trace.c',

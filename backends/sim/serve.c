@@ -11,6 +11,7 @@
 #include "backends/sim/follow.h"
 #include "backends/sim/shorten.h"
 #include "protocol/base/containers.h"
+#include "protocol/events/digest.h"
 
 enum {
     FOLLOW_STEPS_MAX = HS_CHOICES_MAX / 4 / HS_TRACE_STEP_WORDS,
@@ -43,18 +44,25 @@ static void conclude(server *self, const hs_trial_request *request) {
 }
 
 static void write_coverage(server *self) {
-    const hs_machine *machine = &self->machine;
-    uint8_t **bytes = &self->result.coverage;
-    HS_AUTO_ARRAY char *names = NULL;
-    for (uint64_t left = machine->unseen; left; left &= left - 1) {
-        const char *name = machine->model.properties[__builtin_ctzll(left)].name;
-        HS_APPEND(names, name, strnlen(name, HS_IDENTITY_BYTES_MAX));
-        arrput(names, '\0');
+    hs_sim_coverage header = {self->explorer.hit_depth_limit};
+    HS_APPEND(self->result.coverage, &header, sizeof header);
+    hs_census_write(&self->explorer.census, &self->result.coverage);
+}
+
+/* Each counts once in a trial. The table has no kind for an `eventually`. */
+static void write_properties(const hs_machine *machine, uint8_t **bytes) {
+    hs_events_encode_head((hs_events_head){0}, bytes);
+    for (uint64_t left = machine->always | machine->sometimes; left; left &= left - 1) {
+        const hs_property *property = &machine->model.properties[__builtin_ctzll(left)];
+        bool is_false = property == machine->violated || (machine->unseen & left & -left);
+        hs_events_row row = {
+            .id = hs_bytes_of(property->name),
+            .type = property->kind == HS_ALWAYS ? HS_PROPERTY_ALWAYS : HS_PROPERTY_SOMETIMES,
+            .trues = !is_false,
+            .falses = is_false,
+        };
+        hs_events_encode_row(&row, bytes);
     }
-    hs_sim_coverage header = {machine->unseen, (uint32_t)arrlenu(names), self->explorer.hit_depth_limit};
-    HS_APPEND(*bytes, &header, sizeof header);
-    HS_APPEND(*bytes, names, arrlenu(names));
-    hs_census_write(&self->explorer.census, bytes);
 }
 
 static void run_seeded(server *self, const hs_trial_request *request) {
@@ -67,6 +75,7 @@ static void run_seeded(server *self, const hs_trial_request *request) {
     hs_explore(&self->explorer, request, self->deadline_ms, events);
     result->steps = self->machine.trail->steps;
     write_coverage(self);
+    write_properties(&self->machine, &result->properties);
     conclude(self, request);
     result->schedule_hash = self->explorer.course;
     if (!self->machine.violated) {

@@ -6,8 +6,6 @@
 
 /* A seeded trial's coverage is this, and then its census. */
 typedef struct hs_sim_coverage {
-    uint64_t unseen;     /* a bit for each `sometimes` property that never held */
-    uint32_t names_size; /* of the text that comes before the census: each such name, ending in NUL */
     uint32_t hit_depth_limit;
 } hs_sim_coverage;
 

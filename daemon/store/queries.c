@@ -62,7 +62,7 @@ static int save_run(const hs_database *database, json_object *args, hs_error *er
         "    trials = :trials, inconclusive = :inconclusive, distinct_schedules = :distinct_schedules, "
         "    work = :work, stopped_at_first_failure = :stopped_at_first_failure, "
         "    ingest_incomplete = :ingest_incomplete, error = :error, started_at = :started_at, "
-        "    finished_at = :finished_at",
+        "    finished_at = :finished_at, catalog_size = coalesce(:catalog_size, 0)",
         run, err);
     return r < 0 || !hs_get(args, "outcome") ? r : save_outcome(database->db, args, err);
 }

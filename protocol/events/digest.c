@@ -27,33 +27,45 @@ _Static_assert(sizeof(hs_events_head) +
                    HS_EVENTS_ENCODED_BYTES_MAX,
                "a full ledger must fit");
 
-/* Version 1 counts every visit to a point as true. Here reaching an unreachable one is false, as elsewhere.
- */
-static numbers numbers_of(const hs_ledger_entry *entry) {
-    numbers row = {entry->trues, entry->falses, entry->line, (uint16_t)entry->type,
-                   entry->other_type != HS_PROPERTY_TYPE_COUNT};
+void hs_events_encode_head(hs_events_head head, uint8_t **bytes) {
+    HS_APPEND(*bytes, &head, sizeof head);
+}
+
+void hs_events_encode_row(const hs_events_row *row, uint8_t **bytes) {
+    const hs_bytes texts[TEXT_COUNT] = {row->id, row->message, row->file, row->function};
+    numbers fixed = {row->trues, row->falses, row->line, (uint16_t)row->type, row->has_conflict};
+    for (size_t i = 0; i < TEXT_COUNT; i++)
+        fixed.sizes[i] = (uint16_t)HS_MIN(texts[i].size, text_limits[i]);
+    HS_APPEND(*bytes, &fixed, sizeof fixed);
+    for (size_t i = 0; i < TEXT_COUNT; i++)
+        HS_APPEND(*bytes, texts[i].start, fixed.sizes[i]);
+}
+
+static void encode_entry(const hs_ledger_entry *entry, uint8_t **bytes) {
+    hs_events_row row = {
+        .id = hs_bytes_of(entry->id),
+        .message = hs_bytes_of(entry->message),
+        .file = hs_bytes_of(entry->file),
+        .function = hs_bytes_of(entry->function),
+        .line = entry->line,
+        .type = entry->type,
+        .has_conflict = entry->other_type != HS_PROPERTY_TYPE_COUNT,
+        .trues = entry->trues,
+        .falses = entry->falses,
+    };
+    /* Version 1 counts every visit to a point as true. Here reaching an unreachable one is false. */
     if (entry->type == HS_PROPERTY_REACHABLE || entry->type == HS_PROPERTY_UNREACHABLE) {
         uint64_t hits = hs_count_sum(entry->trues, entry->falses);
         row.trues = entry->type == HS_PROPERTY_REACHABLE ? hits : 0;
         row.falses = hits - row.trues;
     }
-    return row;
-}
-
-static void encode_entry(const hs_ledger_entry *entry, uint8_t **bytes) {
-    const char *texts[TEXT_COUNT] = {entry->id, entry->message ?: "", entry->file ?: "",
-                                     entry->function ?: ""};
-    numbers row = numbers_of(entry);
-    for (size_t i = 0; i < TEXT_COUNT; i++)
-        row.sizes[i] = (uint16_t)strlen(texts[i]);
-    HS_APPEND(*bytes, &row, sizeof row);
-    for (size_t i = 0; i < TEXT_COUNT; i++)
-        HS_APPEND(*bytes, texts[i], row.sizes[i]);
+    hs_events_encode_row(&row, bytes);
 }
 
 void hs_events_encode(const hs_ledger *ledger, uint8_t **bytes) {
-    hs_events_head head = {ledger->work, *ledger->degraded && !ledger->lacks_report, ledger->lacks_report};
-    HS_APPEND(*bytes, &head, sizeof head);
+    hs_events_encode_head(
+        (hs_events_head){ledger->work, *ledger->degraded && !ledger->lacks_report, ledger->lacks_report},
+        bytes);
     for (size_t i = 0; i < ledger->entry_count; i++)
         if (ledger->entries[i].type != HS_PROPERTY_TYPE_COUNT)
             encode_entry(&ledger->entries[i], bytes);

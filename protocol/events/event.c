@@ -17,7 +17,17 @@ void hs_event_done(hs_event *event) {
     json_object_put(HS_TAKE(event->tree));
 }
 
+/* Some runtimes start a stream with a byte order mark. */
+static void skip_mark(const char **line, size_t *size) {
+    static const char mark[3] = "\xef\xbb\xbf";
+    if (*size >= sizeof mark && memcmp(*line, mark, sizeof mark) == 0) {
+        *line += sizeof mark;
+        *size -= sizeof mark;
+    }
+}
+
 bool hs_event_is_line(const char *line, size_t size) {
+    skip_mark(&line, &size);
     return size >= PREFIX_BYTES && memcmp(line, HS_EVENT_PREFIX, PREFIX_BYTES) == 0 &&
            (size == PREFIX_BYTES || memchr(" {\t\r", line[PREFIX_BYTES], 4));
 }
@@ -53,6 +63,7 @@ static int check_limits(const hs_spelling *spelling, size_t size, hs_dialect dia
 
 int hs_event_parse(const char *line, size_t size, hs_event *ret, hs_error *err) {
     *ret = (hs_event){.type = HS_PROPERTY_TYPE_COUNT};
+    skip_mark(&line, &size);
     size -= size > 0 && line[size - 1] == '\r';
     if (size > HS_EVENT_V2_LINE_BYTES_MAX)
         return hs_error_say(err, -EMSGSIZE, "it is longer than %d bytes", HS_EVENT_V2_LINE_BYTES_MAX);

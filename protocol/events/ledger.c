@@ -37,6 +37,8 @@ void *hs_ledger_grow(hs_ledger *ledger, void *items, size_t count, size_t item_s
 }
 
 void hs_ledger_done(hs_ledger *ledger) {
+    if (!ledger->resize)
+        return;
     for (size_t i = 0; i < ledger->entry_count; i++) {
         hs_ledger_entry *entry = &ledger->entries[i];
         char *texts[] = {entry->id, entry->message, entry->file, entry->function, entry->witness};

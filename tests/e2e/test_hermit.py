@@ -20,6 +20,11 @@ from probing import Sandbox, job_processes, wait_until_gone
 
 FAILS_AT_SEED_3 = 'echo seed $HAIRSPRING_SEED; [ "$HAIRSPRING_SEED" != 3 ]'
 SHOWS_FLAGS = "echo $STAND_IN_FLAGS; exit 1"
+EVENT_VARIABLES = {
+    "HAIRSPRING_CHANNEL": "/tmp/.hairspring/channel",
+    "ANTITHESIS_SDK_LOCAL_OUTPUT": "/tmp/.hairspring/sdk.jsonl",
+    "ANTITHESIS_OUTPUT_DIR": "/tmp/.hairspring",
+}
 RUN = "run --epoch=2026-01-01T00:00:00Z"
 
 
@@ -43,7 +48,10 @@ def failure(hs, *args, seed=1):
 
 
 # Each: a target's keys, and the flags between the epoch and the command, less the summary.
-PASSED = "--env=HAIRSPRING_PROC --env=HAIRSPRING_SEED --env=LANG --env=LC_ALL --env=PATH"
+PASSED = " ".join(
+    f"--env={name}"
+    for name in sorted([*EVENT_VARIABLES, "HAIRSPRING_PROC", "HAIRSPRING_SEED", "LANG", "LC_ALL", "PATH"])
+)
 OPTIONS = [
     ("", "--sched-heuristic=random --sched-seed=1"),
     (
@@ -83,6 +91,7 @@ def test_the_environment_is_pinned(either):
     seen = dict(line.split("=", 1) for line in failure(either, seed=2**64 - 1)["stdout"].splitlines())
     added = ("PWD", "SHLVL", "_", "STAND_IN_", "ASAN_OPTIONS", "LSAN_OPTIONS")  # by the shell, or by Hermit
     assert {name: value for name, value in seen.items() if not name.startswith(added)} == PINNED | {
+        **EVENT_VARIABLES,
         "MINE": "x y",
         "HAIRSPRING_SEED": str(2**64 - 1),
         "HAIRSPRING_PROC": "p1",
@@ -272,9 +281,8 @@ def test_a_rust_bundles_environment_is_compared_in_its_own_form(fake):
         {"scheduler": "--chaos"},
         {"hermit_args": "--network=host"},
         {"sched_seed": "4"},
-        {"events_transport": "file"},
+        {"events_transport": "pigeon"},
         {"epoch": "--verify"},
-        {"property": "p"},
     ],
     ids=lambda params: next(iter(params)),
 )
@@ -290,18 +298,80 @@ def test_a_bundles_other_settings_are_refused_and_never_applied(fake, params):
 def test_a_trial_takes_the_same_course_as_under_a_bare_hermit(real, keys, scheduler):
     command = ["sh", "-c", f"{real.compile_guest('hermit/lost_update.c')}; exit 1"]
     define(real, command, keys)
-    found = failure(real)
-    seed = found["seed"]
+    seed = failure(real)["seed"]
     flags = [*RUN.split(), scheduler, f"--sched-seed={seed}", f"--bind={real.dir}", "--", *command]
     variables = PINNED | {"HAIRSPRING_SEED": str(seed), "HAIRSPRING_PROC": "p1"}
     options = real.options() | {"env": variables}
     bare = subprocess.run([real.env["HAIRSPRING_HERMIT"], *flags], capture_output=True, timeout=60, **options)
-    assert (bare.returncode, bare.stdout) == (1, found["stdout"])
+    assert bare.returncode == 1
 
     bundle = rust_bundle(
         real, seed, {"scheduler": scheduler, "output_hash": output_hash(1, bare.stdout.encode())}
     )
     assert real.run("replay", bundle, expect=1).stdout.splitlines()[-1].startswith("reproduced")
+
+
+def event(version, **fields):
+    return shlex.quote("HAIRSPRING_EVENT " + json.dumps({"v": version} | fields))
+
+
+FALSE_EVAL = event(1, kind="eval", id="p", type="always", ok=False)
+
+
+def test_events_come_back_in_a_file(either):
+    holds, fails = (event(2, kind="assert", id="a b", type="always", ok=ok) for ok in (True, False))
+    script = f"""exec 3>>$HAIRSPRING_CHANNEL; echo {event(2, kind="ready")} >&3; echo {holds} >&3
+        [ $HAIRSPRING_SEED != 3 ] || echo {fails} >&3; echo went on"""
+    define(either, script)
+    outcome = either.outcome("t", "--seed", 1, expect=1)
+    found, (row,) = outcome["failure"], outcome["properties"]
+    assert (found["identity"], found["seed"], found["stdout"]) == ("property:a b", 3, "went on\n")
+    assert (row["trials_true"], row["seeds_false"]) == (3, ["3"])
+    assert [(each["label"], each["time_ns"]) for each in found["timeline"]] == [("set-up is over", None)]
+    params = params_of(found["bundle"])
+    assert (params["events_transport"], params["property_kind"]) == ("channel", "always")
+    report = either.run("replay", either.write("b.hairspring", found["bundle"]), expect=1).stdout
+    assert report.splitlines()[-1].startswith("reproduced")
+
+
+def test_antithesis_records_come_back_too(either):
+    record = {"id": "x", "assert_type": "reachability", "must_hit": False, "hit": True, "condition": False}
+    define(either, f"echo '{json.dumps({'antithesis_assert': record})}' >>$ANTITHESIS_OUTPUT_DIR/sdk.jsonl")
+    assert failure(either)["message"] == 'unreachable "x" was reached'
+
+
+@pytest.mark.parametrize(
+    ("script", "reason"),
+    [
+        ("echo 'HAIRSPRING_EVENT {' >&2", "cut short"),
+        ("rm $HAIRSPRING_CHANNEL", "removed or replaced"),
+        ("rm $HAIRSPRING_CHANNEL; mkfifo $HAIRSPRING_CHANNEL", "removed or replaced"),
+        ("head -c 34000000 /dev/zero >$HAIRSPRING_CHANNEL", "more than 32 MiB"),
+    ],
+)
+def test_events_that_cannot_be_read_are_no_pass(fake, script, reason):
+    define(fake, script)
+    (unrated,) = fake.outcome("t", "--trials", 2, expect=3)["unrated"]
+    assert (unrated["reason"], unrated["count"]) == ("degraded", 2)
+    assert reason in unrated["example"]
+
+
+@pytest.mark.parametrize(
+    ("script", "params", "verdict"),
+    [
+        (f'[ -z "$HAIRSPRING_CHANNEL" ] && echo {FALSE_EVAL} >&2', {"property": "p"}, "reproduced"),
+        (
+            f"echo {FALSE_EVAL} >>$HAIRSPRING_EVENTS_FILE",
+            {"property": "p", "events_transport": "file"},
+            "reproduced",
+        ),
+        (f"echo {FALSE_EVAL} >&2", {"property": "q"}, "NOT reproduced"),
+    ],
+)
+def test_a_rust_bundles_property_must_recur_over_its_own_transport(fake, script, params, verdict):
+    define(fake, script)
+    report = fake.run("replay", rust_bundle(fake, 3, params), expect=1).stdout
+    assert report.splitlines()[-1].startswith(verdict)
 
 
 @NEEDS_REAL

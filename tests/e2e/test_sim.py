@@ -218,7 +218,8 @@ def test_property_kinds_boundary_and_ignored_actions(hs):
     both = eventually + ', {"seen", holds, HS_SOMETIMES}, {"unseen", far, HS_SOMETIMES}'
     bounded = hs.outcome(grid(hs, code=code, more=both, fields=".within_boundary = inside"), expect=0)
     assert bounded["distinct_states"] == 10
-    assert bounded["warnings"] == ['no state was found in which "unseen" holds']
+    statuses = {row["guest"]["id"]: row["status"] for row in bounded["properties"]}
+    assert (statuses["seen"], statuses["unseen"], "far" in statuses) == ("pass", "unmet", False)
     stuck = hs.outcome(
         grid(hs, code=code, more=eventually, fields=".apply = NULL, .try_apply = skip"), expect=1
     )

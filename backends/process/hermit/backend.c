@@ -15,7 +15,7 @@ typedef struct hermit {
     const hs_job *job;
     char *program;
     hs_bundle *bundle; /* the one being replayed, or NULL */
-    const char *epoch;
+    hs_hermit_setting setting;
     bool has_counters;
 } hermit;
 
@@ -36,13 +36,14 @@ static int read_bundle(hermit *self, hs_error *err) {
     int r = hs_bundle_parse(job->bundle, strlen(job->bundle), &self->bundle, err);
     if (r < 0 || !hs_text_is(self->bundle->backend, hs_hermit_backend.name))
         return r;
-    return hs_hermit_params_check(self->bundle, job->target, &self->epoch, err);
+    return hs_hermit_params_check(self->bundle, job->target, &self->setting, err);
 }
 
 static int prepare(const hs_job *job, hs_backend **ret, hs_error *err) {
     hermit *self = HS_NEW(hermit);
     HS_CLEANUP(free_hermitp) hs_backend *backend = &self->base;
-    *self = (hermit){.base.ops = &hs_hermit_backend, .job = job, .epoch = HS_HERMIT_EPOCH};
+    *self = (hermit){
+        .base.ops = &hs_hermit_backend, .job = job, .setting = {HS_HERMIT_EPOCH, HS_TRANSPORT_CHANNEL}};
     if (hs_job_find_program(job, &self->program, err) < 0 || read_bundle(self, err) < 0 ||
         hs_hermit_check_installed(job, err) < 0)
         return hs_error_code(err->code);
@@ -53,7 +54,7 @@ static int prepare(const hs_job *job, hs_backend **ret, hs_error *err) {
 
 static void serve(hs_backend *backend) {
     const hermit *self = (hermit *)backend;
-    hs_hermit_serve(self->job, self->epoch);
+    hs_hermit_serve(self->job, self->setting);
 }
 
 static bool plan(hs_backend *backend, hs_trial_request *request) {
@@ -73,7 +74,7 @@ static void summarize(hs_backend *backend, json_object *outcome) {
 static void describe(hs_backend *backend, json_object *detail, json_object *facts) {
     const hermit *self = (hermit *)backend;
     hs_inputs_describe(self->job, self->program, detail, facts);
-    hs_hermit_params_describe(self->job->target, self->epoch, detail, facts);
+    hs_hermit_params_describe(self->job->target, self->setting, detail, facts);
     if (self->bundle && self->bundle->format == 0)
         hs_hermit_params_imitate(self->bundle, self->job, self->program, facts);
 

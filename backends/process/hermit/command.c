@@ -34,6 +34,7 @@ char **hs_hermit_environment(const hs_hermit_trial *trial) {
     HS_AUTO_FREE char *seed = hs_format("%" PRIu64, trial->seed);
     hs_pairs_set(&variables, "HAIRSPRING_SEED", seed);
     hs_pairs_set(&variables, "HAIRSPRING_PROC", "p1");
+    hs_transport_set_variables(trial->setting.transport, &variables);
     return hs_pairs_to_environment(variables);
 }
 
@@ -92,7 +93,7 @@ char **hs_hermit_arguments(const hs_hermit_trial *trial) {
     char **words = NULL;
     ADD(words, "hermit");
     ADD(words, "run");
-    ADD(words, "--epoch=%s", trial->epoch);
+    ADD(words, "--epoch=%s", trial->setting.epoch);
     add_each(&words, scheduler);
     ADD(words, "--sched-seed=%" PRIu64, trial->seed);
     ADD(words, "--summary-json=%s", trial->summary_path);

@@ -1,15 +1,21 @@
 /* SPDX-License-Identifier: Apache-2.0 */
-/* The command line and the environment that Hermit is started with. A schedule depends on both, so they
- * are kept as the Rust Hairspring had them, for the sake of its bundles. */
+/* The command line and the environment that Hermit is started with. A schedule depends on both, so a
+ * bundle of the Rust Hairspring gets them as they were there. */
 #pragma once
 
-#include "protocol/job/job.h"
+#include "backends/process/hermit/transport.h"
 
 #define HS_HERMIT_EPOCH "2026-01-01T00:00:00Z"
 
+/* What a replay takes from its bundle. */
+typedef struct hs_hermit_setting {
+    const char *epoch;
+    hs_transport transport;
+} hs_hermit_setting;
+
 typedef struct hs_hermit_trial {
     const hs_job *job;
-    const char *epoch;
+    hs_hermit_setting setting;
     uint64_t seed;
     const char *summary_path;
 } hs_hermit_trial;

@@ -89,23 +89,29 @@ static int run(const hs_hermit_trial *trial, hs_hermit_ending *ending, hs_error 
 
 static int run_trial(const hs_hermit_trial *trial, bool explain, hs_trial_result *result, hs_error *err) {
     HS_CLEANUP(hs_hermit_ending_done) hs_hermit_ending ending = {0};
-    if (run(trial, &ending, err) < 0 || hs_hermit_judge(&ending, result, err) < 0)
+    hs_transport transport = trial->setting.transport;
+    if (hs_transport_open(transport, err) < 0)
+        return hs_error_prefix(err, "make room for the program's events");
+    if (run(trial, &ending, err) < 0 || hs_hermit_judge(&ending, transport, result, err) < 0)
         return hs_error_prefix(err, "Hermit failed at seed %" PRIu64, trial->seed);
     if (explain) {
         result->detail = hs_hermit_detail(&ending, result);
+        hs_events_describe(&ending.events.ledger, &ending.events.timeline, trial->job->project,
+                           result->detail);
         hs_set_format(result->detail, "sched_seed", "%" PRIu64, trial->seed);
     }
     return 0;
 }
 
-void hs_hermit_serve(const hs_job *job, const char *epoch) {
+void hs_hermit_serve(const hs_job *job, hs_hermit_setting setting) {
     hs_channel *channel;
     hs_trial_request request;
     hs_error err;
     if (hs_channel_open(&channel, &err) < 0 || !hs_channel_next(channel, &request))
         return;
     HS_AUTO_FREE char *summary_path = hs_path_join(getenv("TMPDIR"), "summary.json");
-    hs_hermit_trial trial = {.job = job, .epoch = epoch, .seed = request.seed, .summary_path = summary_path};
+    hs_hermit_trial trial = {
+        .job = job, .setting = setting, .seed = request.seed, .summary_path = summary_path};
     HS_AUTO_RESULT hs_trial_result result = {0};
     if (hs_hermit_check_child(&err) < 0 ||
         run_trial(&trial, request.flags & HS_TRIAL_EXPLAIN, &result, &err) < 0)

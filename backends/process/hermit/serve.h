@@ -2,6 +2,6 @@
 /* The executor: it runs Hermit once, and reports. */
 #pragma once
 
-#include "protocol/job/job.h"
+#include "backends/process/hermit/command.h"
 
-void hs_hermit_serve(const hs_job *job, const char *epoch);
+void hs_hermit_serve(const hs_job *job, hs_hermit_setting setting);

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: Apache-2.0 */
-/* The first that applies decides: Hermit's own failure, a violation line, a deadlock, the status. */
+/* The first that applies decides: Hermit's own failure, a property, a violation line, a deadlock, the status.
+ */
 #include "backends/process/hermit/verdict.h"
 
 #include <inttypes.h>
@@ -24,6 +25,7 @@ void hs_hermit_ending_done(hs_hermit_ending *ending) {
     arrfree(ending->output);
     arrfree(ending->errors);
     json_object_put(ending->summary);
+    hs_ledger_done(&ending->events.ledger);
 }
 
 /* 64-bit FNV-1a, in which the bundle format gives its two hashes. */
@@ -130,7 +132,8 @@ static void name_signal(int number, hs_trial_result *result) {
 }
 
 static void name_failure(const hs_hermit_ending *ending, hs_trial_result *result) {
-    if (hs_violation_find_line(ending->output, arrlenu(ending->output), result) ||
+    if (hs_events_name_failure(&ending->events.ledger, result) ||
+        hs_violation_find_line(ending->output, arrlenu(ending->output), result) ||
         hs_violation_find_line(ending->errors, arrlenu(ending->errors), result))
         return;
     if (is_deadlock(ending)) {
@@ -143,7 +146,10 @@ static void name_failure(const hs_hermit_ending *ending, hs_trial_result *result
     }
 }
 
-int hs_hermit_judge(const hs_hermit_ending *ending, hs_trial_result *result, hs_error *err) {
+int hs_hermit_judge(hs_hermit_ending *ending, hs_transport transport, hs_trial_result *result,
+                    hs_error *err) {
+    ending->output_hash = hash_output(ending);
+    hs_transport_collect(transport, ending->output, ending->errors, &ending->events);
     const char *complaint = find_own_failure(ending);
     if (complaint) {
         size_t size = arrlenu(ending->errors) - (size_t)(complaint - ending->errors);
@@ -152,9 +158,10 @@ int hs_hermit_judge(const hs_hermit_ending *ending, hs_trial_result *result, hs_
     }
     name_failure(ending, result);
     result->verdict = *result->identity ? HS_VERDICT_VIOLATION : HS_VERDICT_PASS;
+    hs_events_settle(&ending->events.ledger, result);
     result->steps = hs_get_u64(ending->summary, "sched_turns", 0);
     result->schedule_hash = hash_schedule(ending->summary);
-    result->trace_hash = hs_fold(result->schedule_hash, hash_output(ending));
+    result->trace_hash = hs_fold(result->schedule_hash, ending->output_hash ^ ending->events.hash);
     return 0;
 }
 
@@ -184,7 +191,7 @@ json_object *hs_hermit_detail(const hs_hermit_ending *ending, const hs_trial_res
     else if (!is_deadlock(ending))
         hs_set_u64(detail, "exit_code", (uint64_t)WEXITSTATUS(ending->wait_status));
     hs_set_text(detail, "failure_kind", hs_text_is(result->identity, "deadlock") ? "deadlock" : "violation");
-    hs_set_format(detail, "output_hash", "%016" PRIx64, hash_output(ending));
+    hs_set_format(detail, "output_hash", "%016" PRIx64, ending->output_hash);
     if (ending->summary)
         hs_set_format(detail, "schedule_fingerprint", "%016" PRIx64, result->schedule_hash);
     hs_push(hs_set(detail, "notes", hs_new_array()),

@@ -54,7 +54,7 @@ static inline void hs_offer(hs_actions *enabled, hs_action action) {
 
 typedef enum hs_property_kind {
     HS_ALWAYS,     /* holds in every state; the default */
-    HS_SOMETIMES,  /* holds in at least one reachable state; `test` warns if it saw none */
+    HS_SOMETIMES,  /* holds in at least one reachable state; `test` reports it if it saw none */
     HS_EVENTUALLY, /* holds somewhere on every path; `test` judges the paths that reach a dead end */
 } hs_property_kind;
 

@@ -15,8 +15,10 @@ enum {
 
 static bool is_as_built(const hs_module *module, const char *path) {
     struct stat source, built;
-    if (stat(path, &source) < 0 || !S_ISREG(source.st_mode) || stat(module->backing.path, &built) < 0)
+    if (stat(path, &source) < 0 || !S_ISREG(source.st_mode))
         return false;
+    if (!module || stat(module->backing.path, &built) < 0)
+        return !module;
     return source.st_mtim.tv_sec == built.st_mtim.tv_sec ? source.st_mtim.tv_nsec <= built.st_mtim.tv_nsec
                                                          : source.st_mtim.tv_sec < built.st_mtim.tv_sec;
 }
@@ -38,5 +40,6 @@ char *hs_quote_line(const hs_module *module, const hs_place *place) {
     size_t length = strcspn(line, "\r");
     for (char *tab = line; (tab = strchr(tab, '\t'));)
         *tab = ' ';
-    return hs_format("%.*s%s", (int)HS_MIN(length, LINE_BYTES_MAX), line, length > LINE_BYTES_MAX ? "..." : "");
+    return hs_format("%.*s%s", (int)HS_MIN(length, LINE_BYTES_MAX), line,
+                     length > LINE_BYTES_MAX ? "..." : "");
 }

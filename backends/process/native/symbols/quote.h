@@ -4,6 +4,6 @@
 
 #include "backends/process/native/symbols/source.h"
 
-/* Without its indentation. NULL if the file cannot be read, or was edited after module was built. The caller
- * frees it. */
+/* Without its indentation. NULL if the file cannot be read, or was edited after module was built. A script
+ * has no module. The caller frees it. */
 char *hs_quote_line(const hs_module *module, const hs_place *place);

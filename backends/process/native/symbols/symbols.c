@@ -6,6 +6,7 @@
 #include "backends/process/native/symbols/quote.h"
 #include "backends/process/native/symbols/unwind.h"
 #include "protocol/base/containers.h"
+#include "protocol/base/path.h"
 #include "protocol/base/text.h"
 
 enum {
@@ -85,7 +86,8 @@ static bool is_complete(const description *stack) {
 /* A Rust program built without -g still has the line table of its standard library. */
 static const char *bare_path(const description *stack) {
     hs_module *module = stack->sourceless;
-    if (!module || hs_go_is_module(module) || (stack->location_rank == RANK_USERS_SOURCE && hs_source_has_lines(module)))
+    if (!module || hs_go_is_module(module) ||
+        (stack->location_rank == RANK_USERS_SOURCE && hs_source_has_lines(module)))
         return NULL;
     return relative_to(stack->project, module->backing.path);
 }
@@ -109,4 +111,12 @@ json_object *hs_symbols_describe(const hs_registers *registers, const char *proj
     hs_set(result, "location", stack.location);
     set_clean(result, "bare", bare_path(&stack));
     return result;
+}
+
+void hs_symbols_quote_script(json_object *frame, const char *project) {
+    const char *file = hs_get_text(frame, "file", "");
+    HS_AUTO_FREE char *path = *file == '/' ? hs_strdup(file) : hs_path_join(project, file);
+    hs_place place = {.file = path, .line = (unsigned)hs_get_u64(frame, "line", 0)};
+    HS_AUTO_FREE char *source = hs_quote_line(NULL, &place);
+    set_clean(frame, "source", source);
 }

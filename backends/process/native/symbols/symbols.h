@@ -16,3 +16,6 @@ enum {
  * registers->rip is the address of the next instruction to run, not a return address. Files under
  * project are named relative to it. */
 json_object *hs_symbols_describe(const hs_registers *registers, const char *project);
+
+/* Adds "source" to a frame that has only a file and a line. */
+void hs_symbols_quote_script(json_object *frame, const char *project);
