@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: Apache-2.0
-"""The quickest of the real programs and recipes, which tests/software has in full, and the warning about compilers."""
+"""The quickest cases of tests/software, and the warning about compilers."""
 
 import pytest
 from harness import NEEDS_ENGINE
