@@ -34,12 +34,14 @@ typedef struct hs_known_site {
     uint16_t threads; /* that pass it */
     uint8_t weight;   /* its share of the preemptions */
     uint8_t is_call;
+    uint64_t usual_visits; /* in the first trial that showed it; a spin in any other inflates the most */
 } hs_known_site;
 
 typedef struct hs_known_thread {
     uint64_t id;
     uint32_t visits; /* to atomics and system calls, at most */
     uint32_t is_new; /* it is started after the trial's start */
+    uint64_t usual_visits;
 } hs_known_thread;
 
 typedef struct hs_trap {

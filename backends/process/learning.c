@@ -5,8 +5,11 @@
 #include <string.h>
 
 enum {
-    /* Up to this many trials in a row share the data drawn before the start, and so one snapshot. */
-    DATA_SEED_BLOCK = 256,
+    /* A block of trials in a row share the data drawn before the start, and so one snapshot. */
+    BLOCK_TRIALS_MIN = 8,
+    BLOCK_TRIALS_MAX = 256,
+    BLOCKS_FOR_DOUBLING = 16,
+    BLOCK_BOOTS_MIN = 4,    /* a block is worth at least this many runs up to the start */
     VARIED_DATA_ROUND = 64, /* where the data matters, only the last quarter of each such round shares it */
     ROUND_TRIALS = 256,
     FIRST_LESSONS = 4,
@@ -53,8 +56,12 @@ static uint64_t place_in_block(const hs_learning *learning, uint64_t index) {
         uint64_t place = index % VARIED_DATA_ROUND;
         return place - HS_MIN(place, VARIED_DATA_ROUND * 3 / 4);
     }
-    if (index >= DATA_SEED_BLOCK)
-        return index % DATA_SEED_BLOCK;
+    uint64_t wanted = HS_MAX(index / BLOCKS_FOR_DOUBLING, BLOCK_BOOTS_MIN * learning->boot_cost);
+    uint64_t block = BLOCK_TRIALS_MIN;
+    while (2 * block <= HS_MIN(wanted, BLOCK_TRIALS_MAX))
+        block *= 2;
+    if (index >= block)
+        return index % block;
     return index - (index >= 32 ? 32 : index >= 8 ? 8 : index >= 2 ? 2 : 0);
 }
 
@@ -76,7 +83,7 @@ void hs_learning_plan(hs_learning *learning, hs_trial_request *request) {
 
 /* A later start is worth having if it halves a trial. We cannot be sure that what it skips is only
  * start-up, so the earlier ones keep a part of the time: the latest gets three parts, the others one. */
-static void adopt_starts(hs_learning *learning, const hs_start_offer *offers) {
+static void adopt_starts(hs_learning *learning, const hs_start_offer *offers, uint64_t all_ticks) {
     enum {
         LATEST_PARTS = 3
     };
@@ -90,6 +97,7 @@ static void adopt_starts(hs_learning *learning, const hs_start_offer *offers) {
         learning->lores[count++].slices = offer->slices;
     }
     learning->start_count = count;
+    learning->boot_cost = all_ticks / learning->courses[count - 1].ticks;
 
     double rates[HS_STARTS_MAX], sum = 0;
     for (size_t i = 0; i < count; i++)
@@ -108,6 +116,7 @@ static void merge_site(hs_lore *lore, hs_known_site seen) {
             return;
         memmove(site + 1, site, (lore->site_count++ - index) * sizeof *site);
         *site = (hs_known_site){.id = seen.id, .visits = 1, .threads = 1, .weight = 1};
+        site->usual_visits = HS_MAX(seen.visits, 1);
     }
     site->visits = HS_MAX(site->visits, seen.visits);
     site->threads = HS_MAX(site->threads, seen.threads);
@@ -121,7 +130,9 @@ static void merge_thread(hs_lore *lore, hs_known_thread seen) {
         thread++;
     if (thread == lore->threads + HS_KNOWN_THREADS_MAX)
         return;
-    lore->thread_count += thread == lore->threads + lore->thread_count;
+    bool is_first = thread == lore->threads + lore->thread_count;
+    lore->thread_count += is_first;
+    seen.usual_visits = is_first ? HS_MAX(seen.visits, 1) : thread->usual_visits;
     seen.visits = HS_MAX(HS_MAX(thread->visits, seen.visits), 1);
     *thread = seen;
 }
@@ -173,7 +184,7 @@ void hs_learning_merge(hs_learning *learning, const hs_trial_request *request, c
         return;
 
     if (learning->start_count == 0)
-        adopt_starts(learning, found.offers);
+        adopt_starts(learning, found.offers, found.ticks);
     learning->longest_ticks = HS_MAX(learning->longest_ticks, found.ticks);
     size_t which = learning->start_count - 1;
     while (which > 0 && learning->lores[which].start != request->start)

@@ -19,6 +19,7 @@ typedef struct hs_course {
 /* All zeroes is the state before the first trial. */
 typedef struct hs_learning {
     uint64_t longest_ticks;  /* of any trial that ended */
+    uint64_t boot_cost;      /* of a run from the very beginning, in trials from the latest start */
     bool is_ever_alone;      /* some trial started no thread or process */
     bool data_matters;       /* what is drawn before the start changes the course of a trial */
     uint64_t idle_data_seed; /* the data of the first trials, and the range of their idle times */

@@ -27,7 +27,7 @@ def seconds(run):
 
 
 def measure(hs, command):
-    """The best of each, taken in turns. `exec` stops only at sync points; a search's first trial counts every access."""
+    """`exec` stops only at sync points; the first trial of a search counts every access too."""
     runs = [
         lambda: subprocess.run(command, cwd=hs.dir, env=hs.env, stdout=subprocess.DEVNULL, check=True),
         lambda: hs.run("exec", "--seed", 1, "--", *command),

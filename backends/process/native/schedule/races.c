@@ -278,8 +278,9 @@ static void count_for_thread(const hs_runner *runner, uint64_t visit) {
     if (runner->number >= HS_KNOWN_THREADS_MAX)
         return;
     hs_known_thread *facts = &seen->threads[runner->number];
-    *facts = (hs_known_thread){runner->id, (uint32_t)HS_MIN(facts->visits + stride_at(visit), UINT32_MAX),
-                               hs_runner_is_new(runner)};
+    *facts = (hs_known_thread){.id = runner->id,
+                               .visits = (uint32_t)HS_MIN(facts->visits + stride_at(visit), UINT32_MAX),
+                               .is_new = hs_runner_is_new(runner)};
 }
 
 void hs_races_observe(hs_runner *runner, hs_site *site, const hs_access *access, uint64_t visit) {

@@ -15,9 +15,10 @@ enum {
     UNKNOWN_VISITS = 4096,
     PATIENCE_SLICES_MAX = 8,
     STALL_NS_MIN = 1 << 16,
-    LARGE_SITES_MIN = 128,
+    LARGE_SITES_MIN = 64,
     NEW_WALK_GAP_MAX = 32,
     QUARRY_TRIES = 3,
+    QUARRY_REACH_MIN = 16,
     QUARRY_VISITS_MAX = 1 << 16, /* each is a stop */
 };
 
@@ -46,12 +47,12 @@ static hs_recipe begin(uint64_t seed) {
 }
 
 /* Bugs gather at the start and the end of a loop. */
-static uint32_t draw_visit(uint32_t visits) {
+static uint32_t draw_visit(const hs_known_site *site) {
     if (one_in(2))
-        return 1 + (uint32_t)below(visits);
-    uint64_t reach = power_between(1, 4);
-    uint32_t from_edge = (uint32_t)below(HS_MIN(visits, reach));
-    return one_in(3) ? visits - from_edge : 1 + from_edge;
+        return 1 + (uint32_t)below(site->visits);
+    uint64_t reach = power_between(1, 4), usual = site->usual_visits;
+    uint64_t from_edge = below(HS_MIN(usual, reach));
+    return (uint32_t)(one_in(3) ? usual - from_edge : 1 + from_edge);
 }
 
 static uint32_t draw_victim(uint64_t threads) {
@@ -69,16 +70,25 @@ static void add_trap(hs_recipe *recipe, hs_trap trap) {
 static void add_known_traps(hs_recipe *recipe, size_t count) {
     for (size_t i = 0; i < count && hs_the_lore->site_count > 0; i++) {
         const hs_known_site *site = hs_lore_draw(&rng);
-        uint32_t visit = draw_visit(site->visits);
+        uint32_t visit = draw_visit(site);
         add_trap(recipe, (hs_trap){site->id, visit, draw_victim(site->threads)});
     }
 }
 
-/* A thread that is there from the start is likelier to be the runtime's own. */
+/* A thread that is there at a later start is likelier to be the runtime's own. At the first start, so are
+ * the earlier visits of a thread. */
 static void add_quarry(hs_recipe *recipe) {
-    for (int tries = 0; tries < QUARRY_TRIES && !recipe->quarry.is_new; tries++)
+    bool is_first_start = hs_the_lore->start == 0;
+    int tries = is_first_start ? 1 : QUARRY_TRIES;
+    do
         recipe->quarry = hs_the_lore->threads[below(hs_the_lore->thread_count)];
-    recipe->quarry.visits = 1 + (uint32_t)below(HS_MIN(recipe->quarry.visits, QUARRY_VISITS_MAX));
+    while (--tries > 0 && !recipe->quarry.is_new);
+    if (is_first_start && one_in(2))
+        recipe->quarry = hs_the_lore->threads[0];
+    uint32_t visits = (uint32_t)HS_MIN(is_first_start ? recipe->quarry.usual_visits : recipe->quarry.visits,
+                                       QUARRY_VISITS_MAX);
+    uint64_t reach = is_first_start ? HS_MIN(visits, power_between(QUARRY_REACH_MIN, 2 * visits)) : visits;
+    recipe->quarry.visits = visits - (uint32_t)below(reach);
 }
 
 static bool is_large(void) {
@@ -86,7 +96,7 @@ static bool is_large(void) {
 }
 
 static void add_walk(hs_recipe *recipe) {
-    if (is_large() && !one_in(3)) {
+    if (is_large() && hs_the_lore->start > 0 && !one_in(3)) {
         recipe->walk_new_only = true;
         recipe->walk_gap = power_between(2, NEW_WALK_GAP_MAX);
         return;
