@@ -14,4 +14,5 @@ typedef struct hs_choice_plan {
         uint32_t seed;
         uint32_t end; /* the count of requests up to which it holds; 0 marks an unused one */
     } stretches[HS_STRETCHES_MAX];
+    uint64_t must_vary; /* followed as it is, it would only repeat the trial that it came from */
 } hs_choice_plan;

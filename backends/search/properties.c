@@ -11,7 +11,7 @@
 
 enum {
     EXAMPLES_MAX = 3,
-    TEXT_BYTES_MAX = 2 << 20, /* of messages and places, so that the table fits in a frame */
+    TEXT_BYTES_MAX = 1 << 20, /* of messages and places, so that the table fits in a frame */
 };
 
 typedef struct examples {

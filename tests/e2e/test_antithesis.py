@@ -53,7 +53,7 @@ def test_assertions_are_reported(hs, build, version):
     report = hs.run("replay", hs.write("found.hairspring", failure["bundle"]), expect=1).stdout
     assert report.splitlines()[-1].startswith("reproduced")
 
-    outcome = hs.outcome("--seed", 1, "--trials", 40, "--", *command, "fixed", expect=0)
+    outcome = hs.outcome("--seed", 1, "--trials", 4, "--", *command, "fixed", expect=0)
     statuses = {row["guest"]["id"]: row["status"] for row in outcome["properties"]}
     assert statuses == {
         "it sells out": "pass",

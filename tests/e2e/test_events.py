@@ -20,9 +20,9 @@ def search(hs, *command, expect, trials=3000):
     return hs.outcome("--seed", 1, "--trials", trials, "--", *command, expect=expect)
 
 
-def replay(hs, failure, expect=1):
+def replay(hs, failure, *flags, expect=1):
     hs.write("found.hairspring", failure["bundle"])
-    return hs.run("replay", "found.hairspring", expect=expect).stdout
+    return hs.run("replay", "found.hairspring", *flags, expect=expect).stdout
 
 
 def rows(outcome):
@@ -63,7 +63,7 @@ def test_a_false_always_ends_the_trial_with_its_threads_stack(hs):
 
     first, second = failure["timeline"]
     assert {first["thread"], second["thread"]} == {"thread 1", "thread 2"}
-    assert first["time_ns"] < second["time_ns"]
+    assert 0 < first["time_ns"] < second["time_ns"] < 10**9
     report = replay(hs, failure)
     assert re.search(r"events:\n +[\d.]+ ms  thread \d: adding \[1\]\n", report)
     assert re.search(r"fails the assertion\n +at audit \(program.c:\d+\)\n +> .*\n +called from main", report)
@@ -88,7 +88,7 @@ def test_choices_of_a_program_with_one_thread_shrink_and_replay(hs):
     assert "chooses 4097" in replay(hs, failure)
 
     program(hs, body.replace("4097", "100000"))
-    assert "NOT reproduced" in replay(hs, failure, expect=0)
+    assert "NOT reproduced" in replay(hs, failure, "--exact", expect=3)
 
 
 def test_a_bug_may_need_a_choice_and_a_preemption(hs):
@@ -116,6 +116,11 @@ def test_the_search_builds_on_trials_that_first_meet_a_sometimes(hs):
     maze = program(hs, MAZE)
     assert search(hs, maze, "marked", expect=1, trials=10000)["failure"]["shrunk_len"] == 8
     search(hs, maze, expect=0, trials=10000)
+
+
+def test_a_goal_met_at_the_end_does_not_make_trials_repeat(hs):
+    body = 'for (int i = 0; i < 20; i++) CHOOSE("n", 1000); CHECK("sometimes", "done", 1);'
+    assert search(hs, program(hs, body), expect=0, trials=1000)["distinct_schedules"] > 900
 
 
 def test_the_result_does_not_depend_on_the_number_of_jobs(hs):

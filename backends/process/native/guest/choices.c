@@ -15,6 +15,7 @@ enum {
     FEW_ANSWERS_MAX = 16,
     FAULT_ODDS_LOG_MAX = 6,
     SPARSE_ODDS = 8,
+    REDRAWN_SHARE = 4,
     FIRST_SLOT_COUNT = 16,
 };
 
@@ -66,16 +67,6 @@ static uint64_t count_request(hs_chooser *self, uint64_t name) {
     return ++found->requests;
 }
 
-/* Keeps the requests before some point, and so lets those after it vary. */
-static void cut_plan(hs_choice_plan *plan, uint32_t count) {
-    uint32_t start = 0;
-    for (struct hs_stretch *each = plan->stretches; each < plan->stretches + HS_STRETCHES_MAX; each++) {
-        bool is_reached = start < count;
-        start = each->end;
-        each->end = is_reached ? HS_MIN(each->end, count) : 0;
-    }
-}
-
 static uint32_t plan_length(const hs_choice_plan *plan) {
     uint32_t length = 0;
     for (size_t i = 0; i < HS_STRETCHES_MAX; i++)
@@ -83,15 +74,39 @@ static uint32_t plan_length(const hs_choice_plan *plan) {
     return length;
 }
 
+/* Does nothing if the plan is full, or already goes that far. */
+static void extend_plan(hs_choice_plan *plan, uint32_t seed, uint32_t end) {
+    struct hs_stretch *next = plan->stretches, *limit = next + HS_STRETCHES_MAX;
+    while (next < limit && next->end > 0)
+        next++;
+    if (next < limit && end > plan_length(plan))
+        *next = (struct hs_stretch){seed, end};
+}
+
+static void copy_plan(hs_choice_plan *to, const hs_choice_plan *from, uint32_t end) {
+    for (size_t i = 0; i < HS_STRETCHES_MAX; i++)
+        extend_plan(to, from->stretches[i].seed, HS_MIN(from->stretches[i].end, end));
+}
+
+/* Draws a few requests anew, or all from some point on. */
+static hs_choice_plan vary_plan(const hs_choice_plan *old, uint32_t seed, hs_rng *rng) {
+    uint32_t length = plan_length(old), first = (uint32_t)hs_rng_below(rng, length);
+    hs_choice_plan plan = {0};
+    copy_plan(&plan, old, first);
+    if (hs_rng_below(rng, 2) == 0) {
+        extend_plan(&plan, seed, first + 1 + (uint32_t)hs_rng_below(rng, 1 + length / REDRAWN_SHARE));
+        copy_plan(&plan, old, length);
+    }
+    return plan;
+}
+
 void hs_choices_begin(const hs_choice_plan *plan, uint64_t seed) {
     hs_chooser *self = chooser();
     hs_rng rng = {hs_fold(seed, HS_STRETCHES_MAX)};
     self->draws = true;
-    self->plan = *plan;
     self->seed = (uint32_t)hs_rng_next(&rng);
     /* What was kept may lead to a dead end. */
-    if (hs_rng_below(&rng, 4) == 0)
-        cut_plan(&self->plan, (uint32_t)hs_rng_below(&rng, plan_length(plan)));
+    self->plan = plan->must_vary || hs_rng_below(&rng, 4) == 0 ? vary_plan(plan, self->seed, &rng) : *plan;
 }
 
 bool hs_choices_are_drawn(void) {
@@ -103,13 +118,10 @@ uint32_t hs_choices_asked(void) {
 }
 
 hs_choice_plan hs_choices_used(uint32_t count) {
-    hs_choice_plan plan = chooser()->plan;
-    cut_plan(&plan, count);
-    size_t used = 0;
-    while (used < HS_STRETCHES_MAX && plan.stretches[used].end > 0)
-        used++;
-    if (used < HS_STRETCHES_MAX && plan_length(&plan) < count)
-        plan.stretches[used] = (struct hs_stretch){chooser()->seed, count};
+    const hs_chooser *self = chooser();
+    hs_choice_plan plan = {.must_vary = count == self->asked && !hs_the_world->concurrent};
+    copy_plan(&plan, &self->plan, count);
+    extend_plan(&plan, self->seed, count);
     return plan;
 }
 

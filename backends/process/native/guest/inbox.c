@@ -31,7 +31,7 @@ hs_inbox_state *hs_inbox(void) {
 static void add_to_timeline(hs_inbox_state *inbox, const hs_event *event) {
     inbox->timeline = inbox->timeline ?: HS_WORLD_NEW(hs_timeline);
     HS_AUTO_FREE char *thread = hs_story_name(hs_the_world->current);
-    hs_timeline_add(inbox->timeline, event, thread, hs_now_ns());
+    hs_timeline_add(inbox->timeline, event, thread, hs_elapsed_ns());
 }
 
 /* The reports of version 1 do not repeat the type. */

@@ -33,6 +33,10 @@ void hs_clock_boot(uint64_t data_seed) {
     hs_the_world->realtime_offset_ns = EPOCH_NS + hs_mix(data_seed) % DAY_NS - UPTIME_NS;
 }
 
+uint64_t hs_elapsed_ns(void) {
+    return hs_now_ns() - UPTIME_NS;
+}
+
 uint64_t hs_realtime_ns(void) {
     return hs_now_ns() + hs_the_world->realtime_offset_ns;
 }

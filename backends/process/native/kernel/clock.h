@@ -20,6 +20,9 @@ enum {
 /* Sets the clocks' origins from the data seed. */
 void hs_clock_boot(uint64_t data_seed);
 
+/* Since the program began. */
+uint64_t hs_elapsed_ns(void);
+
 /* The virtual CLOCK_REALTIME. */
 uint64_t hs_realtime_ns(void);
 

@@ -15,6 +15,7 @@
 #include "backends/process/native/schedule/strategy.h"
 
 #include "backends/process/native/schedule/lore.h"
+#include "backends/process/native/schedule/script.h"
 
 typedef struct hs_strategy {
     hs_recipe recipe;
@@ -50,16 +51,32 @@ void hs_strategy_begin(const hs_recipe *drawn) {
         hs_strategy_greet(thread->runner);
 }
 
+/* Of the first choice_count. Answers are left to the recipe's plan, which can vary them. */
+static size_t gather_opening(size_t choice_count, hs_choice opening[HS_OPENING_MAX]) {
+    size_t count = 0;
+    for (size_t i = 0; i < choice_count; i++) {
+        const hs_choice *choice = &hs_the_world->schedule->choices.items[i];
+        if (hs_script_decode(choice).action == HS_ACTION_ANSWER)
+            continue;
+        if (count == HS_OPENING_MAX)
+            return 0;
+        opening[count++] = *choice;
+    }
+    return count;
+}
+
 /* The choices themselves lead there again whatever is learned meanwhile, which a walk would not. */
 hs_recipe hs_strategy_used(size_t choice_count) {
     hs_recipe used = *recipe();
-    if (choice_count > 0 && choice_count <= HS_OPENING_MAX) {
+    hs_choice opening[HS_OPENING_MAX];
+    choice_count = gather_opening(choice_count, opening);
+    if (choice_count > 0) {
         used = (hs_recipe){.seed = used.seed,
                            .opening_count = choice_count,
                            .patience = used.patience,
                            .choices_max = used.choices_max,
                            .early_timers = used.early_timers};
-        memcpy(used.opening, hs_the_world->schedule->choices.items, choice_count * sizeof(hs_choice));
+        memcpy(used.opening, opening, choice_count * sizeof(hs_choice));
     }
     for (size_t i = 0; i < HS_TRAPS_MAX; i++)
         if (!strategy()->has_caught[i])

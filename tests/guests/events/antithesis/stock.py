@@ -9,12 +9,13 @@ from antithesis.lifecycle import send_event, setup_complete
 from antithesis.random import random_choice
 
 setup_complete({"stock": 3})
-sold = random_choice([1, 2, 3, 3 if sys.argv[1:] else 4])
+sold = 3 if sys.argv[1:] else random_choice([1, 2, 3, 4])
 send_event("sale", {"count": sold})
-if os.fork() == 0:
-    reachable("the child runs", {})
-    os._exit(0)
-os.wait()
+if sys.argv[1:]:
+    if os.fork() == 0:
+        reachable("the child runs", {})
+        os._exit(0)
+    os.wait()
 sometimes(sold == 3, "it sells out", {})
 sometimes(sold == 0, "nobody buys", {})
 always(sold <= 3, "the stock is never negative", {"left": 3 - sold, "ratio": float("nan")})
