@@ -35,7 +35,7 @@ static void name_violation(const char *reason, hs_trial_result *result) {
     char *out = result->identity + SET(result->identity, "violation:");
     for (const char *in = reason; *in && out < result->identity + sizeof result->identity - 1;) {
         bool is_number = isdigit((unsigned char)in[*in == '-']);
-        *out++ = is_number ? '#' : *in;
+        *out++ = (char)(is_number ? '#' : *in);
         in += is_number
                   ? 1 + strspn(in + 1, in[0] == '0' && in[1] == 'x' ? "x0123456789abcdef" : "0123456789")
                   : 1;

@@ -15,6 +15,7 @@ enum {
     /* A slow program gets fewer attempts. They are counted in steps, so that load changes no result. */
     SHORTER_ATTEMPTS_ALWAYS = 100,
     SHORTER_ALL_STEPS_MAX = 500000000,
+    TANGLE_CHOICES = 128,
     /* A candidate that hangs is known for one long before a trial's own timeout, which the last run gets. */
     HANG_CANDIDATE_MS = 200,
     CANDIDATE_MS_MIN = 1000,
@@ -115,10 +116,10 @@ static uint64_t patience_for(const hs_backend_ops *ops, const hs_choice *path) {
     return ops->shorter_attempts * (ops->has_baseline ? HS_MIN(1 + arrlenu(path) / 4, 8) : 1);
 }
 
-/* Removing choices cannot reach a shorter trace that takes other ones. False if time ran out. */
-static bool seek_shorter(shrinker *self, const hs_backend_ops *ops, hs_choice **path) {
-    /* With a baseline, which has passed, one choice is the fewest. */
-    size_t fewest = ops->has_baseline ? 1 : 0;
+/* Removing choices cannot reach a shorter trace that takes other ones. Stops at fewest choices, or after so
+ * many steps. False if time ran out. */
+static bool seek_shorter(shrinker *self, const hs_backend_ops *ops, size_t fewest, uint64_t steps_max,
+                         hs_choice **path) {
     uint64_t misses = 0, steps = 0;
     for (uint64_t index = 1; misses < patience_for(ops, *path) && arrlenu(*path) > fewest; index++) {
         hs_trial_request request = request_for(self->finding, *path, 0);
@@ -132,16 +133,22 @@ static bool seek_shorter(shrinker *self, const hs_backend_ops *ops, hs_choice **
         if (outcome == HS_ATTEMPT_FAILS && arrlenu(self->result.choices) < arrlenu(*path)) {
             arrfree(*path);
             *path = HS_TAKE(self->result.choices);
-            if (!hs_ddmin(path, attempt_candidate, self))
+            if (fewest < TANGLE_CHOICES && !hs_ddmin(path, attempt_candidate, self))
                 return false;
             misses = 0;
         }
         misses++;
         steps += self->result.steps;
-        if (index >= SHORTER_ATTEMPTS_ALWAYS && steps > SHORTER_ALL_STEPS_MAX)
+        if (index >= SHORTER_ATTEMPTS_ALWAYS && steps > steps_max)
             break;
     }
     return true;
+}
+
+/* In a long schedule each switch moves the places of those after it, so few can be removed, and slowly. It is
+ * quicker to find the failure again by a shorter one. */
+static bool untangle(shrinker *self, const hs_backend_ops *ops, hs_choice **path) {
+    return !ops->has_baseline || seek_shorter(self, ops, TANGLE_CHOICES, SHORTER_ALL_STEPS_MAX / 4, path);
 }
 
 static bool minimize(hs_run *run, const hs_finding *finding, hs_choice **path) {
@@ -155,9 +162,11 @@ static bool minimize(hs_run *run, const hs_finding *finding, hs_choice **path) {
             hs_run_deadline_ms(run, HS_MAX(run->job->target->budget.wall_secs / 2, SHRINK_SECS_MIN)),
         .patience.timeout_ms = HS_MIN(candidate_ms, hs_run_timeout_ms(run)),
     };
-    bool finished = hs_ddmin(path, attempt_candidate, &self) &&
+    const hs_backend_ops *ops = run->backend->ops;
+    /* With a baseline, which has passed, one choice is the fewest. */
+    bool finished = untangle(&self, ops, path) && hs_ddmin(path, attempt_candidate, &self) &&
                     hs_amounts_lower(path, attempt_candidate, &self) &&
-                    seek_shorter(&self, run->backend->ops, path);
+                    seek_shorter(&self, ops, ops->has_baseline ? 1 : 0, SHORTER_ALL_STEPS_MAX, path);
     hs_crew_free(self.crew);
     hs_trial_result_done(&self.result);
     return finished;

@@ -18,7 +18,7 @@ static hs_address random_address(hs_rng *rng) {
     int8_t index = (int8_t)((int)hs_rng_below(rng, HS_REGISTER_COUNT + 1) - 1);
     hs_address address = {
         .base = (int8_t)((int)hs_rng_below(rng, HS_REGISTER_COUNT + 1) - 1),
-        .index = index == HS_RSP ? (int8_t)HS_NO_REGISTER : index,
+        .index = (int8_t)(index == HS_RSP ? HS_NO_REGISTER : index),
         .thread_local = hs_rng_below(rng, 8) == 0,
     };
     address.displacement = (int32_t)hs_rng_next(rng) >> (1 + hs_rng_below(rng, 31));

@@ -174,8 +174,9 @@ static hs_register spare_register(const decoded *d) {
     unsigned used = 1u << HS_RSP | 1u << HS_R12; /* as a base, these two need a SIB byte */
     for (int i = 0; i < d->is.operand_count; i++) {
         const ZydisDecodedOperand *operand = &d->operands[i];
-        if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER && general_register(operand->reg.value) >= 0)
-            used |= 1u << general_register(operand->reg.value);
+        int number = operand->type == ZYDIS_OPERAND_TYPE_REGISTER ? general_register(operand->reg.value) : -1;
+        if (number >= 0)
+            used |= 1u << number;
     }
     hs_register spare = base_is_extended(&d->is) ? HS_R8 : HS_RAX;
     while (used & 1u << spare)

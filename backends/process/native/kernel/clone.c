@@ -104,7 +104,8 @@ static long spawn(hs_call *call, const request *asked) {
     hs_process *process = call->thread->process;
     if (!(sharing & CLONE_THREAD)) {
         process = hs_process_new(process, space);
-        process->exit_signal = hs_signal_is_valid(asked->flags & CSIGNAL) ? (int)(asked->flags & CSIGNAL) : 0;
+        int exit_signal = (int)(asked->flags & CSIGNAL);
+        process->exit_signal = hs_signal_is_valid(exit_signal) ? exit_signal : 0;
         process->holds_parent = sharing & CLONE_VFORK;
     }
     start_thread(process, call->thread, asked);

@@ -156,6 +156,17 @@ static hs_recipe extend_old_recipe(void) {
     return recipe;
 }
 
+static void draw_afresh(hs_recipe *recipe, bool learns) {
+    static const size_t trap_counts[] = {1, 1, 1, 1, 2, 2, 2, 2, 3, 3, 4, 5};
+    if (is_large() && one_in(4))
+        add_quarry(recipe);
+    else if (hs_the_lore->site_count > 0 && !one_in(learns || is_large() ? 2 : 4))
+        add_known_traps(recipe, trap_counts[below(HS_COUNT(trap_counts))]);
+    else
+        add_walk(recipe);
+    draw_manners(recipe);
+}
+
 hs_recipe hs_recipe_draw(const hs_trial_request *request) {
     hs_recipe recipe = begin(request->seed);
     bool learns = request->flags & HS_TRIAL_LEARN;
@@ -165,14 +176,7 @@ hs_recipe hs_recipe_draw(const hs_trial_request *request) {
     if (hs_the_lore->recipe_count > 0 && one_in(request->index < SHALLOW_TRIALS ? 6 : is_large() ? 3 : 2))
         return extend_old_recipe();
 
-    static const size_t trap_counts[] = {1, 1, 1, 1, 2, 2, 2, 2, 3, 3, 4, 5};
-    if (is_large() && one_in(4))
-        add_quarry(&recipe);
-    else if (hs_the_lore->site_count > 0 && !one_in(learns || is_large() ? 2 : 4))
-        add_known_traps(&recipe, trap_counts[below(HS_COUNT(trap_counts))]);
-    else
-        add_walk(&recipe);
-    draw_manners(&recipe);
+    draw_afresh(&recipe, learns);
     return recipe;
 }
 
@@ -202,6 +206,11 @@ hs_recipe hs_recipe_shorter(const hs_trial_request *request) {
     hs_recipe recipe = begin(request->index);
     recipe.choices_max = (uint32_t)request->choice_count - 1;
     keep_some_choices(request);
+    if (request->choice_count > HS_OPENING_MAX && one_in(2)) {
+        recipe.choices_max /= 2;
+        draw_afresh(&recipe, false);
+        return recipe;
+    }
     for (uint64_t count = 1 + below(HS_MIN(recipe.choices_max, 3)); count > 0; count--) {
         hs_script_line line = draw_line(request);
         for (int tries = 0; tries < 16 && line.at.place != HS_PLACE_BEFORE; tries++)

@@ -261,7 +261,7 @@ bool hs_schedule_point(hs_thread *thread, hs_site *site, const hs_access *access
     if (wanted)
         counter->wanted_visit = hs_strategy_next_visit(site, is_sync, at.visit + 1);
     bool preempted = decide(self, at, access, self, wanted);
-    if (preempted && schedule()->decided.action == HS_ACTION_SPLIT)
+    if (preempted && access && schedule()->decided.action == HS_ACTION_SPLIT)
         begin_split(self, access);
 
     if (hs_races_next_visit(site, access, at.visit) == at.visit)
