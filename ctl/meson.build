@@ -2,10 +2,10 @@
 ctl_report_dep = declare_dependency(
   link_with: static_library('ctl-report',
     'report/failure.c', 'report/json.c', 'report/outcome.c', 'report/print.c', 'report/progress.c',
-    'report/properties.c', 'report/words.c',
-    dependencies: base_dep,
+    'report/junit.c', 'report/properties.c', 'report/sarif.c', 'report/sweep.c', 'report/words.c',
+    dependencies: [base_dep, libxml2],
   ),
-  dependencies: base_dep,
+  dependencies: [base_dep, libxml2],
 )
 
 revision = vcs_tag(
@@ -20,9 +20,10 @@ executable('hairspringctl',
   'cli/args.c', 'cli/help.c', 'cli/table.c',
   'commands/bundle.c', 'commands/cancel.c', 'commands/doctor.c', 'commands/exec.c', 'commands/failures.c',
   'commands/init.c', 'commands/replay.c', 'commands/results.c', 'commands/show.c', 'commands/shutdown.c',
-  'commands/status.c', 'commands/targets.c', 'commands/test.c',
-  'session/bundle_file.c', 'session/debugger.c', 'session/files.c', 'session/listing.c', 'session/session.c',
-  'target/adhoc.c', 'target/options.c', 'target/request.c', 'target/trust.c',
+  'commands/status.c', 'commands/targets.c', 'commands/test.c', 'commands/report.c', 'commands/trials.c',
+  'session/bundle_file.c', 'session/debugger.c', 'session/files.c', 'session/listing.c', 'session/reports.c',
+  'session/session.c',
+  'target/adhoc.c', 'target/options.c', 'target/request.c', 'target/seeds.c', 'target/trust.c',
   dependencies: [bundle_dep, config_dep, control_dep, ctl_report_dep],
   install: true,
 )

@@ -10,7 +10,7 @@ build_packages=(
     libdw-dev libelf-dev libev-dev libiberty-dev libjson-c-dev
     'libmsgpack-c-dev|libmsgpack-dev' libseccomp-dev
     libsodium-dev libsqlite3-dev libstb-dev libsystemd-dev libtomlplusplus-dev libutf8proc-dev
-    libxxhash-dev
+    libxml2-dev libxxhash-dev
 )
 if [[ $(uname -m) == x86_64 ]]; then
     build_packages+=(libzydis-dev)
@@ -111,5 +111,6 @@ install_test_packages() {
     local rust=()
     command -v rustc >/dev/null || rust=(rustc)
     install_packages "${build_packages[@]}" "${rust[@]}" "$@" binutils gdb libcmocka-dev procps python3-msgpack \
-        python3-pytest python3-pytest-timeout python3-pytest-xdist systemd util-linux
+        python3-pytest python3-pytest-timeout python3-pytest-xdist systemd util-linux \
+        python3-jsonschema python3-junitparser python3-scipy
 }

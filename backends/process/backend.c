@@ -10,6 +10,7 @@
 #include "backends/process/learning.h"
 #include "backends/process/native/cpu/cpuid.h"
 #include "backends/process/native/guest/paths.h"
+#include "backends/process/sharing.h"
 #include "protocol/base/containers.h"
 #include "protocol/base/install.h"
 #include "protocol/base/text.h"
@@ -27,6 +28,7 @@ typedef struct native {
     char *program;
     char *engine;
     hs_learning *learning;
+    hs_sharing sharing;
 } native;
 
 static void free_native(hs_backend *backend) {
@@ -112,16 +114,27 @@ static void serve(hs_backend *backend) {
         hs_channel_fail(channel, &err);
 }
 
-static bool plan(hs_backend *backend, hs_trial_request *request) {
-    const native *self = (native *)backend;
-    hs_learning_plan(self->learning, request);
+static void bound_ticks(const native *self, hs_trial_request *request) {
     uint64_t longest = HS_MIN(self->learning->longest_ticks, UINT64_MAX / ENDLESS_FACTOR);
     if (longest > 0 && !self->job->target->hang_is_violation)
         request->steps_max = HS_MAX(ENDLESS_TICKS_MIN, longest * ENDLESS_FACTOR);
+}
+
+static bool plan(hs_backend *backend, hs_trial_request *request) {
+    const native *self = (native *)backend;
+    hs_learning_plan(self->learning, request);
+    bound_ticks(self, request);
     return true;
 }
 
+static void plan_sweep(hs_backend *backend, hs_trial_request *request, json_object *sweep) {
+    const native *self = (native *)backend;
+    hs_sharing_plan(&self->sharing, self->learning, request, sweep);
+    bound_ticks(self, request);
+}
+
 static void learn(hs_backend *backend, const hs_trial_request *request, const hs_trial_result *result) {
+    hs_sharing_learn(&((native *)backend)->sharing, request, result);
     hs_learning_merge(((native *)backend)->learning, request, result->coverage, arrlenu(result->coverage));
 }
 
@@ -178,6 +191,7 @@ const hs_backend_ops hs_native_backend = {
     .free = free_native,
     .serve = serve,
     .plan = plan,
+    .plan_sweep = plan_sweep,
     .learn = learn,
     .knowledge = knowledge,
     .autopsy = autopsy,

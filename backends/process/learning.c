@@ -33,6 +33,10 @@ static size_t pick_start(const hs_learning *learning, uint64_t index) {
     return which;
 }
 
+uint64_t hs_learning_start(const hs_learning *learning, uint64_t index) {
+    return learning->start_count > 0 ? learning->lores[pick_start(learning, index)].start : 0;
+}
+
 /* A lesson is a trial that learns sites. One is due for each recipe that was kept, since it may have
  * reached new code, and otherwise now and then. They take half the time at most, and later a fifth. */
 static bool is_lesson(hs_course *course) {

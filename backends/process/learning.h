@@ -35,3 +35,6 @@ void hs_learning_plan(hs_learning *learning, hs_trial_request *request);
 /* The coverage is untrusted. */
 void hs_learning_merge(hs_learning *learning, const hs_trial_request *request, const uint8_t *coverage,
                        size_t size);
+
+/* The start of the trial with this index. */
+uint64_t hs_learning_start(const hs_learning *learning, uint64_t index);

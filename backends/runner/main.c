@@ -7,6 +7,7 @@
 #include "backends/search/exec.h"
 #include "backends/search/replay.h"
 #include "backends/search/search.h"
+#include "backends/search/sweep.h"
 #include "protocol/base/alloc.h"
 #include "protocol/base/frame.h"
 
@@ -36,6 +37,8 @@ static int run_job(hs_run *run, hs_job *job, hs_error *err) {
 
     if (job->mode == HS_JOB_SEARCH)
         hs_search(run, NULL);
+    else if (job->mode == HS_JOB_SWEEP)
+        hs_sweep(run);
     else if (job->mode == HS_JOB_REPLAY)
         hs_replay(run);
     else if (job->mode == HS_JOB_DOCTOR)

@@ -50,10 +50,15 @@ struct hs_backend_ops {
      * before this trial. Depends only on the job, the index and what earlier generations taught. */
     bool (*plan)(hs_backend *backend, hs_trial_request *request);
 
+    /* Optional: the same for a sweep, whose trial may depend only on the job's target, its own seed and the
+     * calibration. May add facts about its trials to sweep, the outcome's object, unless that is NULL. */
+    void (*plan_sweep)(hs_backend *backend, hs_trial_request *request, json_object *sweep);
+
     /* Sees every result of a generation, in trial order, before the next one is planned. */
     void (*learn)(hs_backend *backend, const hs_trial_request *request, const hs_trial_result *result);
 
-    /* Optional: bytes for hs_channel_knowledge, borrowed until the next learn. */
+    /* Optional: bytes for hs_channel_knowledge, borrowed until the next learn. In a sweep, a backend
+     * that has this learns from a calibration alone. */
     const void *(*knowledge)(hs_backend *backend, size_t *ret_size);
 
     /* Optional: result arrives unrated; makes it a violation if the user's code is to blame. */

@@ -111,8 +111,11 @@ void hs_channel_finish(hs_channel *channel, const hs_trial_result *result) {
     hs_cursor cursor = atomic_load_explicit(&board->cursor, memory_order_relaxed);
     cursor.records_size =
         (uint32_t)(put_record(board->records + cursor.records_size, result) - board->records);
+    bool goes_on =
+        result->verdict == HS_VERDICT_PASS ||
+        (result->verdict == HS_VERDICT_VIOLATION && (board->orders[cursor.finished].flags & HS_TRIAL_SWEEP));
     cursor.finished++;
-    if (result->verdict != HS_VERDICT_PASS || cursor.records_size > HS_RECORDS_BYTES_ENOUGH)
+    if (!goes_on || cursor.records_size > HS_RECORDS_BYTES_ENOUGH)
         cursor.posted = cursor.finished;
     clear_trail(&board->trail);
     atomic_store_explicit(&board->cursor, cursor, memory_order_release);

@@ -7,6 +7,7 @@
  * 3. No executor is running a trial when hs_crew_run returns. */
 #include "backends/search/crew.h"
 
+#include <sched.h>
 #include <sys/wait.h>
 
 #include "backends/search/casualty.h"
@@ -19,6 +20,7 @@ enum {
     /* A shorter share is not worth two wake-ups, and a longer one leaves the others idle at the end. */
     SHARE_NS_MIN = 100 * 1000,
     SHARE_NS_MAX = 50 * 1000 * 1000,
+    EXECUTORS_MAX = 128, /* their descriptors fit under the usual limit of 1024 */
 };
 
 typedef struct seat {
@@ -74,6 +76,12 @@ void hs_roster_done(hs_roster *roster) {
     arrfree(roster->finished);
 }
 
+size_t hs_crew_size_for(const hs_job *job) {
+    cpu_set_t cores;
+    uint64_t usable = sched_getaffinity(0, sizeof cores, &cores) == 0 ? (uint64_t)CPU_COUNT(&cores) : 1;
+    return HS_MIN(job->jobs ? job->jobs : usable, EXECUTORS_MAX);
+}
+
 hs_crew *hs_crew_new(hs_run *run, size_t size_max) {
     hs_crew *crew = HS_NEW(hs_crew);
     crew->run = run;
@@ -124,7 +132,8 @@ static void advance(hs_crew *crew, seat *place) {
     crew->roster->finished[trial] = true;
     crew->finished_count++;
     crew->finished_steps += crew->roster->results[trial].steps;
-    if (crew->roster->results[trial].verdict == HS_VERDICT_VIOLATION) {
+    if (crew->roster->results[trial].verdict == HS_VERDICT_VIOLATION &&
+        !(crew->roster->requests[trial].flags & HS_TRIAL_SWEEP)) {
         crew->end = HS_MIN(crew->end, trial + 1);
         place->end = place->next;
     }

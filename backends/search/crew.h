@@ -24,6 +24,9 @@ void hs_roster_done(hs_roster *roster);
 
 typedef struct hs_crew hs_crew;
 
+/* The most executors that a job may run at once. */
+size_t hs_crew_size_for(const hs_job *job);
+
 hs_crew *hs_crew_new(hs_run *run, size_t size_max);
 void hs_crew_free(hs_crew *crew);
 HS_DEFINE_CLEANUP(hs_crew *, hs_crew_free)
@@ -35,7 +38,8 @@ void hs_crew_dismiss(hs_crew *crew);
 void hs_crew_teach(hs_crew *crew);
 
 /* Runs the trials from first on. Afterwards all are finished up to the lowest violation, and later ones
- * are to be ignored. The deadline, or a halted run, may leave any of them unfinished. */
+ * are to be ignored; under HS_TRIAL_SWEEP, all are finished. The deadline, or a halted run, may leave any of
+ * them unfinished. */
 void hs_crew_run(hs_crew *crew, hs_roster *roster, size_t first, hs_patience patience);
 
 /* Runs one trial, and returns false if it did not finish. Under HS_TRIAL_COLD its executor is fresh and

@@ -4,6 +4,7 @@
 
 #include <inttypes.h>
 
+#include "backends/search/capture.h"
 #include "backends/search/facts.h"
 #include "protocol/base/containers.h"
 #include "protocol/base/text.h"
@@ -29,6 +30,16 @@ char *hs_failure_obstacle(hs_run *run, json_object *detail) {
         return NULL;
     return hs_format(
         "the sandbox hid %s, which exists; show it with --path, or with `paths` in hairspring.toml", path);
+}
+
+bool hs_failure_blame_sandbox(hs_run *run, const hs_trial_result *baseline) {
+    HS_AUTO_FREE char *obstacle = hs_failure_obstacle(run, baseline->detail);
+    if (!obstacle)
+        return false;
+    HS_AUTO_FREE char *last_words = hs_last_line(hs_get_text(baseline->detail, "stderr", ""));
+    hs_run_set_inconclusive(run, "fails with no preemption (%s%s%.200s), but %s", baseline->message,
+                            *last_words ? ": " : "", last_words, obstacle);
+    return true;
 }
 
 /* The rows of one of detail's lists that have the right type, since any of it may be a lie. */
@@ -150,9 +161,14 @@ static json_object *new_failure(hs_run *run, const hs_finding *finding) {
     return failure;
 }
 
-void hs_failure_report(hs_run *run, const hs_finding *finding) {
+json_object *hs_failure_report(hs_run *run, const hs_finding *finding) {
     HS_AUTO_FREE char *obstacle = hs_failure_obstacle(run, finding->result.detail);
     if (obstacle)
         hs_run_warn(run, "this may be the cause: %s", obstacle);
-    hs_run_set_failed(run, new_failure(run, finding));
+    json_object *failure = new_failure(run, finding);
+    if (hs_get(run->outcome, "failure") && hs_get(run->outcome, "more_failures"))
+        hs_push(hs_get(run->outcome, "more_failures"), failure);
+    else
+        hs_run_set_failed(run, failure);
+    return failure;
 }

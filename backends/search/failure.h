@@ -11,9 +11,14 @@
 #define HS_PARAM_TRACE_HASH "trace_hash"
 #define HS_PARAM_RULES "rules_version"
 
-/* Fails the run with this finding, and warns of anything that the sandbox kept from it. */
-void hs_failure_report(hs_run *run, const hs_finding *finding);
+/* Fails the run with this finding, and warns of anything that the sandbox kept from it. Where the outcome has
+ * "more_failures", those after the first go there. The result is borrowed from the outcome. */
+json_object *hs_failure_report(hs_run *run, const hs_finding *finding);
 
 /* A sentence, with the mend, on something that the sandbox kept from an explained trial; or NULL.
  * The caller frees it. */
 char *hs_failure_obstacle(hs_run *run, json_object *detail);
+
+/* For a default schedule that failed and was explained: if there is an obstacle, makes the run inconclusive
+ * and returns true. */
+bool hs_failure_blame_sandbox(hs_run *run, const hs_trial_result *baseline);

@@ -7,13 +7,17 @@
 
 #include "protocol/base/alloc.h"
 #include "protocol/base/clock.h"
+#include "protocol/base/containers.h"
 #include "protocol/base/frame.h"
 #include "protocol/base/text.h"
+#include "protocol/job/rows.h"
 
 enum {
     PROGRESS_INTERVAL_MS = 100,
     SENTENCE_BYTES_MAX = 2048,
     PATHS_ASKED_MAX = 256,
+    FURTHER_BUNDLE_BYTES_MAX = 64 << 10, /* once an outcome has proved too large */
+    ROWS_BYTES_ENOUGH = 128 << 10,
 };
 
 void hs_run_init(hs_run *run, int daemon_fd, int keeper_fd, json_object *sandbox) {
@@ -59,8 +63,17 @@ static void drop_detail(json_object *failure) {
     hs_push(hs_set(failure, "notes", hs_new_array()), hs_new_text("the trace is too large to show"));
 }
 
+static void drop_huge_bundle(json_object *failure) {
+    if (strlen(hs_get_text(failure, "bundle", "")) <= FURTHER_BUNDLE_BYTES_MAX)
+        return;
+    hs_set(failure, "bundle", NULL);
+    hs_set(failure, "bundle_hash", NULL);
+    hs_push(hs_get(failure, "notes"), hs_new_text("a sweep of this seed alone has room for its bundle"));
+}
+
 int hs_run_finish(hs_run *run, hs_error *err) {
     settle_status(run);
+    arrfree(run->rows);
     hs_set_u64(run->outcome, "elapsed_ms", hs_clock_monotonic_ms() - run->start_ms);
     HS_AUTO_VALUE json_object *message = hs_new_object();
     hs_set_text(message, "type", "outcome");
@@ -68,7 +81,16 @@ int hs_run_finish(hs_run *run, hs_error *err) {
     int r = hs_frame_send(run->daemon_fd, message, err);
     if (r != -EMSGSIZE || !failure)
         return r;
+    json_object *more = hs_get(hs_get(message, "outcome"), "more_failures");
+    for (size_t i = hs_value_length(more); i-- > 0 && r == -EMSGSIZE;) {
+        drop_detail(json_object_array_get_idx(more, i));
+        r = hs_frame_send(run->daemon_fd, message, err);
+    }
+    if (r != -EMSGSIZE)
+        return r;
     drop_detail(failure);
+    HS_VALUE_FOREACH(other, more)
+        drop_huge_bundle(other);
     return hs_frame_send(run->daemon_fd, message, err);
 }
 
@@ -126,6 +148,13 @@ void hs_run_warn(hs_run *run, const char *format, ...) {
     va_end(args);
 }
 
+void hs_run_pass_on_remark(hs_run *run) {
+    const hs_backend_ops *ops = run->backend->ops;
+    HS_AUTO_FREE char *warning = ops->word_remark ? ops->word_remark(run->remark) : NULL;
+    if (warning)
+        hs_run_warn(run, "%s", warning);
+}
+
 void hs_run_send(hs_run *run, const char *type, json_object *message) {
     hs_set_text(message, "type", type);
     hs_error ignored;
@@ -134,13 +163,43 @@ void hs_run_send(hs_run *run, const char *type, json_object *message) {
     json_object_put(message);
 }
 
+static void send_patiently(hs_run *run, const char *type, json_object *message) {
+    uint64_t before_ms = hs_clock_monotonic_ms();
+    hs_run_send(run, type, message);
+    run->blocked_ms += hs_clock_monotonic_ms() - before_ms;
+}
+
 void hs_run_send_output(hs_run *run, int stream, const char *bytes, size_t size) {
     json_object *message = hs_new_object();
     hs_set_u64(message, "stream", (uint64_t)stream);
     hs_set(message, "bytes", hs_new_bytes(bytes, size));
-    uint64_t before_ms = hs_clock_monotonic_ms();
-    hs_run_send(run, "output", message);
-    run->blocked_ms += hs_clock_monotonic_ms() - before_ms;
+    send_patiently(run, "output", message);
+}
+
+void hs_run_keep_trial(hs_run *run, uint64_t seq, uint64_t seed, const hs_trial_result *result) {
+    hs_row row = {
+        .seq = seq,
+        .seed = seed,
+        .steps = result->steps,
+        .trace_hash = result->trace_hash,
+        .schedule_hash = result->schedule_hash,
+        .verdict = hs_verdict_name(result->verdict),
+        .reason = hs_unrated_name(result->unrated) ?: "",
+        .identity = result->identity,
+        .message = result->message,
+    };
+    hs_row_pack(&row, &run->rows);
+    if (arrlenu(run->rows) >= ROWS_BYTES_ENOUGH)
+        hs_run_send_trials(run);
+}
+
+void hs_run_send_trials(hs_run *run) {
+    if (arrlenu(run->rows) == 0)
+        return;
+    json_object *message = hs_new_object();
+    hs_set(message, "rows", hs_new_bytes(run->rows, arrlenu(run->rows)));
+    HS_CLEAR(run->rows);
+    send_patiently(run, "trials", message);
 }
 
 void hs_run_send_progress(hs_run *run, uint64_t more_trials, uint64_t more_steps) {
@@ -148,7 +207,8 @@ void hs_run_send_progress(hs_run *run, uint64_t more_trials, uint64_t more_steps
     if (now_ms < run->progress_sent_ms + PROGRESS_INTERVAL_MS || run->job->mode == HS_JOB_EXEC)
         return;
     run->progress_sent_ms = now_ms;
-    bool searching = hs_text_is(run->progress.phase, "searching");
+    bool searching =
+        hs_text_is(run->progress.phase, "searching") || hs_text_is(run->progress.phase, "sweeping");
     json_object *message = hs_new_object();
     hs_set_text(message, "phase", run->progress.phase);
     hs_set_u64(message, "trials", run->progress.trials + (searching ? more_trials : 0));

@@ -28,12 +28,13 @@ typedef struct hs_run {
     hs_error error;
     bool cancelled;
     uint64_t remark; /* the first that any executor left on its trail */
+    char *rows;      /* an array: packed trials that are still to be sent */
 
     int daemon_fd;
     int keeper_fd;
     int debugger_fd; /* for the next executor to start; usually -1 */
     uint64_t start_ms;
-    uint64_t blocked_ms; /* waiting for the daemon to take output, which no budget pays for */
+    uint64_t blocked_ms; /* waiting for the daemon to take output or trials, which no budget pays for */
     uint64_t progress_sent_ms;
 } hs_run;
 
@@ -66,9 +67,16 @@ HS_PRINTF(2, 3) void hs_run_set_inconclusive(hs_run *run, const char *format, ..
 bool hs_run_has_status(const hs_run *run, const char *status);
 HS_PRINTF(2, 3) void hs_run_warn(hs_run *run, const char *format, ...);
 
+/* Warns of the remark. Call it once no executor is left, since a trial that was cut off may have made it. */
+void hs_run_pass_on_remark(hs_run *run);
+
 /* Takes message. A daemon that has gone cancels the run. */
 void hs_run_send(hs_run *run, const char *type, json_object *message);
 void hs_run_send_output(hs_run *run, int stream, const char *bytes, size_t size);
+
+/* For the store. They are sent when there are many, or on request. */
+void hs_run_keep_trial(hs_run *run, uint64_t seq, uint64_t seed, const hs_trial_result *result);
+void hs_run_send_trials(hs_run *run);
 
 /* Sends run->progress if it is time to, with what has run but is not yet counted in it. */
 void hs_run_send_progress(hs_run *run, uint64_t more_trials, uint64_t more_steps);

@@ -4,9 +4,7 @@
 #include "backends/search/search.h"
 
 #include <inttypes.h>
-#include <sched.h>
 
-#include "backends/search/capture.h"
 #include "backends/search/crew.h"
 #include "backends/search/failure.h"
 #include "backends/search/tally.h"
@@ -21,7 +19,6 @@ enum {
     NEAR_TRIALS_MAX = 1024,
     NEAR_BUDGET_DIVISOR = 4,
     NEAR_STEPS_SPARE = 32,
-    EXECUTORS_MAX = 128, /* their descriptors fit under the usual limit of 1024 */
 };
 
 typedef struct search {
@@ -31,16 +28,10 @@ typedef struct search {
     hs_patience patience;
     hs_roster roster;
     hs_tally tally;
-    json_object *rows;
+    size_t unrated_rows;
     hs_finding finding;
     const char *ended_by;
 } search;
-
-static size_t count_executors(const hs_job *job) {
-    cpu_set_t cores;
-    uint64_t usable = sched_getaffinity(0, sizeof cores, &cores) == 0 ? (uint64_t)CPU_COUNT(&cores) : 1;
-    return HS_MIN(job->jobs ? job->jobs : usable, EXECUTORS_MAX);
-}
 
 static uint64_t near_steps_max(const search *self) {
     return hs_run_counts_steps(self->run) ? 2 * self->lead->choice_count + NEAR_STEPS_SPARE : 0;
@@ -79,17 +70,10 @@ static void plan_generation(search *self, uint64_t first, uint64_t end) {
 static void keep_row(search *self, const hs_trial_request *request, const hs_trial_result *result) {
     if (result->verdict == HS_VERDICT_PASS
             ? self->tally.trials > 0
-            : result->verdict == HS_VERDICT_UNRATED && hs_value_length(self->rows) >= ROWS_MAX)
+            : result->verdict == HS_VERDICT_UNRATED && self->unrated_rows >= ROWS_MAX)
         return;
-    json_object *row = hs_push(self->rows, hs_new_object());
-    hs_set_u64(row, "seq", self->tally.trials);
-    hs_set_u64(row, "seed", request->seed);
-    hs_set_text(row, "verdict", hs_verdict_name(result->verdict));
-    hs_set_text(row, "reason", hs_unrated_name(result->unrated));
-    hs_set_text(row, "message", result->message);
-    hs_set_u64(row, "steps", result->steps);
-    hs_set_format(row, "trace_hash", "%016" PRIx64, result->trace_hash);
-    hs_set_format(row, "schedule_hash", "%016" PRIx64, result->schedule_hash);
+    self->unrated_rows += result->verdict == HS_VERDICT_UNRATED;
+    hs_run_keep_trial(self->run, self->tally.trials, request->seed, result);
 }
 
 static void count_trial(search *self, const hs_trial_request *request, const hs_trial_result *result) {
@@ -168,13 +152,7 @@ static bool blame_sandbox(search *self) {
     const hs_trial_result *result = &self->finding.result;
     if (!self->run->backend->ops->has_baseline || self->lead || self->finding.index != 0)
         return false;
-    HS_AUTO_FREE char *obstacle = hs_failure_obstacle(self->run, result->detail);
-    if (!obstacle)
-        return false;
-    HS_AUTO_FREE char *last_words = hs_last_line(hs_get_text(result->detail, "stderr", ""));
-    hs_run_set_inconclusive(self->run, "fails with no preemption (%s%s%.200s), but %s", result->message,
-                            *last_words ? ": " : "", last_words, obstacle);
-    return true;
+    return hs_failure_blame_sandbox(self->run, result);
 }
 
 static void judge_pass(search *self) {
@@ -213,9 +191,7 @@ static void conclude(search *self) {
     if (run->backend->ops->summarize)
         run->backend->ops->summarize(run->backend, run->outcome);
 
-    json_object *message = hs_new_object();
-    hs_set(message, "trials", HS_TAKE(self->rows));
-    hs_run_send(run, "trials", message);
+    hs_run_send_trials(run);
     if (!found)
         return;
     hs_finding_shrink(run, &self->finding);
@@ -223,27 +199,18 @@ static void conclude(search *self) {
         hs_failure_report(run, &self->finding);
 }
 
-/* Once no executor is left, since a trial that the budget cut off may have made it. */
-static void pass_on_remark(hs_run *run) {
-    const hs_backend_ops *ops = run->backend->ops;
-    HS_AUTO_FREE char *warning = ops->word_remark ? ops->word_remark(run->remark) : NULL;
-    if (warning)
-        hs_run_warn(run, "%s", warning);
-}
-
 void hs_search(hs_run *run, const hs_trial_request *lead) {
     search self = {
         .run = run,
         .lead = lead,
-        .crew = hs_crew_new(run, count_executors(run->job)),
+        .crew = hs_crew_new(run, hs_crew_size_for(run->job)),
         .patience.deadline_ms = hs_run_deadline_ms(run, run->job->target->budget.wall_secs),
         .patience.timeout_ms = hs_run_timeout_ms(run),
-        .rows = hs_new_array(),
     };
     explore_all(&self);
     conclude(&self);
     hs_crew_free(self.crew);
-    pass_on_remark(run);
+    hs_run_pass_on_remark(run);
     hs_roster_done(&self.roster);
     hs_tally_done(&self.tally);
     hs_finding_done(&self.finding);

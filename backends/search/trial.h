@@ -27,6 +27,7 @@ enum {
     HS_TRIAL_DEBUG = 1 << 4,   /* serve GDB's remote protocol on HS_EXECUTOR_FD_DEBUGGER */
     HS_TRIAL_ALONE = 1 << 6,   /* for plan to set: no later trial has this data seed and start */
     HS_TRIAL_LEARN = 1 << 7,   /* for plan to set: also gather the coverage that is dear to gather */
+    HS_TRIAL_SWEEP = 1 << 9,   /* a violation does not stop the trials after it */
 };
 
 enum {

@@ -45,7 +45,7 @@ static int prepare(const hs_job *job, hs_backend **ret, hs_error *err) {
         sim_free(&self->backend);
         return r;
     }
-    if (job->mode != HS_JOB_DOCTOR)
+    if (job->mode != HS_JOB_DOCTOR && job->mode != HS_JOB_SWEEP)
         self->deadline_ms = hs_clock_monotonic_ms() + job->target->budget.wall_secs * DEADLINE_PERMILLE;
     *ret = &self->backend;
     return 0;
@@ -61,6 +61,15 @@ static bool plan(hs_backend *backend, hs_trial_request *request) {
     request->steps_max =
         hs_plan_steps(budget->max_steps, budget->max_trials ?: HS_PLAN_TRIALS_DEFAULT, request->index);
     return request->steps_max > 0;
+}
+
+/* The share does not follow the sweep's length, or one seed would be another trial in a longer sweep. */
+static void plan_sweep(hs_backend *backend, hs_trial_request *request, json_object *sweep) {
+    const hs_job *job = ((sim *)backend)->job;
+    request->steps_max =
+        job->trial_steps ?: HS_MAX(job->target->budget.max_steps / HS_SWEEP_TRIALS_DEFAULT, 1);
+    if (sweep)
+        hs_set_u64(sweep, "trial_steps", request->steps_max);
 }
 
 static void learn(hs_backend *backend, const hs_trial_request *request, const hs_trial_result *result) {
@@ -149,6 +158,7 @@ const hs_backend_ops hs_sim_backend = {
     .free = sim_free,
     .serve = serve,
     .plan = plan,
+    .plan_sweep = plan_sweep,
     .learn = learn,
     .autopsy = autopsy,
     .summarize = summarize,

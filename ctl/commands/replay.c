@@ -1,47 +1,16 @@
 /* SPDX-License-Identifier: Apache-2.0 */
-/* `replay`: runs the failure in a bundle again. */
+/* `replay`: runs the failure in a bundle again, or that of each bundle in a folder. */
 #include "ctl/commands/commands.h"
 
 #include <inttypes.h>
-#include <unistd.h>
+#include <sys/stat.h>
 
 #include "ctl/report/failure.h"
-#include "ctl/report/json.h"
 #include "ctl/session/bundle_file.h"
 #include "ctl/target/request.h"
 #include "ctl/target/trust.h"
-#include "protocol/base/alloc.h"
-#include "protocol/base/fd.h"
+#include "protocol/base/containers.h"
 #include "protocol/base/text.h"
-
-static bool is_hash(const char *input) {
-    size_t digits = strspn(input, "0123456789abcdef");
-    return digits >= HS_BUNDLE_HASH_DIGITS_MIN && !input[digits] && access(input, F_OK) < 0;
-}
-
-static int read_input(hs_session *session, const char *input, char **ret, size_t *ret_size, hs_error *err) {
-    if (hs_text_is(input, "-"))
-        return hs_read_all(STDIN_FILENO, "standard input", HS_BUNDLE_INPUT_BYTES_MAX, ret, ret_size, err);
-    if (!is_hash(input))
-        return hs_read_file(input, HS_BUNDLE_INPUT_BYTES_MAX, ret, ret_size, err);
-    HS_AUTO_VALUE json_object *stored = NULL;
-    if (hs_session_fetch(session, HS_METHOD_BUNDLES_GET, "hash", input, &stored, err) < 0)
-        return err->code;
-    *ret = hs_strdup(hs_get_text(stored, "bundle", ""));
-    *ret_size = strlen(*ret);
-    return 0;
-}
-
-static int load_bundle(hs_session *session, hs_bundle **ret, hs_error *err) {
-    const char *input = session->args.operands[0];
-    HS_AUTO_FREE char *text = NULL;
-    size_t size = 0;
-    if (read_input(session, input, &text, &size, err) < 0)
-        return hs_error_code(err->code);
-    if (hs_bundle_parse(text, size, ret, err) < 0)
-        return hs_error_prefix(err, "%s", hs_text_is(input, "-") ? "standard input" : input);
-    return 0;
-}
 
 static void complete_request(const hs_session *session, const hs_bundle *bundle, json_object *request) {
     const hs_args *args = &session->args;
@@ -80,47 +49,112 @@ static void advise(hs_session *session, json_object *request, json_object *outco
         hs_report_native_hint(hs_begin_remark(session, hs_request_name(request)), hint);
 }
 
-static int replay_as_json(hs_session *session, json_object *request, hs_error *err) {
-    HS_AUTO_VALUE json_object *result = NULL;
-    if (hs_session_run(session, HS_METHOD_BUNDLES_REPLAY, request, &result, err) < 0)
-        return err->code;
-    json_object *outcome = hs_get(result, "outcome");
-    advise(session, request, outcome);
-    hs_set_text(result, "target", hs_request_name(request));
-    hs_print_json(&session->out, result);
-    return (int)hs_outcome_exit(outcome);
-}
-
-static int replay_as_text(hs_session *session, json_object *request, hs_error *err) {
-    HS_AUTO_VALUE json_object *outcome = NULL;
-    int code = hs_session_judge(session, HS_METHOD_BUNDLES_REPLAY, request, &outcome, err);
-    int stopped = session->debugger ? hs_debugger_finish(session->debugger, err) : 0;
-    if (stopped < 0 || !outcome)
-        return stopped < 0 ? stopped : code;
+static void print_story(hs_session *session, json_object *outcome, bool was_told) {
     hs_report_changes(&session->out, outcome);
-    if (hs_get(outcome, "failure") && !stopped) /* or its story came before the debugger */
+    if (hs_get(outcome, "failure") && !was_told)
         hs_report_story(&session->out, hs_get(outcome, "failure"));
     hs_report_bundle(&session->out, new_failure(outcome));
+}
+
+/* Sets *ret to the outcome, unless there is none. */
+static int run(hs_session *session, json_object *request, json_object **ret, hs_error *err) {
+    HS_AUTO_VALUE json_object *result = NULL;
+    int r = hs_session_run(session, HS_METHOD_BUNDLES_REPLAY, request, &result, err);
+    int stopped = session->debugger ? hs_debugger_finish(session->debugger, err) : 0;
+    if (r < 0 || stopped < 0)
+        return hs_error_code(err->code);
+    json_object *outcome = *ret = json_object_get(hs_get(result, "outcome"));
+    bool tells = hs_session_prints_text(session) && hs_session_has_verdict(session, outcome);
+    if (tells)
+        print_story(session, outcome, stopped); /* its story came before the debugger */
     advise(session, request, outcome);
-    hs_report_replay(&session->out, outcome);
-    return code;
+    if (tells)
+        hs_report_replay(&session->out, outcome);
+    return 0;
+}
+
+static int prepare(hs_session *session, const char *input, json_object **ret, hs_error *err) {
+    HS_CLEANUP(hs_bundle_freep) hs_bundle *bundle = NULL;
+    if (hs_bundle_file_read(session, input, &bundle, err) < 0 ||
+        hs_trust_request(session, bundle, ret, err) < 0)
+        return hs_error_code(err->code);
+    complete_request(session, bundle, *ret);
+    if (hs_session_prints_text(session))
+        hs_print_line(&session->out, HS_PLAIN, "hairspring: replaying %s (seed %" PRIu64 ")",
+                      hs_request_name(*ret), bundle->seed);
+    return 0;
+}
+
+static int replay_one(hs_session *session, const char *input, hs_error *err) {
+    HS_AUTO_VALUE json_object *request = NULL;
+    HS_AUTO_VALUE json_object *outcome = NULL;
+    if (prepare(session, input, &request, err) < 0 ||
+        hs_reports_open(&session->args, &session->out, &session->reports, err) < 0)
+        return err->code;
+    (void)hs_reports_begin(session->reports, hs_request_name(request), hs_get(request, "definition"));
+    int r = run(session, request, &outcome, err);
+    if (r < 0)
+        hs_reports_end_in_error(session->reports, err);
+    else
+        hs_reports_end(session->reports, outcome);
+    return hs_reports_finish(session->reports, true, &session->log,
+                             r < 0 ? r : (int)hs_outcome_exit(outcome));
+}
+
+/* One bundle's error does not keep the others from running. */
+static hs_exit replay_member(hs_session *session, const char *path) {
+    if (hs_session_prints_text(session))
+        hs_print_line(&session->out, HS_BOLD, "%s", path);
+    (void)hs_print_flush(&session->out);
+    HS_AUTO_VALUE json_object *request = NULL;
+    HS_AUTO_VALUE json_object *outcome = NULL;
+    hs_error err;
+    int r = prepare(session, path, &request, &err);
+    json_object *row = hs_reports_begin(session->reports, request ? hs_request_name(request) : path,
+                                        hs_get(request, "definition"));
+    hs_set_text(row, "bundle_file", path);
+    hs_set_text(row, "source", path);
+    if (r < 0 || run(session, request, &outcome, &err) < 0) {
+        hs_report_error(&session->log, err.message);
+        hs_reports_end_in_error(session->reports, &err);
+        return HS_EXIT_ERROR;
+    }
+    hs_reports_end(session->reports, outcome);
+    return hs_outcome_exit(outcome);
+}
+
+static int replay_folder(hs_session *session, const char *folder, hs_error *err) {
+    HS_AUTO_TEXTS char **paths = NULL;
+    if (session->debugger)
+        return hs_error_say(err, -EINVAL, "a debugger takes one bundle, and %s is a folder", folder);
+    if (hs_bundle_files_list(folder, &paths, err) < 0 ||
+        hs_reports_open(&session->args, &session->out, &session->reports, err) < 0)
+        return err->code;
+
+    hs_exit code = HS_EXIT_FINE;
+    size_t failing = 0, fine = 0;
+    for (size_t i = 0; i < arrlenu(paths) && !hs_session_interrupted(); i++) {
+        hs_exit its_code = replay_member(session, paths[i]);
+        failing += its_code == HS_EXIT_FAILURE;
+        fine += its_code == HS_EXIT_FINE;
+        code = hs_exit_worse(code, its_code);
+        if (hs_session_prints_text(session))
+            hs_print_end(&session->out);
+    }
+    hs_print_line(hs_begin_remark(session, folder), HS_BOLD,
+                  "%zu bundle%s: %zu failing, %zu no longer failing, %zu with no verdict", arrlenu(paths),
+                  hs_plural(arrlenu(paths)), failing, fine, arrlenu(paths) - failing - fine);
+    return hs_reports_finish(session->reports, false, &session->log, (int)code);
 }
 
 int hs_command_replay(hs_session *session, hs_error *err) {
-    bool as_json = hs_session_prints_json(session);
     if (hs_debugger_new(&session->args, &session->out, &session->debugger, err) < 0)
         return err->code;
-    if (as_json && session->debugger)
-        return hs_error_say(err, -EINVAL, "a debugger needs the terminal, so leave out --format json");
-
-    HS_CLEANUP(hs_bundle_freep) hs_bundle *bundle = NULL;
-    HS_AUTO_VALUE json_object *request = NULL;
-    if (load_bundle(session, &bundle, err) < 0 || hs_trust_request(session, bundle, &request, err) < 0)
-        return err->code;
-    complete_request(session, bundle, request);
-    if (as_json)
-        return replay_as_json(session, request, err);
-    hs_print_line(&session->out, HS_PLAIN, "hairspring: replaying %s (seed %" PRIu64 ")",
-                  hs_request_name(request), bundle->seed);
-    return replay_as_text(session, request, err);
+    if (session->debugger && !hs_session_prints_text(session))
+        return hs_error_say(err, -EINVAL, "a debugger needs the terminal, so leave out --format %s",
+                            hs_args_text(&session->args, HS_OPTION_FORMAT));
+    const char *input = session->args.operands[0];
+    struct stat status;
+    bool is_folder = !hs_text_is(input, "-") && stat(input, &status) == 0 && S_ISDIR(status.st_mode);
+    return (is_folder ? replay_folder : replay_one)(session, input, err);
 }

@@ -6,6 +6,7 @@
 
 #include "ctl/report/failure.h"
 #include "ctl/report/properties.h"
+#include "ctl/report/sweep.h"
 #include "ctl/report/words.h"
 #include "protocol/base/text.h"
 
@@ -21,6 +22,15 @@ hs_exit hs_outcome_exit(json_object *outcome) {
         return HS_EXIT_INTERRUPTED;
     bool unsuitable = hs_text_is(hs_get_text(outcome, "error_code", ""), "host_unsuitable");
     return unsuitable ? HS_EXIT_UNSUITABLE : HS_EXIT_ERROR;
+}
+
+json_object *hs_outcome_failures(json_object *outcome) {
+    json_object *failures = hs_new_array();
+    if (hs_get_object(outcome, "failure"))
+        hs_push(failures, json_object_get(hs_get(outcome, "failure")));
+    HS_VALUE_FOREACH(failure, hs_get(outcome, "more_failures"))
+        hs_push(failures, json_object_get(failure));
+    return failures;
 }
 
 hs_exit hs_exit_worse(hs_exit a, hs_exit b) {
@@ -110,6 +120,9 @@ void hs_report_failed(hs_printer *out, const char *target, json_object *failure)
     print_verdict(out, HS_BAD, "FAILED", target);
     hs_print_line(out, HS_PLAIN, " (%s)", hs_get_text(failure, "backend", "?"));
     hs_report_story(out, failure);
+    if (hs_get(failure, "trials"))
+        hs_print_line(out, HS_DIM, "  seen in %s, first at seed %" PRIu64,
+                      count_of(failure, "trials", "trial").text, hs_get_u64(failure, "seed", 0));
 }
 
 void hs_report_search(hs_printer *out, const char *target, json_object *outcome, bool with_sandbox) {
@@ -118,9 +131,11 @@ void hs_report_search(hs_printer *out, const char *target, json_object *outcome,
     hs_report_warnings(out, outcome);
     if (code == HS_EXIT_FAILURE) {
         hs_report_failed(out, target, failure);
-        hs_print_line(out, HS_DIM, "  found after %s and %s, in %" PRIu64 " ms",
-                      count_of(outcome, "trials", "trial").text,
-                      count_of(outcome, "steps_executed", "step").text, hs_get_u64(outcome, "elapsed_ms", 0));
+        if (!hs_get(outcome, "sweep"))
+            hs_print_line(out, HS_DIM, "  found after %s and %s, in %" PRIu64 " ms",
+                          count_of(outcome, "trials", "trial").text,
+                          count_of(outcome, "steps_executed", "step").text,
+                          hs_get_u64(outcome, "elapsed_ms", 0));
     } else if (code == HS_EXIT_FINE) {
         print_verdict(out, HS_GOOD, "PASSED", target);
         print_effort(out, outcome);
@@ -140,6 +155,25 @@ void hs_report_search(hs_printer *out, const char *target, json_object *outcome,
     if (with_sandbox && code != HS_EXIT_ERROR)
         print_missing_layers(out, outcome);
     hs_report_bundle(out, failure);
+    HS_VALUE_FOREACH(other, hs_get(outcome, "more_failures")) {
+        hs_report_failed(out, target, other);
+        hs_report_bundle(out, other);
+    }
+    hs_report_sweep(out, outcome);
+}
+
+void hs_report_outcome(hs_printer *out, const char *target, json_object *outcome) {
+    hs_exit code = hs_outcome_exit(outcome);
+    if (!hs_get(outcome, "summary") || code == HS_EXIT_ERROR || code == HS_EXIT_UNSUITABLE ||
+        code == HS_EXIT_INTERRUPTED) {
+        hs_report_search(out, target, outcome, true);
+        return;
+    }
+    hs_report_changes(out, outcome);
+    if (hs_get(outcome, "failure"))
+        hs_report_failed(out, target, hs_get(outcome, "failure"));
+    hs_report_bundle(out, hs_get(outcome, "failure"));
+    hs_report_replay(out, outcome);
 }
 
 void hs_report_native_hint(hs_printer *out, const char *command) {

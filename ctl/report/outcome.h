@@ -16,6 +16,9 @@ typedef enum hs_exit {
 
 hs_exit hs_outcome_exit(json_object *outcome);
 
+/* A new list of the outcome's failure and its more_failures. */
+json_object *hs_outcome_failures(json_object *outcome);
+
 /* The code for two targets together: interrupted, error, unsuitable, failure, inconclusive, fine. */
 hs_exit hs_exit_worse(hs_exit a, hs_exit b);
 
@@ -26,6 +29,9 @@ void hs_report_warnings(hs_printer *out, json_object *outcome);
 /* with_sandbox adds a line on the layers that were missing, which is worth saying only once. */
 void hs_report_search(hs_printer *out, const char *target, json_object *outcome, bool with_sandbox);
 void hs_report_failed(hs_printer *out, const char *target, json_object *failure);
+
+/* The whole report of a search, a sweep or a replay. */
+void hs_report_outcome(hs_printer *out, const char *target, json_object *outcome);
 
 /* What a replay found changed, and then its warnings. */
 void hs_report_changes(hs_printer *out, json_object *outcome);

@@ -25,8 +25,9 @@ bool hs_session_interrupted(void) {
     return interrupts;
 }
 
-bool hs_session_prints_json(const hs_session *session) {
-    return hs_text_is(hs_args_text(&session->args, HS_OPTION_FORMAT), "json");
+bool hs_session_prints_text(const hs_session *session) {
+    return hs_text_is(hs_args_text(&session->args, HS_OPTION_FORMAT), "text") &&
+           !hs_args_has(&session->args, HS_OPTION_JSON);
 }
 
 void hs_session_init(hs_session *session) {
@@ -38,6 +39,7 @@ void hs_session_init(hs_session *session) {
 
 void hs_session_done(hs_session *session) {
     hs_debugger_free(session->debugger);
+    hs_reports_free(session->reports);
     hs_args_done(&session->args);
     hs_client_free(session->client);
     free(session->project);
@@ -117,6 +119,11 @@ static void on_event(void *context, const char *event, json_object *data) {
     watcher *w = context;
     if (hs_get(data, "run"))
         w->session->stored_a_run = true;
+    if (w->session->reports && !w->session->debugger) {
+        if (!hs_session_prints_text(w->session))
+            hs_progress_clear(&w->progress);
+        hs_reports_tell(w->session->reports, event, data);
+    }
     if (w->session->debugger && (hs_text_is(event, "stopped") || hs_text_is(event, "output")))
         pass_to_debugger(w, data);
     else if (hs_text_is(event, "output"))
@@ -161,6 +168,20 @@ int hs_session_run(hs_session *session, hs_method_id method, json_object *params
     return r;
 }
 
+bool hs_session_has_verdict(hs_session *session, json_object *outcome) {
+    hs_exit code = hs_outcome_exit(outcome);
+    (void)hs_print_flush(&session->out);
+    if (code == HS_EXIT_INTERRUPTED) {
+        hs_print_line(&session->log, HS_PLAIN, "hairspring: cancelled");
+        return false;
+    }
+    if (code != HS_EXIT_ERROR && (code != HS_EXIT_UNSUITABLE || hs_get(outcome, "checks")))
+        return true;
+    hs_report_warnings(&session->log, outcome);
+    hs_report_error(&session->log, hs_get_text(outcome, "error", "the job failed"));
+    return false;
+}
+
 int hs_session_judge(hs_session *session, hs_method_id method, json_object *params, json_object **ret,
                      hs_error *err) {
     HS_AUTO_VALUE json_object *result = NULL;
@@ -170,14 +191,8 @@ int hs_session_judge(hs_session *session, hs_method_id method, json_object *para
     hs_exit code = hs_outcome_exit(outcome);
     if (code == HS_EXIT_INTERRUPTED && session->out.error && !interrupts)
         return HS_EXIT_ERROR;
-    if (code == HS_EXIT_INTERRUPTED) {
-        hs_print_line(&session->log, HS_PLAIN, "hairspring: cancelled");
-    } else if (code == HS_EXIT_ERROR || (code == HS_EXIT_UNSUITABLE && !hs_get(outcome, "checks"))) {
-        hs_report_warnings(&session->log, outcome);
-        hs_report_error(&session->log, hs_get_text(outcome, "error", "the job failed"));
-    } else {
+    if (hs_session_has_verdict(session, outcome))
         *ret = json_object_get(outcome);
-    }
     return (int)code;
 }
 

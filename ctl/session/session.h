@@ -5,6 +5,7 @@
 #include "ctl/cli/args.h"
 #include "ctl/report/outcome.h"
 #include "ctl/session/debugger.h"
+#include "ctl/session/reports.h"
 #include "protocol/control/client.h"
 
 typedef struct hs_session {
@@ -14,6 +15,7 @@ typedef struct hs_session {
     char *project;  /* the current directory */
     hs_client *client;
     hs_debugger *debugger; /* NULL unless a replay asks for one */
+    hs_reports *reports;   /* NULL unless the command has --format; it is told of jobs' events */
     bool stored_a_run;
 } hs_session;
 
@@ -22,8 +24,8 @@ void hs_session_init(hs_session *session);
 void hs_session_done(hs_session *session);
 bool hs_session_interrupted(void);
 
-/* Whether --format json was given. */
-bool hs_session_prints_json(const hs_session *session);
+/* Whether standard output is for people. */
+bool hs_session_prints_text(const hs_session *session);
 
 /* Finds the project, once the arguments are parsed. */
 int hs_session_enter(hs_session *session, hs_error *err);
@@ -44,8 +46,11 @@ int hs_session_fetch(hs_session *session, hs_method_id method, const char *key, 
 int hs_session_run(hs_session *session, hs_method_id method, json_object *params, json_object **ret,
                    hs_error *err);
 
-/* The same for a job that is not stored, whose result is its outcome alone. Returns the exit code; for
- * an error or a cancellation, which it has then reported, *ret stays NULL. */
+/* False for an error or a cancellation, which it then reports on standard error. */
+bool hs_session_has_verdict(hs_session *session, json_object *outcome);
+
+/* As hs_session_run, for a job that is not stored, whose result is its outcome alone. Returns the exit code;
+ * for an error or a cancellation, which it has then reported, *ret stays NULL. */
 int hs_session_judge(hs_session *session, hs_method_id method, json_object *params, json_object **ret,
                      hs_error *err);
 

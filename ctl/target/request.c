@@ -2,6 +2,7 @@
 /* Works out which targets the command line means. All are checked before the first one runs. */
 #include "ctl/target/request.h"
 
+#include <inttypes.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -42,21 +43,40 @@ const char *hs_request_name(json_object *request) {
     return hs_get_text(request, "target", hs_get_text(hs_get(request, "definition"), "name", "?"));
 }
 
-char *hs_request_native_hint(const hs_session *session, json_object *request, json_object *outcome) {
-    if (!hs_text_is(hs_get_text(hs_get(outcome, "failure"), "backend", NULL), "hermit"))
-        return NULL;
+/* The `test` command for the same target, with options before it. */
+static char *test_hint(const hs_session *session, json_object *request, const char *options) {
     json_object *definition = hs_get(request, "definition");
     HS_AUTO_VALUE json_object *words = hs_new_array();
     hs_options_repeat(&session->args, words);
-    if (hs_get_bool(definition, "ad_hoc")) {
-        hs_push(words, hs_new_text("--"));
+    if (!hs_get_bool(definition, "ad_hoc"))
+        hs_push(words, hs_new_text(hs_request_name(request)));
+    else
+        hs_push(words, hs_new_text(hs_get_text(definition, "sim", "--")));
+    if (hs_get_bool(definition, "ad_hoc"))
         HS_VALUE_FOREACH(word, hs_get(definition, "command"))
             hs_push(words, json_object_get(word));
-    } else {
-        hs_push(words, hs_new_text(hs_request_name(request)));
-    }
     HS_AUTO_FREE char *start = hs_session_hint(session, "test", NULL), *rest = hs_shell_words(words);
-    return hs_format("%s --backend native %s", start, rest);
+    return hs_format("%s %s %s", start, options, rest);
+}
+
+char *hs_request_native_hint(const hs_session *session, json_object *request, json_object *outcome) {
+    if (!hs_text_is(hs_get_text(hs_get(outcome, "failure"), "backend", NULL), "hermit"))
+        return NULL;
+    return test_hint(session, request, "--backend native");
+}
+
+char *hs_request_seed_hint(const hs_session *session, json_object *request, json_object *outcome) {
+    json_object *sweep = hs_get(outcome, "sweep"), *failure = hs_get(outcome, "failure");
+    if (!sweep || !failure)
+        return NULL;
+    const char *engine = hs_get_text(request, "backend", NULL);
+    HS_AUTO_FREE char *same_trial =
+        hs_get(sweep, "trial_steps")
+            ? hs_format(" --trial-steps %" PRIu64, hs_get_u64(sweep, "trial_steps", 0))
+            : hs_format("%s%s", engine ? " --backend " : "", engine ?: "");
+    HS_AUTO_FREE char *options =
+        hs_format("--sweep --trials 1 --seed %" PRIu64 "%s", hs_get_u64(failure, "seed", 0), same_trial);
+    return test_hint(session, request, options);
 }
 
 int hs_request_for_definition(const hs_session *session, json_object *definition, json_object **ret,

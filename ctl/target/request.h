@@ -23,3 +23,7 @@ const char *hs_request_name(json_object *request);
 /* The command that tests the same target under the native engine, if outcome is a failure that Hermit
  * found, and otherwise NULL. The caller frees it. */
 char *hs_request_native_hint(const hs_session *session, json_object *request, json_object *outcome);
+
+/* The command that runs one seed of a sweep alone, if outcome is a sweep with a failure, and otherwise NULL.
+ * The caller frees it. */
+char *hs_request_seed_hint(const hs_session *session, json_object *request, json_object *outcome);

@@ -83,8 +83,8 @@ json_object *hs_record_new(const hs_job *job, const char *build);
 void hs_record_start(json_object *run);
 void hs_record_progress(json_object *run, json_object *progress);
 void hs_record_finish(json_object *run, json_object *outcome);
-/* NULL if the outcome has no failure. */
-json_object *hs_record_failure(json_object *run, json_object *outcome);
+/* A list with a record for each of the outcome's failures, in their order. */
+json_object *hs_record_failures(json_object *run, json_object *outcome);
 /* For a job that the runner never reported on. */
 json_object *hs_record_bare_outcome(const char *status, const char *error);
 

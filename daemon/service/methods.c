@@ -70,6 +70,11 @@ static int list_targets(hs_request *request) {
     return answer(request, result);
 }
 
+static int start_run(hs_request *request, hs_error *err) {
+    bool is_sweep = hs_text_is(hs_get_text(request->params, "mode", NULL), "sweep");
+    return hs_task_submit(request, is_sweep ? HS_JOB_SWEEP : HS_JOB_SEARCH, err);
+}
+
 static int watch_or_cancel(hs_request *request, hs_error *err) {
     hs_task *task = hs_task_find(request->service, hs_get_text(request->params, "id", ""));
     if (!task)
@@ -119,7 +124,7 @@ int hs_method_perform(hs_request *request, hs_error *err) {
     case HS_METHOD_TARGETS_EXEC:
         return hs_task_submit(request, HS_JOB_EXEC, err);
     case HS_METHOD_RUNS_START:
-        return hs_task_submit(request, HS_JOB_SEARCH, err);
+        return start_run(request, err);
     case HS_METHOD_RUNS_WATCH:
     case HS_METHOD_RUNS_CANCEL:
         return watch_or_cancel(request, err);

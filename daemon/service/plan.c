@@ -64,6 +64,9 @@ static void settle_budget(hs_job *job, json_object *asked, const hs_budget *cap,
     hs_budget *budget = &job->target->budget;
     bool has_steps = job->target->kind != HS_TARGET_PROCESS;
     settle_limit(&budget->max_steps, "max_steps", asked, has_steps ? cap->max_steps : 0, warnings);
+    if (job->mode == HS_JOB_SWEEP && budget->max_trials == 0)
+        budget->max_trials = HS_SWEEP_TRIALS_DEFAULT;
+    settle_limit(&job->trial_steps, "max_steps", NULL, cap->max_steps, warnings);
     settle_limit(&budget->max_trials, "max_trials", asked, cap->max_trials, warnings);
     settle_limit(&budget->wall_secs, "wall_secs", asked, cap->wall_secs, warnings);
     job->trials_cap = cap->max_trials;
@@ -89,11 +92,11 @@ int hs_plan_job(const hs_settings *settings, hs_job_mode mode, json_object *para
     HS_AUTO_VALUE json_object *value = hs_new_object();
     hs_set_u64(value, "version", HS_JOB_VERSION);
     hs_set_text(value, "mode", hs_job_mode_name(mode));
-    if (mode == HS_JOB_SEARCH || mode == HS_JOB_EXEC)
+    if (mode == HS_JOB_SEARCH || mode == HS_JOB_SWEEP || mode == HS_JOB_EXEC)
         hs_set_u64(value, "seed", hs_get_u64(params, "seed", hs_entropy_seed()));
     static const char *const passed_on[] = {
-        "project", "jobs",    "bundle", "exact", "allow_environment_change",
-        "debug",   "stop_at", "seeds",  "steps", "hermit"};
+        "project", "jobs",  "bundle", "exact",      "allow_environment_change", "debug", "stop_at",
+        "seeds",   "steps", "hermit", "trial_steps"};
     for (size_t i = 0; i < HS_COUNT(passed_on); i++)
         if (hs_get(params, passed_on[i]))
             hs_set(value, passed_on[i], json_object_get(hs_get(params, passed_on[i])));
@@ -101,10 +104,14 @@ int hs_plan_job(const hs_settings *settings, hs_job_mode mode, json_object *para
     int r = mode == HS_JOB_HOST ? 0 : choose_target(settings, params, value, err);
     if (r < 0)
         return r;
-    if (hs_job_from_value(value, ret, err) < 0)
+    HS_CLEANUP(hs_job_freep) hs_job *job = NULL;
+    if (hs_job_from_value(value, &job, err) < 0)
         return err->code = -EINVAL;
-    settle_engine(*ret, hs_get_text(params, "backend", NULL));
-    if ((*ret)->target)
-        settle_budget(*ret, hs_get(params, "budget"), &settings->budget_cap, warnings);
+    settle_engine(job, hs_get_text(params, "backend", NULL));
+    if (job->target)
+        settle_budget(job, hs_get(params, "budget"), &settings->budget_cap, warnings);
+    if (mode == HS_JOB_SWEEP && hs_sweep_check(job->seed, job->target->budget.max_trials, err) < 0)
+        return err->code;
+    *ret = HS_TAKE(job);
     return 0;
 }

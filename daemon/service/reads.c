@@ -76,6 +76,8 @@ int hs_read_stored(hs_request *request, hs_store_op op, hs_error *err) {
     hs_set_u64(params, "limit", hs_get_u64(params, "limit", HS_PAGE_ROWS_DEFAULT));
     if (hs_get(params, "cursor"))
         hs_set_u64(params, "cursor", hs_get_u64(params, "cursor", 0));
+    if (hs_get(params, "seed"))
+        hs_set_u64(params, "seed", hs_get_u64(params, "seed", 0));
     hs_unsaved_retry(request->service);
     int r = hs_store_submit(request->service->host.store, op, params, on_read, request, err);
     request->in_store = r >= 0;

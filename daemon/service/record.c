@@ -70,10 +70,7 @@ void hs_record_finish(json_object *run, json_object *outcome) {
     copy_results(run, outcome);
 }
 
-json_object *hs_record_failure(json_object *run, json_object *outcome) {
-    json_object *failure = hs_get_object(outcome, "failure");
-    if (!failure)
-        return NULL;
+static json_object *new_failure_record(json_object *run, json_object *failure) {
     json_object *record = hs_new_object();
     set_new_id(record, "fail");
     copy(record, "run_id", run, "id");
@@ -85,6 +82,15 @@ json_object *hs_record_failure(json_object *run, json_object *outcome) {
     for (size_t i = 0; i < HS_COUNT(keys); i++)
         copy(record, keys[i], failure, keys[i]);
     return record;
+}
+
+json_object *hs_record_failures(json_object *run, json_object *outcome) {
+    json_object *records = hs_new_array();
+    if (hs_get_object(outcome, "failure"))
+        hs_push(records, new_failure_record(run, hs_get(outcome, "failure")));
+    HS_VALUE_FOREACH(failure, hs_get(outcome, "more_failures"))
+        hs_push(records, new_failure_record(run, failure));
+    return records;
 }
 
 json_object *hs_record_bare_outcome(const char *status, const char *error) {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: Apache-2.0 */
-/* The queue. A task is a job on its way through it; that of a search is a run, and is stored.
+/* The queue. A task is a job on its way through it; that of a search or a sweep is a run, and is stored.
  *
  *   queued --start--> running --finish--> finished --conclude--> gone
  *      `--------------finish (cancelled)----^
@@ -7,7 +7,8 @@
  * 1. Nothing is said of a run before the store has it, and its end is not told before that is stored too.
  *    The job starts without waiting for the first write, so that the two overlap.
  * 2. A task is gone only when it is finished and the store has completed all its writes.
- * 3. A follower that is behind gets only the latest progress. Output is never dropped: it pauses the job. */
+ * 3. A follower that is behind gets only the latest progress. Output is never dropped: it pauses the job.
+ * 4. A store that is behind pauses the job too, so a sweep's trials never pile up here. */
 #include <inttypes.h>
 
 #include "daemon/log/log.h"
@@ -18,7 +19,8 @@
 /* A job that has waited this long for its client to read gives up its place to the next in the queue. */
 static const ev_tstamp STALL_SECS = 1;
 enum {
-    STALLED_TASKS_MAX = 64
+    STALLED_TASKS_MAX = 64,
+    PENDING_WRITES_MAX = 8,
 };
 
 struct hs_task {
@@ -26,7 +28,7 @@ struct hs_task {
     hs_job *job;            /* NULL once started or finished, so that no secret lingers */
     hs_sandbox *sandbox;    /* while running */
     hs_request **followers; /* an array */
-    json_object *run;       /* NULL unless the job is a search */
+    json_object *run;       /* NULL unless the job is a search or a sweep */
     json_object *warnings;
     json_object *progress;
     json_object *outcome; /* once finished */
@@ -100,7 +102,8 @@ static void note_store_error(hs_task *task, const hs_error *err) {
 
 static void on_written(void *context, json_object *result, const hs_error *err) {
     hs_task *task = context;
-    task->writes--;
+    if (task->writes-- == PENDING_WRITES_MAX && task->sandbox)
+        hs_sandbox_resume(task->sandbox);
     if (err)
         note_store_error(task, err);
     else if (!task->announced)
@@ -127,7 +130,7 @@ static void save(hs_task *task, json_object *outcome) {
         return;
     json_object *args = result_with_run(task);
     hs_set(args, "outcome", json_object_get(outcome));
-    hs_set(args, "failure", hs_record_failure(task->run, outcome));
+    hs_set(args, "failures", hs_record_failures(task->run, outcome));
     write_to_store(task, HS_STORE_SAVE_RUN, args);
 }
 
@@ -259,6 +262,8 @@ static void on_message(void *context, json_object *message) {
     } else if (hs_text_is(type, "trials") && task->run) {
         hs_set_text(message, "run", run_id(task));
         write_to_store(task, HS_STORE_ADD_TRIALS, json_object_get(message));
+        if (task->writes >= PENDING_WRITES_MAX)
+            hs_sandbox_pause(task->sandbox);
     }
 }
 
@@ -330,7 +335,7 @@ int hs_task_submit(hs_request *request, hs_job_mode mode, hs_error *err) {
     task->wants_debugger = job->debug;
     ev_timer_init(&task->stall_timer, on_stall, 0, STALL_SECS);
     task->stall_timer.data = task;
-    if (mode == HS_JOB_SEARCH)
+    if (mode == HS_JOB_SEARCH || mode == HS_JOB_SWEEP)
         task->run = hs_record_new(job, hs_get_text(service->host.facts, "build", ""));
     task->announced = !task->run;
     arrput(service->tasks, task);

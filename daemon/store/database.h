@@ -24,12 +24,13 @@ int hs_schema_check_file(const char *path, hs_error *err);
 int hs_schema_open(const char *path, sqlite3 **ret, hs_error *err);
 
 /* sql.c. A parameter :name is bound to that member of args, and a map or a list is bound as JSON. A row
- * is a map by column name, decoded by declared type: BOOLEAN, JSON TEXT, or SEED INTEGER. */
+ * is a map by column name, decoded by declared type: BOOLEAN, JSON TEXT, HASH INTEGER or SEED INTEGER. */
 
 int hs_sql_script(sqlite3 *db, const char *sql, hs_error *err);
 int hs_sql_run(sqlite3 *db, const char *sql, json_object *args, hs_error *err);
-/* Once for each map in the list. */
-int hs_sql_run_each(sqlite3 *db, const char *sql, json_object *list, hs_error *err);
+/* Once for each trial packed in args.rows. The first parameters of sql are the members of hs_row, in order.
+ */
+int hs_sql_run_rows(sqlite3 *db, const char *sql, json_object *args, hs_error *err);
 /* Returns 1 and sets *ret to the first row, or returns 0. */
 int hs_sql_row(sqlite3 *db, const char *sql, json_object *args, json_object **ret, hs_error *err);
 /* Sets page[name] to at most args.limit rows, fewer if they are large, and page.next_cursor. sql gives

@@ -16,6 +16,10 @@
 #define NEWEST_FIRST "number < ifnull(:cursor, 9223372036854775807) ORDER BY number DESC"
 #define RUNS_WHERE "SELECT number AS cursor, " RUN_COLUMNS " FROM runs WHERE "
 #define FAILURES_WHERE "SELECT number AS cursor, " FAILURE_COLUMNS " FROM failures WHERE "
+#define TRIALS_FROM                                                                                          \
+    "SELECT seq AS cursor, seq, seed, verdict, reason, identity, message, steps, trace_hash, schedule_hash FROM trials "
+#define TRIALS_IN_ORDER                                                                                      \
+    "run = :number AND verdict = ifnull(:verdict, verdict) AND seq > ifnull(:cursor, -1) ORDER BY seq"
 #define FAILURE_DETAIL_WHERE                                                                                 \
     "SELECT failure, bundle FROM failures LEFT JOIN bundles ON hash = bundle_hash WHERE "
 
@@ -37,10 +41,16 @@ static int save_failure(sqlite3 *db, json_object *record, json_object *failure, 
 static int save_outcome(sqlite3 *db, json_object *original, hs_error *err) {
     HS_AUTO_VALUE json_object *args = NULL;
     HS_ASSERT(json_object_deep_copy(original, &args, NULL) == 0);
-    json_object *outcome = hs_get(args, "outcome"), *record = hs_get(args, "failure");
-    if (record && save_failure(db, record, hs_get(outcome, "failure"), err) < 0)
-        return -EIO;
+    json_object *outcome = hs_get(args, "outcome"), *more = hs_get(outcome, "more_failures");
+    HS_VALUE_FOREACH(record, hs_get(args, "failures")) {
+        json_object *failure = record_index == 0 ? hs_get(outcome, "failure")
+                                                 : json_object_array_get_idx(more, record_index - 1);
+        if (save_failure(db, record, failure, err) < 0)
+            return -EIO;
+    }
     hs_set(outcome, "failure", NULL);
+    if (more)
+        hs_set(outcome, "more_failures", hs_new_array());
     hs_set_text(args, "id", hs_get_text(hs_get(args, "run"), "id", NULL));
     return hs_sql_run(db, "INSERT OR REPLACE INTO outcomes SELECT number, :outcome FROM runs WHERE id = :id",
                       args, err);
@@ -76,8 +86,9 @@ static int find(sqlite3 *db, const char *sql, json_object *args, const char *nou
 
 static int find_run_number(sqlite3 *db, json_object *args, hs_error *err) {
     HS_AUTO_VALUE json_object *run = NULL;
-    int r = find(db, "SELECT number FROM runs WHERE id = :run", args, "run", "run", &run, err);
+    int r = find(db, "SELECT number, seed FROM runs WHERE id = :run", args, "run", "run", &run, err);
     hs_set_u64(args, "number", hs_get_u64(run, "number", 0));
+    hs_set_u64(args, "first_seed", hs_get_u64(run, "seed", 0));
     return r;
 }
 
@@ -85,17 +96,11 @@ static int add_trials(sqlite3 *db, json_object *args, hs_error *err) {
     int r = find_run_number(db, args, err);
     if (r < 0)
         return r;
-    json_object *trials = hs_get(args, "trials");
-    HS_VALUE_FOREACH(trial, trials) {
-        if (!json_object_is_type(trial, json_type_object))
-            return hs_error_say(err, -EINVAL, "a trial is not a map");
-        hs_set_u64(trial, "run", hs_get_u64(args, "number", 0));
-    }
-    return hs_sql_run_each(
+    return hs_sql_run_rows(
         db,
-        "INSERT INTO trials VALUES (:run, :seq, :seed, :verdict, :reason, :message, :steps, "
-        ":trace_hash, :schedule_hash) ON CONFLICT DO NOTHING",
-        trials, err);
+        "INSERT OR IGNORE INTO trials (seq, seed, steps, trace_hash, schedule_hash, verdict, reason, identity, message, run) "
+        "VALUES (:seq, :seed, :steps, :trace_hash, :schedule_hash, :verdict, :reason, :identity, :message, :number)",
+        args, err);
 }
 
 static bool is_alive(const hs_database *database, uint64_t owner) {
@@ -129,6 +134,20 @@ static json_object *whole_failure(json_object *detail) {
     return failure;
 }
 
+static int restore_failures(sqlite3 *db, json_object *records, json_object *outcome, hs_error *err) {
+    HS_VALUE_FOREACH(record, records) {
+        HS_AUTO_VALUE json_object *detail = NULL;
+        if (hs_sql_row(db, FAILURE_DETAIL_WHERE "id = :id", record, &detail, err) < 0)
+            return -EIO;
+        json_object *failure = json_object_get(whole_failure(detail));
+        if (record_index == 0)
+            hs_set(outcome, "failure", failure);
+        else
+            hs_push(hs_get(outcome, "more_failures"), failure);
+    }
+    return 0;
+}
+
 static int get_run(sqlite3 *db, json_object *args, json_object *result, hs_error *err) {
     json_object *run = NULL;
     int r = find(db, "SELECT " RUN_COLUMNS " FROM runs WHERE id = :id", args, "run", "id", &run, err);
@@ -137,17 +156,13 @@ static int get_run(sqlite3 *db, json_object *args, json_object *result, hs_error
     hs_set(result, "run", run);
 
     HS_AUTO_VALUE json_object *row = NULL;
-    HS_AUTO_VALUE json_object *detail = NULL;
     if (hs_sql_row(db, "SELECT outcome FROM outcomes JOIN runs ON run = number WHERE id = :id", args, &row,
                    err) < 0 ||
-        hs_sql_row(db, FAILURE_DETAIL_WHERE "run_id = :id ORDER BY number", args, &detail, err) < 0 ||
         hs_sql_page(db, FAILURES_WHERE "run_id = :id ORDER BY number", args, result, "failures", err) < 0)
         return -EIO;
     json_object_object_del(result, "next_cursor");
     json_object *outcome = hs_set(result, "outcome", json_object_get(hs_get_object(row, "outcome")));
-    if (outcome)
-        hs_set(outcome, "failure", json_object_get(whole_failure(detail)));
-    return 0;
+    return outcome ? restore_failures(db, hs_get(result, "failures"), outcome, err) : 0;
 }
 
 static int list_runs(sqlite3 *db, json_object *args, json_object *result, hs_error *err) {
@@ -156,15 +171,19 @@ static int list_runs(sqlite3 *db, json_object *args, json_object *result, hs_err
     return hs_sql_page(db, sql, args, result, "runs", err);
 }
 
+/* A trial's seed is its run's plus its seq. Only a query that repeats the index's condition can use it. */
 static int list_trials(sqlite3 *db, json_object *args, json_object *result, hs_error *err) {
     int r = find_run_number(db, args, err);
     if (r < 0)
         return r;
-    return hs_sql_page(
-        db,
-        "SELECT seq AS cursor, seq, seed, verdict, reason, message, steps, trace_hash, schedule_hash "
-        "FROM trials WHERE run = :number AND seq > ifnull(:cursor, -1) ORDER BY seq",
-        args, result, "trials", err);
+    const char *sql = TRIALS_FROM "WHERE " TRIALS_IN_ORDER;
+    if (hs_get(args, "seed"))
+        sql = TRIALS_FROM "WHERE seq = :seq AND seed = :seed AND " TRIALS_IN_ORDER;
+    else if (!hs_text_is(hs_get_text(args, "verdict", "pass"), "pass"))
+        sql = TRIALS_FROM
+            "INDEXED BY trials_not_passed WHERE verdict != 'pass' AND verdict = :verdict AND " TRIALS_IN_ORDER;
+    hs_set_u64(args, "seq", hs_get_u64(args, "seed", 0) - hs_get_u64(args, "first_seed", 0));
+    return hs_sql_page(db, sql, args, result, "trials", err);
 }
 
 static int list_failures(sqlite3 *db, json_object *args, json_object *result, hs_error *err) {

@@ -50,7 +50,7 @@ static const char *const migrations[] = {
 
     "CREATE TABLE outcomes ("
     "    run INTEGER PRIMARY KEY REFERENCES runs ON DELETE CASCADE,"
-    "    outcome JSON TEXT NOT NULL);" /* less its failure */
+    "    outcome JSON TEXT NOT NULL);" /* less its failures */
 
     "CREATE TABLE trials ("
     "    run INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,"
@@ -58,11 +58,13 @@ static const char *const migrations[] = {
     "    seed SEED INTEGER NOT NULL,"
     "    verdict TEXT NOT NULL,"
     "    reason TEXT,"
+    "    identity TEXT,"
     "    message TEXT,"
-    "    steps INTEGER,"
-    "    trace_hash TEXT,"
-    "    schedule_hash TEXT,"
+    "    steps INTEGER NOT NULL,"
+    "    trace_hash HASH INTEGER NOT NULL,"
+    "    schedule_hash HASH INTEGER NOT NULL,"
     "    PRIMARY KEY (run, seq)) WITHOUT ROWID;"
+    "CREATE INDEX trials_not_passed ON trials (run, verdict, seq) WHERE verdict != 'pass';"
 
     "CREATE TABLE bundles ("
     "    hash TEXT PRIMARY KEY NOT NULL,"

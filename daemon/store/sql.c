@@ -4,6 +4,7 @@
 
 #include "daemon/store/database.h"
 #include "protocol/base/text.h"
+#include "protocol/job/rows.h"
 
 /* Keeps a page well within a frame. */
 enum {
@@ -69,6 +70,8 @@ static void read_column(sqlite3_stmt *statement, int column, json_object *row) {
             hs_set_bool(row, name, number != 0);
         else if (hs_text_is(type, "SEED INTEGER"))
             hs_set_seed(row, number);
+        else if (hs_text_is(type, "HASH INTEGER"))
+            hs_set_format(row, name, "%016" PRIx64, number);
         else
             hs_set_u64(row, name, number);
     } else {
@@ -98,14 +101,29 @@ int hs_sql_run(sqlite3 *db, const char *sql, json_object *args, hs_error *err) {
     return r < 0 ? r : step(statement, err);
 }
 
-int hs_sql_run_each(sqlite3 *db, const char *sql, json_object *list, hs_error *err) {
+static void bind_row(sqlite3_stmt *statement, const hs_row *row) {
+    const uint64_t numbers[] = {row->seq, row->seed, row->steps, row->trace_hash, row->schedule_hash};
+    const char *const texts[] = {row->verdict, row->reason, row->identity, row->message};
+    int index = 1;
+    (void)sqlite3_reset(statement);
+    for (size_t i = 0; i < HS_COUNT(numbers); i++)
+        (void)sqlite3_bind_int64(statement, index++, (int64_t)numbers[i]);
+    for (size_t i = 0; i < HS_COUNT(texts); i++)
+        (void)sqlite3_bind_text(statement, index++, *texts[i] ? texts[i] : NULL, -1, SQLITE_STATIC);
+}
+
+int hs_sql_run_rows(sqlite3 *db, const char *sql, json_object *args, hs_error *err) {
     AUTO_STATEMENT sqlite3_stmt *statement = NULL;
-    if (prepare(db, sql, NULL, &statement, err) < 0)
+    if (prepare(db, sql, args, &statement, err) < 0)
         return -EIO;
-    HS_VALUE_FOREACH(args, list)
-        if (bind_all(statement, args, err) < 0 || step(statement, err) < 0)
+    const char *at = json_object_get_string(hs_get(args, "rows")) ?: "";
+    const char *end = at + json_object_get_string_len(hs_get(args, "rows"));
+    for (hs_row row; hs_row_unpack(&at, end, &row);) {
+        bind_row(statement, &row);
+        if (step(statement, err) < 0)
             return -EIO;
-    return 0;
+    }
+    return at == end ? 0 : hs_error_say(err, -EINVAL, "the last of the trials is cut short");
 }
 
 int hs_sql_row(sqlite3 *db, const char *sql, json_object *args, json_object **ret, hs_error *err) {

@@ -13,14 +13,16 @@
 /* Arguments and results are maps; docs/protocol.md has the records and the results of the reads.
  * A read of one thing that is not there gives -ENOENT. */
 typedef enum hs_store_op {
-    /* {run, outcome?, failure?}: adds the run or updates it. failure is the record of outcome's failure. */
+    /* {run, outcome?, failures?}: adds the run or updates it. failures has the records of outcome's failure
+     * and of its more_failures. */
     HS_STORE_SAVE_RUN,
-    HS_STORE_ADD_TRIALS, /* {run, trials}: one that is already there is left as it is */
+    HS_STORE_ADD_TRIALS, /* {run, rows}, packed as in job/rows.h: one that is already there is left as it is
+                          */
 
     HS_STORE_FIRST_READ,
     HS_STORE_GET_RUN = HS_STORE_FIRST_READ, /* {id} */
     HS_STORE_LIST_RUNS,                     /* {project?, limit, cursor?} */
-    HS_STORE_LIST_TRIALS,                   /* {run, limit, cursor?} */
+    HS_STORE_LIST_TRIALS,                   /* {run, verdict?, seed?, limit, cursor?} */
     HS_STORE_LIST_FAILURES,                 /* {project?, run?, limit, cursor?} */
     HS_STORE_GET_FAILURE,                   /* {id} */
     HS_STORE_GET_BUNDLE,                    /* {hash}: or a prefix; -EINVAL if that fits several */

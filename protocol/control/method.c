@@ -54,8 +54,10 @@ const hs_method hs_methods[HS_METHOD_COUNT] = {
         {"steps", HS_PARAM_U64, "Steps for each seed of a model", .min = 1, .max = 100000})},
     [HS_METHOD_TARGETS_EXEC] = {"targets.exec", HS_ROLE_RUN, "Run one trial and stream its output", PARAMS(
         TARGET, BACKEND, SEED)},
-    [HS_METHOD_RUNS_START] = {"runs.start", HS_ROLE_RUN, "Search a target for a failure", PARAMS(
+    [HS_METHOD_RUNS_START] = {"runs.start", HS_ROLE_RUN, "Search a target for a failure, or measure its rate", PARAMS(
         TARGET, BACKEND, SEED, BUDGET, JOBS,
+        {"mode", HS_PARAM_TEXT, "Stop at the first failure, or run every seed", .choices = CHOICES("search", "sweep")},
+        {"trial_steps", HS_PARAM_U64, "In a sweep, the steps of each trial of a model", .min = 1},
         {"detach", HS_PARAM_BOOL, "Return once the run is stored, and let it outlive the connection"})},
     [HS_METHOD_RUNS_WATCH] = {"runs.watch", HS_ROLE_READ, "Follow a run to its end", PARAMS(RUN("id"))},
     [HS_METHOD_RUNS_CANCEL] = {"runs.cancel", HS_ROLE_RUN, "Cancel a run", PARAMS(RUN("id"))},
@@ -64,7 +66,9 @@ const hs_method hs_methods[HS_METHOD_COUNT] = {
     [HS_METHOD_RUNS_GET] = {"runs.get", HS_ROLE_READ, "Get a run, its outcome and its failures", PARAMS(
         RUN("id"))},
     [HS_METHOD_TRIALS_LIST] = {"trials.list", HS_ROLE_READ, "List a run's stored trials in order", PARAMS(
-        RUN("run"), PAGE)},
+        RUN("run"), PAGE,
+        {"verdict", HS_PARAM_TEXT, "Only those with this verdict", .choices = CHOICES("pass", "violation", "unrated")},
+        {"seed", HS_PARAM_U64, "Only the one with this seed"})},
     [HS_METHOD_FAILURES_LIST] = {"failures.list", HS_ROLE_READ, "List failures, newest first", PARAMS(
         PROJECT_FILTER, {"run", HS_PARAM_TEXT, "Only those of this run"}, PAGE)},
     [HS_METHOD_FAILURES_GET] = {"failures.get", HS_ROLE_READ, "Get a failure, its steps and its bundle", PARAMS(

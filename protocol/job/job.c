@@ -9,7 +9,7 @@
 #include "protocol/base/install.h"
 #include "protocol/base/text.h"
 
-static const char *const modes[] = {"search", "replay", "doctor", "exec", "host", NULL};
+static const char *const modes[] = {"search", "sweep", "replay", "doctor", "exec", "host", NULL};
 
 static const hs_key job_keys[] = {
     {"version", HS_KEY_OTHER},
@@ -19,6 +19,7 @@ static const hs_key job_keys[] = {
     {HS_KEY(hs_job, seed, HS_KEY_NUMBER)},
     {HS_KEY(hs_job, jobs, HS_KEY_NUMBER)},
     {HS_KEY(hs_job, trials_cap, HS_KEY_NUMBER), .may_be_unset = true},
+    {HS_KEY(hs_job, trial_steps, HS_KEY_NUMBER), .may_be_unset = true},
     {HS_KEY(hs_job, hermit, HS_KEY_TEXT)},
     {HS_KEY(hs_job, bundle, HS_KEY_TEXT)},
     {HS_KEY(hs_job, exact, HS_KEY_BOOL)},
@@ -69,6 +70,18 @@ void hs_job_free(hs_job *job) {
 
 const char *hs_job_mode_name(hs_job_mode mode) {
     return modes[mode];
+}
+
+int hs_sweep_check(uint64_t first_seed, uint64_t trials, hs_error *err) {
+    if (trials > HS_SWEEP_TRIALS_MAX)
+        return hs_error_say(err, -EINVAL, "a sweep has at most %d trials, not %" PRIu64, HS_SWEEP_TRIALS_MAX,
+                            trials);
+    if (trials - 1 > UINT64_MAX - first_seed)
+        return hs_error_say(err, -EINVAL,
+                            "a sweep of %" PRIu64 " trials from seed %" PRIu64
+                            " would pass the last seed, %" PRIu64,
+                            trials, first_seed, UINT64_MAX);
+    return 0;
 }
 
 /* ".." stays, since only the file system knows where it leads after a link. */

@@ -7,7 +7,9 @@
 #include "protocol/job/target.h"
 
 enum {
-    HS_JOB_VERSION = 1
+    HS_JOB_VERSION = 1,
+    HS_SWEEP_TRIALS_DEFAULT = 200,
+    HS_SWEEP_TRIALS_MAX = 1000000,
 };
 
 /* The descriptors that a runner starts with. */
@@ -24,6 +26,7 @@ enum {
 
 typedef enum hs_job_mode {
     HS_JOB_SEARCH,
+    HS_JOB_SWEEP,
     HS_JOB_REPLAY,
     HS_JOB_DOCTOR,
     HS_JOB_EXEC,
@@ -38,7 +41,8 @@ typedef struct hs_job {
     uint64_t jobs; /* executors at once; 0 for one on each usable core */
     char *hermit;  /* absolute; NULL if it is not installed, or the job has no use for it */
 
-    uint64_t trials_cap; /* the daemon's, for a backend's default; 0 for none */
+    uint64_t trials_cap;  /* the daemon's, for a backend's default; 0 for none */
+    uint64_t trial_steps; /* sweep: of each of a model's trials; 0 for a share of budget.max_steps */
 
     char *bundle; /* replay: its text */
     bool exact;
@@ -59,6 +63,9 @@ void hs_job_free(hs_job *job);
 HS_DEFINE_CLEANUP(hs_job *, hs_job_free)
 
 const char *hs_job_mode_name(hs_job_mode mode);
+
+/* -EINVAL if there are too many trials, or their seeds would wrap. */
+int hs_sweep_check(uint64_t first_seed, uint64_t trials, hs_error *err);
 
 /* The caller frees what these return. */
 

@@ -53,7 +53,7 @@ def test_every_command_has_help_whose_examples_parse_and_whose_options_are_in_th
         ("test --seed -1", "whole number"),
         ("test --seed=18446744073709551616", "whole number"),
         ("test -j0", "from 1 to 1024"),
-        ("test --format xml", "text or json"),
+        ("test --format xml", "junit or sarif"),
         ("test --detach=yes", "takes no value"),
         ("test", "no target to test"),
         ("test --", "no command follows"),

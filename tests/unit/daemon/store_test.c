@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 /* What every store must do. A new kind of store adds a way to open it to main. */
+#include "protocol/job/rows.h"
 #include "tests/unit/unit.h"
 
 #include <inttypes.h>
@@ -101,8 +102,8 @@ static json_object *failed(const char *id, const char *hash) {
     hs_set_text(failure, "bundle", awkward);
     hs_set_text(failure, "bundle_hash", hash);
     hs_set_seed(failure, UINT64_MAX);
-    json_object *record =
-        hs_set(args, "failure", json_tokener_parse("{'project': '/p', 'target': 't', 'created_at': 2}"));
+    json_object *record = hs_push(hs_set(args, "failures", hs_new_array()),
+                                  json_tokener_parse("{'project': '/p', 'target': 't', 'created_at': 2}"));
     hs_set_format(record, "id", "fail_of_%s", id);
     hs_set_text(record, "run_id", id);
     hs_set_text(record, "bundle_hash", hash);
@@ -187,11 +188,14 @@ static void pages_give_each_run_of_a_project_once_and_newest_first(void **state)
 
 static void trials_are_listed_in_order_and_count_once(void **state) {
     perform(*state, HS_STORE_SAVE_RUN, running("r", "/p", 1), 0);
-    for (int i = 0; i < 2; i++)
-        perform(*state, HS_STORE_ADD_TRIALS,
-                json_tokener_parse("{'run': 'r', 'trials': [{'seq': 9, 'seed': 18446744073709551615, "
-                                   "'verdict': 'violation'}, {'seq': 0, 'seed': 1, 'verdict': 'pass'}]}"),
-                0);
+    HS_AUTO_ARRAY char *rows = NULL;
+    hs_row_pack(&(hs_row){9, UINT64_MAX, 3, 4, 5, "violation", "", "exit:1", awkward}, &rows);
+    hs_row_pack(&(hs_row){0, 1, 3, 4, 5, "pass", "", "", ""}, &rows);
+    for (size_t lost = 0; lost < 3; lost++) {
+        json_object *args = with("run", "r");
+        hs_set(args, "rows", hs_new_bytes(rows, arrlenu(rows) - lost / 2));
+        perform(*state, HS_STORE_ADD_TRIALS, args, lost < 2 ? 0 : -EINVAL);
+    }
     HS_AUTO_VALUE json_object *page = perform(*state, HS_STORE_LIST_TRIALS, with("run", "r"), 0);
     assert_int_equal(hs_value_length(hs_get(page, "trials")), 2);
     json_object *last = json_object_array_get_idx(hs_get(page, "trials"), 1);
@@ -202,7 +206,7 @@ static void a_bad_write_leaves_nothing_and_spares_its_neighbours(void **state) {
     const fixture *f = *state;
     completion before = {0}, bad = {0}, after = {0};
     json_object *broken = failed("bad", "abcdef01");
-    json_object_object_del(hs_get(broken, "failure"), "id");
+    json_object_object_del(json_object_array_get_idx(hs_get(broken, "failures"), 0), "id");
     submit(f->store, HS_STORE_SAVE_RUN, failed("before", "01234567"), &before);
     submit(f->store, HS_STORE_SAVE_RUN, broken, &bad);
     submit(f->store, HS_STORE_SAVE_RUN, running("after", "/p", 1), &after);

@@ -1,0 +1,122 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* A test case for each target, and one more for each further failure of a sweep. */
+#include "ctl/report/junit.h"
+
+#include <libxml/tree.h>
+
+#include "ctl/report/failure.h"
+#include "ctl/report/outcome.h"
+#include "protocol/base/alloc.h"
+#include "protocol/base/text.h"
+
+typedef struct suite {
+    xmlNode *node;
+    size_t tests, failures, errors;
+    uint64_t elapsed_ms;
+} suite;
+
+/* Cleaning leaves two code points that XML cannot hold, U+FFFE and U+FFFF. They become U+FFFD. */
+static char *xml_text(const char *text, hs_text_shape shape) {
+    char *clean = hs_text_clean(text, strlen(text), shape);
+    for (char *at = clean; (at = strstr(at, "\xef\xbf")); at += 2)
+        if (at[2] == '\xbe' || at[2] == '\xbf')
+            at[2] = '\xbd';
+    return clean;
+}
+
+static xmlNode *add_element(xmlNode *parent, const char *name, const char *text) {
+    HS_AUTO_FREE char *clean = text ? xml_text(text, HS_TEXT_BLOCK) : NULL;
+    return hs_allocated(xmlNewTextChild(parent, NULL, BAD_CAST name, BAD_CAST clean));
+}
+
+static void set_text(xmlNode *element, const char *name, const char *text) {
+    HS_AUTO_FREE char *clean = xml_text(text, HS_TEXT_LINE);
+    (void)hs_allocated(xmlNewProp(element, BAD_CAST name, BAD_CAST clean));
+}
+
+static void set_count(xmlNode *element, const char *name, size_t count) {
+    HS_AUTO_FREE char *text = hs_format("%zu", count);
+    set_text(element, name, text);
+}
+
+static void set_time(xmlNode *element, uint64_t elapsed_ms) {
+    HS_AUTO_FREE char *text = hs_format("%.3f", (double)elapsed_ms / 1000);
+    set_text(element, "time", text);
+}
+
+/* The report of the failure if there is one, and else of the outcome. The caller frees it. */
+static char *tell(const char *target, json_object *outcome, json_object *failure) {
+    char *text = NULL;
+    size_t size = 0;
+    hs_printer out = {.file = hs_allocated(open_memstream(&text, &size))};
+    if (failure) {
+        hs_report_failed(&out, target, failure);
+        hs_report_bundle(&out, failure);
+    } else {
+        hs_report_outcome(&out, target, outcome);
+    }
+    return hs_allocated(fclose(out.file) == 0 ? text : NULL);
+}
+
+static xmlNode *add_case(suite *self, const char *name, uint64_t elapsed_ms) {
+    xmlNode *test = add_element(self->node, "testcase", NULL);
+    set_text(test, "classname", "hairspring");
+    set_text(test, "name", name);
+    set_time(test, elapsed_ms);
+    self->tests++;
+    self->elapsed_ms += elapsed_ms;
+    return test;
+}
+
+static void add_failure(suite *self, xmlNode *test, const char *target, json_object *failure) {
+    HS_AUTO_FREE char *story = tell(target, NULL, failure);
+    xmlNode *element = add_element(test, "failure", story);
+    set_text(element, "message", hs_get_text(failure, "message", ""));
+    set_text(element, "type", hs_get_text(failure, "kind", ""));
+    self->failures++;
+}
+
+static void add_error(suite *self, xmlNode *test, json_object *outcome) {
+    const char *status = hs_get_text(outcome, "status", "error");
+    xmlNode *element = add_element(test, "error", NULL);
+    set_text(element, "message", hs_get_text(outcome, "error", status));
+    set_text(element, "type", status);
+    self->errors++;
+}
+
+static void add_row(suite *self, json_object *row) {
+    const char *target = hs_get_text(row, "target", "?"), *name = hs_get_text(row, "bundle_file", target);
+    json_object *outcome = hs_get(row, "outcome");
+    xmlNode *test = add_case(self, name, hs_get_u64(outcome, "elapsed_ms", 0));
+    if (hs_outcome_exit(outcome) == HS_EXIT_FAILURE)
+        add_failure(self, test, target, hs_get(outcome, "failure"));
+    else if (hs_outcome_exit(outcome) != HS_EXIT_FINE)
+        add_error(self, test, outcome);
+    HS_AUTO_FREE char *report = tell(target, outcome, NULL);
+    (void)add_element(test, "system-out", report);
+
+    HS_VALUE_FOREACH(failure, hs_get(outcome, "more_failures")) {
+        HS_AUTO_FREE char *its_name = hs_format("%s: %s", name, hs_get_text(failure, "identity", "?"));
+        add_failure(self, add_case(self, its_name, 0), target, failure);
+    }
+}
+
+void hs_print_junit(hs_printer *out, json_object *rows) {
+    xmlDoc *document = hs_allocated(xmlNewDoc(BAD_CAST "1.0"));
+    suite self = {.node = hs_allocated(xmlNewDocNode(document, NULL, BAD_CAST "testsuite", NULL))};
+    (void)xmlDocSetRootElement(document, self.node);
+    HS_VALUE_FOREACH(row, rows)
+        add_row(&self, row);
+    set_text(self.node, "name", "hairspring");
+    set_count(self.node, "tests", self.tests);
+    set_count(self.node, "failures", self.failures);
+    set_count(self.node, "errors", self.errors);
+    set_time(self.node, self.elapsed_ms);
+
+    xmlChar *text = NULL;
+    int size = 0;
+    xmlDocDumpFormatMemoryEnc(document, &text, &size, "UTF-8", true);
+    hs_print_bytes(out, hs_allocated(text), (size_t)size);
+    xmlFree(text);
+    xmlFreeDoc(document);
+}

@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* Trials on their way from a runner to the store, packed as bytes. A sweep has up to a million, and a map for
+ * each would cost more than a short trial does. */
+#pragma once
+
+#include "protocol/base/macro.h"
+
+/* No text is NULL; one that does not apply is empty. */
+typedef struct hs_row {
+    uint64_t seq;
+    uint64_t seed;
+    uint64_t steps;
+    uint64_t trace_hash;
+    uint64_t schedule_hash;
+    const char *verdict;
+    const char *reason;
+    const char *identity;
+    const char *message;
+} hs_row;
+
+/* Appends to the array *bytes. */
+void hs_row_pack(const hs_row *row, char **bytes);
+
+/* Reads the row at *at, whose texts then point into the bytes, and moves past it. False if there is no whole
+ * row before end. */
+bool hs_row_unpack(const char **at, const char *end, hs_row *ret);
