@@ -5,6 +5,7 @@
 #include <inttypes.h>
 
 #include "protocol/base/alloc.h"
+#include "protocol/base/path.h"
 #include "protocol/base/text.h"
 #include "protocol/events/digest.h"
 
@@ -64,11 +65,9 @@ void hs_events_settle(const hs_ledger *ledger, hs_trial_result *result) {
 }
 
 static json_object *new_frame(const hs_ledger_entry *failed, const char *project) {
-    const char *within = hs_text_after(failed->file, project);
-    const char *file = within && *within == '/' ? within + 1 : failed->file;
     json_object *frame = hs_new_object();
     hs_set_text(frame, "function", failed->function);
-    hs_set_text(frame, "file", hs_text_after(file, "./") ?: file);
+    hs_set_text(frame, "file", hs_path_shorten(failed->file, project));
     hs_set_u64(frame, "line", failed->line);
     hs_set(frame, "module", NULL);
     hs_set(frame, "offset", NULL);

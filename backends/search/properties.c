@@ -6,6 +6,7 @@
 #include <xxhash.h>
 
 #include "protocol/base/containers.h"
+#include "protocol/base/path.h"
 #include "protocol/base/text.h"
 #include "protocol/events/digest.h"
 
@@ -132,20 +133,20 @@ static void set_examples(json_object *row, const char *count_key, const char *se
         hs_push(seeds, new_seed(kind->seeds[i]));
 }
 
-static json_object *new_guest_texts(const property *known) {
+static json_object *new_guest_texts(const property *known, const char *project) {
     json_object *guest = hs_new_object();
     hs_set_text(guest, "id", known->id);
     hs_set_text(guest, "msg", known->message);
     json_object *place = hs_set(guest, "loc", known->file ? hs_new_object() : NULL);
     if (place) {
-        hs_set_text(place, "file", known->file);
+        hs_set_text(place, "file", hs_path_shorten(known->file, project));
         hs_set_u64(place, "line", known->line);
         hs_set_text(place, "func", known->function);
     }
     return guest;
 }
 
-static json_object *new_row(const property *known, size_t index, bool is_complete) {
+static json_object *new_row(const property *known, size_t index, bool is_complete, const char *project) {
     json_object *row = hs_new_object();
     const char *status = status_of(known, is_complete);
     hs_set_u64(row, "idx", index);
@@ -165,7 +166,7 @@ static json_object *new_row(const property *known, size_t index, bool is_complet
     hs_set_u64(row, "evals", known->evals);
     hs_set(row, "first_failing_seed",
            known->when_failed.trials > 0 ? new_seed(known->when_failed.seeds[0]) : NULL);
-    hs_set(row, "guest", new_guest_texts(known));
+    hs_set(row, "guest", new_guest_texts(known, project));
     return row;
 }
 
@@ -204,14 +205,15 @@ static const char *completion_of(json_object *outcome, bool is_complete) {
     return is_complete ? "complete" : "ended_early";
 }
 
-void hs_properties_report(const hs_properties *table, bool is_complete, json_object *outcome) {
+void hs_properties_report(const hs_properties *table, bool is_complete, const char *project,
+                          json_object *outcome) {
     HS_AUTO_ARRAY property *sorted = NULL;
     HS_APPEND(sorted, table->slots, hmlenu(table->slots));
     if (sorted)
         qsort(sorted, arrlenu(sorted), sizeof *sorted, compare_ids);
     json_object *rows = hs_set(outcome, "properties", hs_new_array());
     for (size_t i = 0; i < arrlenu(sorted); i++)
-        hs_push(rows, new_row(&sorted[i], i, is_complete));
+        hs_push(rows, new_row(&sorted[i], i, is_complete, project));
 
     hs_set_u64(outcome, "work", table->work);
     json_object *whole = hs_set(outcome, "property_run", new_summary(rows));

@@ -22,6 +22,7 @@ void hs_properties_add(hs_properties *table, uint64_t seed, const hs_trial_resul
 /* Sets "work", "properties" and "property_run" of an outcome, which already says how the run ended. Only a
  * run that is complete, and so was not stopped by a failure, an error or the user, can call a property unmet.
  */
-void hs_properties_report(const hs_properties *table, bool is_complete, json_object *outcome);
+void hs_properties_report(const hs_properties *table, bool is_complete, const char *project,
+                          json_object *outcome);
 
 void hs_properties_done(hs_properties *table);

@@ -22,6 +22,12 @@ bool hs_path_within(const char *path, const char *folder) {
     return rest && (*rest == '\0' || *rest == '/' || hs_text_is(folder, "/"));
 }
 
+const char *hs_path_shorten(const char *path, const char *folder) {
+    const char *within = hs_text_after(path, folder);
+    const char *rest = within && *within == '/' ? within + 1 : path;
+    return hs_text_after(rest, "./") ?: rest;
+}
+
 struct dirent *hs_folder_next(DIR *folder) {
     for (struct dirent *entry; folder && (entry = readdir(folder));)
         if (!hs_text_is(entry->d_name, ".") && !hs_text_is(entry->d_name, ".."))

@@ -13,6 +13,9 @@ char *hs_path_parent(const char *path);
 /* Whether path is folder or lies below it, going by their text alone. */
 bool hs_path_within(const char *path, const char *folder);
 
+/* The part of path below folder, if it lies there, and without a leading "./". Borrowed from path. */
+const char *hs_path_shorten(const char *path, const char *folder);
+
 static inline void hs_folder_closep(DIR **folder) {
     if (*folder)
         (void)closedir(*folder);

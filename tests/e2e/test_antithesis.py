@@ -54,6 +54,7 @@ def test_assertions_are_reported(hs, build, version):
     assert report.splitlines()[-1].startswith("reproduced")
 
     outcome = hs.outcome("--seed", 1, "--trials", 4, "--", *command, "fixed", expect=0)
+    assert {row["guest"]["loc"]["file"] for row in outcome["properties"]} <= {"stock.py", "stock.go"}
     statuses = {row["guest"]["id"]: row["status"] for row in outcome["properties"]}
     assert statuses == {
         "it sells out": "pass",
