@@ -29,7 +29,7 @@ static void skip_mark(const char **line, size_t *size) {
 bool hs_event_is_line(const char *line, size_t size) {
     skip_mark(&line, &size);
     return size >= PREFIX_BYTES && memcmp(line, HS_EVENT_PREFIX, PREFIX_BYTES) == 0 &&
-           (size == PREFIX_BYTES || memchr(" {\t\r", line[PREFIX_BYTES], 4));
+           (size == PREFIX_BYTES || (line[PREFIX_BYTES] && strchr(" {\t\r", line[PREFIX_BYTES])));
 }
 
 size_t hs_event_sift(char *text, size_t size, hs_event_line_fn take, void *context) {

@@ -189,8 +189,12 @@ static void the_order_of_lines_does_not_matter(void **state) {
 
 static void damage(char **bytes, hs_rng *rng) {
     static const char likely[] = "{}[]\":,\\-0e. \x1b\xc3";
+    if (arrlenu(*bytes) == 0)
+        return;
     size_t at = hs_rng_below(rng, arrlenu(*bytes));
-    char byte = hs_rng_below(rng, 2) ? likely[hs_rng_below(rng, sizeof likely)] : (char)hs_rng_next(rng);
+    char byte = likely[hs_rng_below(rng, sizeof likely)];
+    if (hs_rng_below(rng, 2) == 0)
+        byte = (char)hs_rng_next(rng);
     if (hs_rng_below(rng, 3) == 0)
         (*bytes)[at] = byte;
     else if (hs_rng_below(rng, 2) == 0)
