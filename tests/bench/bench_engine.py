@@ -41,7 +41,7 @@ def measure_rate(hs, command):
 
 
 def measure_search(hs, row, command):
-    seeds = 21 if row["language"] in COMPILED else 7
+    seeds = 21 if row["language"] in (*COMPILED, "go") else 9
     outcomes = [hs.outcome("--seed", seed * 1000003, "--", *command, expect=None) for seed in range(seeds)]
     trials = statistics.median(
         outcome["trials"] if outcome["failure"] else float("inf") for outcome in outcomes

@@ -118,7 +118,8 @@ static uint32_t draw_stall(void) {
 }
 
 static void draw_manners(hs_recipe *recipe) {
-    recipe->stall_ns = one_in(3) != is_large() ? draw_stall() : 0;
+    bool stalls = recipe->quarry.visits > 0 ? !one_in(8) : one_in(3) != is_large();
+    recipe->stall_ns = stalls ? draw_stall() : 0;
     static const hs_pick_order orders[] = {
         HS_PICK_LONGEST_WAITING, HS_PICK_LONGEST_WAITING, HS_PICK_AT_RANDOM,   HS_PICK_AT_RANDOM,
         HS_PICK_BY_PRIORITY,     HS_PICK_BY_PRIORITY,     HS_PICK_BY_PRIORITY, HS_PICK_NEWEST,
