@@ -191,7 +191,7 @@ static void note_compiler(const hs_image *image) {
 
 int hs_image_load(const hs_image *image, hs_thread *thread) {
     hs_space *space = hs_own_space;
-    placed program, interpreter = {0};
+    placed program = {0}, interpreter = {0};
     int r =
         map_stack(image, HS_PAGE_UP(HS_MIN(thread->process->limits[RLIMIT_STACK].rlim_cur, STACK_BYTES_MAX)));
     if (r == 0)
