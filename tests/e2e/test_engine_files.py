@@ -32,7 +32,7 @@ def test_listings_are_sorted_and_project_files_keep_their_time(hs):
 
 def test_nothing_of_the_hosts_machine_shows(hs):
     done = shell(hs, "echo /proc/[0-9]* /sys/*; ls /dev; cat /sys/devices/system/cpu/online")
-    devices = "fd full null random shm stderr stdin stdout tty urandom zero"
+    devices = "antithesis fd full hairspring null ptmx random shm stderr stdin stdout tty urandom zero"
     assert done.stdout.split() == ["/proc/100", "/sys/devices", *devices.split(), "0-3"]
 
 

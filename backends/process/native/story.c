@@ -315,6 +315,22 @@ static json_object *stack_at_failure(void) {
     return WIFSIGNALED(ending->wait_status) || is_in_users_code(stack) ? HS_TAKE(stack) : NULL;
 }
 
+static void report_notes(json_object *notes) {
+    if (story()->bare_module) {
+        HS_AUTO_FREE char *note = hs_format(
+            "%s has no debug information: build it with -g to see files and lines", story()->bare_module);
+        hs_push(notes, hs_new_text(note));
+    }
+    /* A failure that needs a preemption shows that the program gets by without the call. */
+    if (hs_the_world->refused_call && hs_the_world->schedule->choices.count == 0) {
+        HS_AUTO_FREE char *note =
+            hs_format("the engine refused the system call %s; if the program passes outside Hairspring, that "
+                      "may be the cause",
+                      hs_the_world->refused_call);
+        hs_push(notes, hs_new_text(note));
+    }
+}
+
 void hs_story_report(json_object *detail, bool with_threads) {
     json_object *steps = hs_set(detail, "steps", hs_new_array());
     HS_VECTOR_FOREACH(step, &story()->steps)
@@ -324,11 +340,7 @@ void hs_story_report(json_object *detail, bool with_threads) {
         report_threads(detail);
         hs_set(detail, "stack", stack_at_failure());
     }
-    if (story()->bare_module) {
-        HS_AUTO_FREE char *note = hs_format(
-            "%s has no debug information: build it with -g to see files and lines", story()->bare_module);
-        hs_push(hs_set(detail, "notes", hs_new_array()), hs_new_text(note));
-    }
+    report_notes(hs_set(detail, "notes", hs_new_array()));
     if (hs_the_options.flags & HS_TRIAL_EVENTS) {
         json_object *events = hs_set(detail, "events", hs_new_array());
         HS_VECTOR_FOREACH(event, &story()->events)

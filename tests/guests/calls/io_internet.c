@@ -68,6 +68,16 @@ static void connecting(void) {
     SHOW(option(STDIN_FILENO, SOL_SOCKET, SO_TYPE));
 }
 
+static void writing_much_to_no_one(void) {
+    static char bytes[16 << 20];
+    int client, server;
+    pair(&client, &server);
+    close(server);
+    SHOW(settled(client));
+    CHECK(write(client, bytes, sizeof bytes) < (long)sizeof bytes);
+    CHECK_FAILS(write(client, bytes, 1), EPIPE);
+}
+
 static void closing(void) {
     int client, server;
     char bytes[8];
@@ -134,6 +144,7 @@ int main(void) {
     signal(SIGPIPE, SIG_IGN);
     connecting();
     closing();
+    writing_much_to_no_one();
     datagrams();
     names();
     return passed();

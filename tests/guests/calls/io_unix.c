@@ -81,11 +81,29 @@ static void passing(void) {
     CHECK(carries_much(s[0], s[1]));
 }
 
+static long vouch(int fd, int type, struct ucred who) {
+    struct {
+        struct cmsghdr header;
+        struct ucred who;
+    } control = {{CMSG_LEN(sizeof who), SOL_SOCKET, type}, who};
+    return sendmsg(fd, &(struct msghdr){NULL, 0, &(struct iovec){"x", 1}, 1, &control, sizeof control}, 0);
+}
+
+static void credentials(void) {
+    int ends[2];
+    CHECK(socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0);
+    struct ucred own = {getpid(), getuid(), getgid()};
+    CHECK(vouch(ends[0], SCM_CREDENTIALS, own) == 1);
+    CHECK_FAILS(vouch(ends[0], SCM_CREDENTIALS, (struct ucred){getppid(), own.uid, own.gid}), EPERM);
+    CHECK_FAILS(vouch(ends[0], 999, own), EINVAL);
+}
+
 int main(void) {
     signal(SIGPIPE, SIG_IGN);
     by_name();
     framed(SOCK_DGRAM);
     framed(SOCK_SEQPACKET);
     passing();
+    credentials();
     return passed();
 }

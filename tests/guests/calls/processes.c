@@ -7,6 +7,7 @@
 #include <signal.h>
 #include <spawn.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 
@@ -52,6 +53,24 @@ static void check_groups(void) {
     CHECK(status_of(child) == 0);
 }
 
+/* One grandchild is a zombie when its parent dies, and the other still runs. */
+static void check_subreaper(void) {
+    int is_set = 0, first, second;
+    CHECK(prctl(PR_SET_CHILD_SUBREAPER, 1) == 0 && prctl(PR_GET_CHILD_SUBREAPER, &is_set) == 0 && is_set);
+    pid_t heir = getpid(), child = fork();
+    if (child == 0 && fork() == 0)
+        _exit(1);
+    if (child == 0 && waitid(P_ALL, 0, &(siginfo_t){0}, WEXITED | WNOWAIT) == 0 && fork() == 0) {
+        while (getppid() != heir)
+            usleep(1000);
+        _exit(2);
+    }
+    if (child == 0)
+        _exit(0);
+    CHECK(status_of(child) == 0 && wait(&first) > 0 && wait(&second) > 0);
+    CHECK(WEXITSTATUS(first) + WEXITSTATUS(second) == 3);
+}
+
 static void check_exec(void) {
     pid_t child;
     CHECK(posix_spawn(&child, "./no-such-program", NULL, NULL, (char *[]){"x", NULL}, NULL) == ENOENT);
@@ -76,8 +95,10 @@ static void check_exec(void) {
 int main(int argc, char **argv) {
     if (argc > 1)
         return gettid() == getpid() ? (int)strtol(argv[1], NULL, 10) : 1;
+    CHECK(kill(getppid(), 0) == 0 || errno == EPERM);
     check_fork();
     check_groups();
+    check_subreaper();
     check_exec();
     signal(SIGCHLD, SIG_IGN);
     if (fork() == 0)

@@ -27,6 +27,7 @@ struct hs_builtin {
 
     const hs_file_ops *device_ops;
     unsigned device_minor;
+    const char *unsupported; /* what a device stands for, if opening it leaves the trial unrated */
 };
 
 #define HS_BUILTIN_FOLDER(folder_name, ...)                                                                  \

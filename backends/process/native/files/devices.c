@@ -54,6 +54,7 @@ const hs_builtin hs_builtin_dev[] = {
     {"full", S_IFCHR | 0666, .device_ops = &full_ops, .device_minor = 7},
     {"random", S_IFCHR | 0666, .device_ops = &random_ops, .device_minor = 8},
     {"urandom", S_IFCHR | 0666, .device_ops = &random_ops, .device_minor = 9},
+    {"ptmx", S_IFCHR | 0666, .unsupported = "pseudo-terminals"},
     {"tty", S_IFCHR | 0666}, /* gives ENXIO, as for any process without a terminal */
     {"hairspring", S_IFDIR | 0755, .children = hs_builtin_hairspring, .is_opaque = true},
     {"antithesis", S_IFDIR | 0755, .children = hs_builtin_antithesis, .is_opaque = true},

@@ -6,6 +6,8 @@
 #include "backends/process/native/kernel/world.h"
 #include "backends/process/native/memory/backing.h"
 
+struct hs_node;
+
 /* Once, before anything else. */
 int hs_files_init(hs_error *err);
 
@@ -23,8 +25,13 @@ void hs_files_fork(const hs_process *parent, hs_process *child);
 void hs_files_exec(hs_process *process); /* closes what is close-on-exec */
 void hs_files_exit(hs_process *process);
 
-/* Opens a file for execveat, with its checks and its errors. */
-int hs_files_open_program(hs_process *process, int folder_fd, const char *path, int flags, hs_backing *ret);
+/* Opens a file for execveat, with its checks and its errors. *held, which may be NULL, trades its
+ * reference for one to the file's node. */
+int hs_files_open_program(hs_process *process, int folder_fd, const char *path, int flags,
+                          struct hs_node **held, hs_backing *ret);
+
+/* Makes /proc/self/exe lead there, even once the file is renamed or removed. */
+void hs_files_set_program(hs_process *process, struct hs_node *program);
 
 /* For mmap of a descriptor, with its checks and its errors. /dev/zero gives 1 and leaves *ret alone. */
 int hs_files_backing(hs_process *process, int fd, int prot, bool shared, hs_backing *ret);

@@ -12,6 +12,7 @@
 #include "backends/process/native/files/table.h"
 #include "backends/process/native/files/usage.h"
 #include "backends/process/native/kernel/calls.h"
+#include "backends/process/native/kernel/ending.h"
 #include "backends/process/native/memory/guest.h"
 #include "protocol/base/alloc.h"
 
@@ -128,6 +129,8 @@ static long open_node(hs_call *call, hs_node *node, int flags, hs_file **ret) {
         *ret = hs_builtin_open(flags);
     else if (S_ISREG(node->mode))
         return open_regular(call->thread, node, flags, ret);
+    else if (builtin && builtin->unsupported)
+        return hs_unsupported("%s", builtin->unsupported);
     else if (builtin && builtin->device_ops)
         *ret = hs_file_new(builtin->device_ops->size ?: sizeof(hs_file), builtin->device_ops, flags);
     else if (node->anonymous && node->anonymous->ops->reopen)
@@ -204,7 +207,8 @@ long hs_sys_memfd_create(hs_call *call) {
     return hs_fd_install(call->thread->process, file, flags & MFD_CLOEXEC);
 }
 
-int hs_files_open_program(hs_process *process, int folder_fd, const char *path, int flags, hs_backing *ret) {
+int hs_files_open_program(hs_process *process, int folder_fd, const char *path, int flags, hs_node **held,
+                          hs_backing *ret) {
     if (flags & ~(AT_EMPTY_PATH | AT_SYMLINK_NOFOLLOW))
         return -EINVAL;
     hs_place place = {0};
@@ -215,6 +219,9 @@ int hs_files_open_program(hs_process *process, int folder_fd, const char *path, 
         return -ELOOP;
     if (!S_ISREG(place.node->mode) || place.node->builtin || !hs_node_allows(place.node, X_OK))
         return -EACCES;
+    hs_node *old = *held;
+    *held = hs_node_ref(place.node);
+    hs_node_unref(old);
     r = hs_regular_backing(place.node, false, false, ret);
     if (r == 0 && !place.node->slot)
         hs_usage_note_input(place.node);

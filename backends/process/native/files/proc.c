@@ -66,6 +66,11 @@ static hs_node *follow_cwd(const hs_node *link) {
     return process ? process->files->cwd : NULL;
 }
 
+static hs_node *follow_program(const hs_node *link) {
+    const hs_process *process = live_process_of(link);
+    return process ? process->files->program : NULL;
+}
+
 static void print_destination(FILE *out, const hs_node *link) {
     const hs_node *node = link->builtin->follow(link);
     HS_AUTO_FREE char *path = node ? hs_node_path(node) : NULL;
@@ -78,12 +83,6 @@ static void print_self(FILE *out, const hs_node *node) {
 
 static void print_thread_self(FILE *out, const hs_node *node) {
     fprintf(out, "%d/task/%d", hs_the_world->current->process->pid, hs_the_world->current->tid);
-}
-
-static void print_program(FILE *out, const hs_node *node) {
-    const hs_process *process = live_process_of(node);
-    if (process && process->program)
-        (void)fputs(process->program, out);
 }
 
 static void print_arguments(FILE *out, const hs_node *node) {
@@ -249,7 +248,7 @@ static const hs_builtin task[] = {
     HS_BUILTIN_FOLDER("fd", HS_BUILTIN_LINK(NULL, next_descriptor, .print = print_destination,
                                             .follow = follow_descriptor)),
     HS_BUILTIN_LINK("cwd", .print = print_destination, .follow = follow_cwd),
-    HS_BUILTIN_LINK("exe", .print = print_program),
+    HS_BUILTIN_LINK("exe", .print = print_destination, .follow = follow_program),
     HS_BUILTIN_LINK("root", .text = "/"),
     HS_BUILTIN_FILE("cgroup", .text = "0::/\n"),
     HS_BUILTIN_FILE("cmdline", .print = print_arguments),

@@ -16,6 +16,7 @@
 
 /* Programs refuse to start on a disk that looks as small as the store really is. */
 #define DISK_BYTES (256 * HS_GIB)
+#define HOST_FILES_BYTES (16 * HS_GIB)
 
 enum {
     STAT_FLAGS = AT_SYMLINK_NOFOLLOW | AT_NO_AUTOMOUNT | AT_EMPTY_PATH | AT_STATX_SYNC_TYPE,
@@ -133,7 +134,7 @@ static long put_file_system(const hs_node *node, uint64_t address) {
         [HS_DEVICE_BUILTIN] = PROC_SUPER_MAGIC,
         [HS_DEVICE_ANONYMOUS] = ANON_INODE_FS_MAGIC,
     };
-    uint64_t free_blocks = (DISK_BYTES - hs_store_used_bytes()) / HS_BLOCK_BYTES;
+    uint64_t free_blocks = (DISK_BYTES - HOST_FILES_BYTES - hs_store_used_bytes()) / HS_BLOCK_BYTES;
     struct statfs status = {
         .f_type = types[device_of(node)],
         .f_bsize = HS_BLOCK_BYTES,

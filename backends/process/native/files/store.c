@@ -264,7 +264,8 @@ hs_backing hs_slot_backing(hs_slot *slot, uint64_t size, const char *path, bool 
     slot->mapped_shared |= shared;
     if (shared)
         note_change(slot, 0, HS_SLOT_BYTES);
-    if (path && !slot->path)
+    /* After a rename the old path is left in the arena, since earlier mappings point to it. */
+    if (path && (!slot->path || strcmp(path, slot->path) != 0))
         slot->path = hs_arena_strdup(HS_WORLD, path);
     return (hs_backing){.fd = store_fd, .offset = offset_of(slot->index), .size = size, .path = slot->path};
 }

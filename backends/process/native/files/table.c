@@ -128,6 +128,7 @@ int hs_fd_close(hs_process *process, int fd) {
 void hs_files_fork(const hs_process *parent, hs_process *child) {
     child->files = HS_WORLD_NEW(struct hs_files);
     child->files->cwd = hs_node_ref(parent->files->cwd);
+    child->files->program = hs_node_ref(parent->files->program);
     child->files->umask = parent->files->umask;
     for (int fd = 0; fd < hs_fd_end(parent); fd++) {
         const hs_descriptor *descriptor = &parent->files->descriptors.items[fd];
@@ -142,10 +143,17 @@ void hs_files_exec(hs_process *process) {
             (void)hs_fd_close(process, fd);
 }
 
+void hs_files_set_program(hs_process *process, hs_node *program) {
+    hs_node *old = process->files->program;
+    process->files->program = hs_node_ref(program);
+    hs_node_unref(old);
+}
+
 void hs_files_exit(hs_process *process) {
     for (int fd = 0; fd < hs_fd_end(process); fd++)
         (void)hs_fd_close(process, fd);
     hs_node_unref(process->files->cwd);
+    hs_node_unref(process->files->program);
     hs_arena_free(process->files->descriptors.items);
     hs_arena_free(HS_TAKE(process->files));
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: Apache-2.0 */
-/* What a process has of the file system: its descriptors, working directory and umask. */
+/* What a process has of the file system: its descriptors, working directory, program and umask. */
 #pragma once
 
 #include "backends/process/native/files/tree.h"
@@ -18,6 +18,7 @@ struct hs_files {
     HS_VECTOR(hs_descriptor) descriptors;
     int first_free; /* none below it is free */
     hs_node *cwd;
+    hs_node *program;
     mode_t umask;
 };
 

@@ -73,7 +73,14 @@ static int gather_files(const hs_process *process, const struct cmsghdr *item, h
     return 0;
 }
 
-/* Credentials can only be the sender's own, and the rest steers packets, which have one way to go. */
+static int check_credentials(const hs_process *process, const struct cmsghdr *item) {
+    const struct ucred own = {process->pid, HS_GUEST_UID, HS_GUEST_GID};
+    if (item->cmsg_len != CMSG_LEN(sizeof own))
+        return -EINVAL;
+    return memcmp(CMSG_DATA(item), &own, sizeof own) == 0 ? 0 : -EPERM;
+}
+
+/* What is neither descriptors nor credentials steers packets, which have one way to go. */
 static int read_control(const hs_call *call, const hs_socket *socket, struct msghdr header,
                         hs_message *message) {
     if (header.msg_controllen > CONTROL_BYTES_MAX)
@@ -86,6 +93,8 @@ static int read_control(const hs_call *call, const hs_socket *socket, struct msg
             return -EINVAL;
         if (socket->family == AF_UNIX && item->cmsg_level == SOL_SOCKET && item->cmsg_type == SCM_RIGHTS)
             r = gather_files(call->thread->process, item, message);
+        else if (socket->family == AF_UNIX && item->cmsg_level == SOL_SOCKET)
+            r = item->cmsg_type == SCM_CREDENTIALS ? check_credentials(call->thread->process, item) : -EINVAL;
         at += CMSG_ALIGN(item->cmsg_len);
     }
     return r;

@@ -4,9 +4,9 @@
 #include "backends/process/native/kernel/signal.h"
 #include "backends/process/native/schedule/fault.h"
 
-/* Linux lets a writer overshoot its buffer by about this much. */
 enum {
-    SLACK_BYTES = 8192
+    SLACK_BYTES = 8192, /* Linux lets a writer overshoot its buffer by about this much */
+    SEGMENT_BYTES = 65536,
 };
 
 static size_t room_for(const hs_socket *socket) {
@@ -54,8 +54,8 @@ static long send_some(hs_call *call, hs_socket *socket, hs_message *message) {
     if (left == 0 && !is_framed)
         return 0;
     if (!socket->peer) {
-        /* The first bytes sent to a closed TCP socket are taken, and answered with a reset. */
-        call->progress += left;
+        /* The first segment sent to a closed TCP socket is taken, and answered with a reset. */
+        call->progress += HS_MIN(left, (size_t)SEGMENT_BYTES);
         hs_connection_reset(socket, EPIPE);
         return 0;
     }

@@ -3,17 +3,20 @@
 #include "backends/process/native/kernel/calls.h"
 
 #include "backends/process/native/kernel/ending.h"
+#include "backends/process/native/kernel/world.h"
 
 typedef struct row {
     const char *name;
     long (*handler)(hs_call *call);
     bool is_answered;
     long answer;
+    bool is_refused;
 } row;
 
 static const row rows[] = {
 #define EMULATED(number, name) [number] = {#name, hs_sys_##name},
 #define ANSWERED(number, name, result) [number] = {#name, NULL, true, result},
+#define REFUSED(number, name, result) [number] = {#name, NULL, true, result, true},
 #define UNSUPPORTED(number, name) [number] = {#name},
 #include "backends/process/native/kernel/calls.def"
 };
@@ -29,5 +32,7 @@ long hs_call_run(hs_call *call) {
     const row *found = &rows[call->number];
     if (found->handler)
         return found->handler(call);
+    if (found->is_refused)
+        hs_the_world->refused_call = found->name;
     return found->is_answered ? found->answer : hs_unsupported("the system call %s", found->name);
 }

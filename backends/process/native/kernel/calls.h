@@ -7,10 +7,12 @@
 
 #define EMULATED(number, name) long hs_sys_##name(hs_call *call);
 #define ANSWERED(number, name, result)
+#define REFUSED(number, name, result)
 #define UNSUPPORTED(number, name)
 #include "backends/process/native/kernel/calls.def"
 #undef EMULATED
 #undef ANSWERED
+#undef REFUSED
 #undef UNSUPPORTED
 
 long hs_call_run(hs_call *call);

@@ -30,6 +30,7 @@ typedef struct request {
 static hs_thread *start_thread(hs_process *process, hs_thread *creator, const request *asked) {
     hs_thread *thread = hs_thread_new(process, creator);
     memcpy(thread->name, creator->name, sizeof thread->name);
+    thread->priority = creator->priority;
     thread->signal_mask = creator->signal_mask;
     if (!(asked->flags & CLONE_THREAD))
         thread->signal_stack = creator->signal_stack;

@@ -2,7 +2,6 @@
 /* The system calls that tell a guest who it is and what machine it is on. Every answer is made up. */
 #include <asm/prctl.h>
 #include <linux/membarrier.h>
-#include <sched.h>
 #include <sys/prctl.h>
 #include <sys/sysinfo.h>
 #include <sys/utsname.h>
@@ -16,7 +15,6 @@
 #include "backends/process/native/schedule/schedule.h"
 
 enum {
-    INIT_PID = 1,
     RESIDENT_KIB = 16384,
     RANDOM_BYTES_MAX = 32 << 20
 };
@@ -37,8 +35,8 @@ long hs_sys_gettid(hs_call *call) {
 long hs_sys_getppid(hs_call *call) {
     const hs_process *process = call->thread->process;
     if (process == hs_the_world->first_process)
-        return HS_GUEST_FIRST_PID - 1;
-    return process->parent ? process->parent->pid : INIT_PID;
+        return HS_GUEST_STARTER_PID;
+    return process->parent ? process->parent->pid : HS_GUEST_INIT_PID;
 }
 
 long hs_sys_getpgrp(hs_call *call) {
@@ -175,52 +173,9 @@ long hs_sys_prlimit64(hs_call *call) {
     return exchange_limit(process_named(call, call->args[0]), call->args[1], call->args[2], call->args[3]);
 }
 
-long hs_sys_sched_getaffinity(hs_call *call) {
-    const uint64_t cpus = (1 << HS_GUEST_CPUS) - 1;
-    uint32_t size = (uint32_t)call->args[1];
-    if (size < sizeof cpus || size % sizeof cpus != 0)
-        return -EINVAL;
-    return HS_GUEST_PUT(call->args[2], cpus) ?: (long)sizeof cpus;
-}
-
-/* A program may count on threads that share one core never running at the same instant, but it cannot
- * count on where they are preempted, so the mask changes nothing that we simulate. */
-long hs_sys_sched_setaffinity(hs_call *call) {
-    uint8_t cpus;
-    int r = call->args[1] ? HS_GUEST_GET(call->args[2], cpus) : -EINVAL;
-    return r == 0 && !(cpus & ((1 << HS_GUEST_CPUS) - 1)) ? -EINVAL : r;
-}
-
-long hs_sys_sched_getparam(hs_call *call) {
-    const struct sched_param normal = {0};
-    return HS_GUEST_PUT(call->args[1], normal);
-}
-
-static bool is_real_time(uint64_t policy) {
-    return (int)policy == SCHED_FIFO || (int)policy == SCHED_RR;
-}
-
-long hs_sys_sched_setscheduler(hs_call *call) {
-    return is_real_time(call->args[1]) ? -EPERM : 0;
-}
-
-long hs_sys_sched_get_priority_min(hs_call *call) {
-    return is_real_time(call->args[0]) ? 1 : 0;
-}
-
-long hs_sys_sched_get_priority_max(hs_call *call) {
-    return is_real_time(call->args[0]) ? 99 : 0;
-}
-
 long hs_sys_sched_yield(hs_call *call) {
     hs_schedule_yield();
     return 0;
-}
-
-long hs_sys_getcpu(hs_call *call) {
-    const unsigned zero = 0;
-    int r = call->args[0] ? HS_GUEST_PUT(call->args[0], zero) : 0;
-    return r == 0 && call->args[1] ? HS_GUEST_PUT(call->args[1], zero) : r;
 }
 
 /* One thread runs at a time, so every barrier already holds. */
@@ -268,7 +223,10 @@ long hs_sys_prctl(hs_call *call) {
     case PR_SET_PTRACER:
         return 0;
     case PR_SET_CHILD_SUBREAPER:
-        return hs_unsupported("PR_SET_CHILD_SUBREAPER");
+        thread->process->is_subreaper = call->args[1] != 0;
+        return 0;
+    case PR_GET_CHILD_SUBREAPER:
+        return HS_GUEST_PUT(call->args[1], thread->process->is_subreaper);
     default:
         return -EINVAL;
     }

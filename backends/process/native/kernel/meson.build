@@ -10,6 +10,7 @@ engine_sources += files(
   'identity.c',
   'instruction.c',
   'output.c',
+  'priority.c',
   'process.c',
   'run.c',
   'signal.c',

@@ -151,19 +151,6 @@ siginfo_t hs_process_exit_info(const hs_process *process) {
     return info;
 }
 
-static void orphan_children(const hs_process *parent) {
-    for (hs_process *child = TAILQ_FIRST(&hs_the_world->processes), *next; child; child = next) {
-        next = TAILQ_NEXT(child, link);
-        if (child->parent != parent)
-            continue;
-        child->parent = NULL;
-        if (child->exited)
-            hs_process_reap(child);
-        else if (child->parent_death_signal)
-            hs_signal_process(child, &(siginfo_t){.si_signo = child->parent_death_signal});
-    }
-}
-
 static void tell_parent(hs_process *process) {
     hs_process *parent = process->parent;
     hs_process_release_parent(process);
@@ -174,6 +161,23 @@ static void tell_parent(hs_process *process) {
         hs_signal_process(parent, &info);
     if (!parent || action->handler == (uint64_t)SIG_IGN || (action->flags & SA_NOCLDWAIT))
         hs_process_reap(process);
+}
+
+static void orphan_children(const hs_process *parent) {
+    hs_process *heir = parent->parent;
+    while (heir && !heir->is_subreaper)
+        heir = heir->parent;
+    for (hs_process *child = TAILQ_FIRST(&hs_the_world->processes), *next; child; child = next) {
+        next = TAILQ_NEXT(child, link);
+        if (child->parent != parent)
+            continue;
+        child->parent = heir;
+        child->exit_signal = SIGCHLD;
+        if (child->exited)
+            tell_parent(child);
+        else if (child->parent_death_signal)
+            hs_signal_process(child, &(siginfo_t){.si_signo = child->parent_death_signal});
+    }
 }
 
 /* The first process ends the trial, and is left as it was for the report. */

@@ -104,6 +104,9 @@ static bool is_addressed(const hs_process *process, int pid, const hs_process *s
 static long send_to_processes(const hs_call *call, int pid, const siginfo_t *info) {
     if (info->si_signo != 0 && !hs_signal_is_valid(info->si_signo))
         return -EINVAL;
+    /* These exist, as a program that watches its parent must find, but they are not simulated. */
+    if (pid == HS_GUEST_INIT_PID || pid == HS_GUEST_STARTER_PID)
+        return pid == HS_GUEST_STARTER_PID && info->si_signo == 0 ? 0 : -EPERM;
     long r = -ESRCH;
     hs_process *process;
     TAILQ_FOREACH(process, &hs_the_world->processes, link) {

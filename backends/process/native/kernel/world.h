@@ -17,6 +17,8 @@ enum {
     HS_GUEST_CPUS = 4,
     HS_GUEST_UID = 1000,
     HS_GUEST_GID = 1000,
+    HS_GUEST_INIT_PID = 1,
+    HS_GUEST_STARTER_PID = 99, /* the first process's parent */
     HS_GUEST_FIRST_PID = 100,
     HS_GUEST_FILES_MAX = 65536,
     HS_THREAD_NAME_BYTES = 16,
@@ -61,6 +63,14 @@ typedef struct hs_futex_wait {
     uint32_t bitset;
 } hs_futex_wait;
 
+/* All zeroes is the usual. */
+typedef struct hs_priority {
+    int nice;
+    int policy;
+    uint16_t io;
+    uint8_t barred_cpus;
+} hs_priority;
+
 struct hs_thread {
     TAILQ_ENTRY(hs_thread) link; /* among all that have not exited, oldest first */
     hs_process *process;
@@ -69,6 +79,7 @@ struct hs_thread {
     hs_thread_state state;
     hs_thread_next next;
     uint64_t ticks;
+    hs_priority priority;
 
     hs_call call;
     const char *waits_for;
@@ -113,6 +124,7 @@ struct hs_process {
     int wait_status;
     int exit_signal;
     int parent_death_signal;
+    int is_subreaper;
     bool holds_parent;    /* a vfork child that has not yet called exec or exited */
     hs_waitq child_queue; /* woken when a child exits or calls exec */
 };
@@ -137,8 +149,9 @@ typedef struct hs_world {
     uint64_t ticks;
     hs_rng data_rng;
     uint64_t trace_hash;
-    bool concurrent; /* a second thread or process has been asked for */
-    bool racing;     /* the trial's start has been reached; see start.h */
+    const char *refused_call; /* the latest; see calls.def */
+    bool concurrent;          /* a second thread or process has been asked for */
+    bool racing;              /* the trial's start has been reached; see start.h */
 
     struct hs_ending *ending; /* NULL until the trial is over */
     struct hs_output *output;
@@ -148,6 +161,7 @@ typedef struct hs_world {
     struct hs_inbox_state *inbox; /* these two are of guest/, and NULL until first used */
     struct hs_chooser *chooser;
     struct hs_file_system *file_system; /* of files/ */
+    struct hs_segments *segments;       /* of System V; NULL until first used */
     struct hs_network *network;         /* of io/; NULL until first used */
 } hs_world;
 

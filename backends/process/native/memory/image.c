@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "backends/process/native/files/files.h"
+#include "backends/process/native/files/tree.h"
 #include "backends/process/native/kernel/ending.h"
 #include "backends/process/native/memory/layout.h"
 #include "backends/process/native/memory/loader.h"
@@ -68,7 +69,8 @@ static int open_interpreter(hs_image *image, hs_process *process) {
         if (segment->p_filesz >= sizeof path ||
             !read_part(&program->file, segment->p_offset, path, segment->p_filesz))
             return -ENOEXEC;
-        int r = hs_files_open_program(process, AT_FDCWD, path, 0, &image->interpreter.file);
+        int r = hs_files_open_program(process, AT_FDCWD, path, 0, &image->interpreter.node,
+                                      &image->interpreter.file);
         if (r < 0)
             return r;
         image->has_interpreter = true;
@@ -110,7 +112,8 @@ int hs_image_open(hs_image *image, hs_process *process, int folder_fd, const cha
 
     char interpreter[SCRIPT_LINE_BYTES];
     for (int depth = 0; depth <= SCRIPT_DEPTH_MAX; depth++) {
-        int r = hs_files_open_program(process, folder_fd, path, flags, &image->program.file);
+        int r = hs_files_open_program(process, folder_fd, path, flags, &image->program.node,
+                                      &image->program.file);
         if (r == 0)
             r = unwrap_script(image, path);
         if (r < 0)
@@ -127,6 +130,8 @@ int hs_image_open(hs_image *image, hs_process *process, int folder_fd, const cha
 }
 
 void hs_image_free(hs_image *image) {
+    hs_node_unref(image->program.node);
+    hs_node_unref(image->interpreter.node);
     hs_arena_free(image->arguments.items);
     hs_arena_free(image->environment.items);
     hs_arena_free(image->name);

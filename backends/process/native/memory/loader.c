@@ -6,6 +6,7 @@
 
 #include "backends/process/compilers.h"
 #include "backends/process/native/cpu/cpuid.h"
+#include "backends/process/native/files/files.h"
 #include "backends/process/native/memory/guest.h"
 #include "backends/process/native/memory/space.h"
 #include "backends/search/channel.h"
@@ -173,6 +174,7 @@ static void name_process(const hs_image *image, hs_thread *thread) {
     hs_arena_free(process->program);
     hs_arena_free(process->arguments);
     process->program = hs_arena_strdup(HS_WORLD, image->program.file.path ?: image->name);
+    hs_files_set_program(process, image->program.node);
     process->arguments_size = image->arguments.count;
     process->environment_size = image->environment.count;
     process->arguments = hs_arena_alloc(HS_WORLD, process->arguments_size + process->environment_size);

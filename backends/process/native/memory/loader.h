@@ -13,6 +13,7 @@ enum {
 };
 
 typedef struct hs_elf {
+    struct hs_node *node;
     hs_backing file;
     Elf64_Ehdr header;
     Elf64_Phdr segments[HS_SEGMENTS_MAX];

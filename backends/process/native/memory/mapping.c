@@ -6,8 +6,6 @@
 #include "backends/process/native/memory/guest.h"
 #include "backends/process/native/memory/space.h"
 
-/* Files go at the very top, within reach of the code cache; anonymous memory stays clear of them. */
-#define ANONYMOUS_END (HS_GUEST_END - HS_GIB)
 #define LOW_END (2 * HS_GIB - HS_MIB)
 
 /* Linux refuses to promise more than the machine has in one piece. */
@@ -34,7 +32,7 @@ static long place(uint64_t hint, uint64_t size, int flags) {
     hint = HS_PAGE_DOWN(hint);
     if (hs_space_allows(hint, size) && hs_space_is_free(hint, size))
         return (long)hint;
-    uint64_t limit = flags & MAP_32BIT ? LOW_END : flags & MAP_ANONYMOUS ? ANONYMOUS_END : HS_GUEST_END;
+    uint64_t limit = flags & MAP_32BIT ? LOW_END : flags & MAP_ANONYMOUS ? HS_ANONYMOUS_END : HS_GUEST_END;
     uint64_t room = hs_space_find_room(size, limit);
     return room ? (long)room : -ENOMEM;
 }
@@ -216,7 +214,7 @@ static long resize_or_move(hs_region region, uint64_t old_size, uint64_t new_siz
         return r < 0 ? r : (long)start;
     }
     /* Moving means copying, so it leaves room to double: a growing buffer then costs linear time. */
-    uint64_t room = may_move ? hs_space_find_room(2 * new_size, ANONYMOUS_END) : 0;
+    uint64_t room = may_move ? hs_space_find_room(2 * new_size, HS_ANONYMOUS_END) : 0;
     return room ? move(region, old_size, room, new_size) : -ENOMEM;
 }
 

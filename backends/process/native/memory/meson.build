@@ -7,5 +7,6 @@ engine_sources += files(
   'loader.c',
   'mapping.c',
   'pager.c',
+  'segments.c',
   'space.c',
 )

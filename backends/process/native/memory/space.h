@@ -8,6 +8,9 @@
 #include "backends/process/native/memory/backing.h"
 #include "backends/process/native/memory/layout.h"
 
+/* Files go at the very top, within reach of the code cache; anonymous memory stays clear of them. */
+#define HS_ANONYMOUS_END (HS_GUEST_END - HS_GIB)
+
 typedef struct hs_region {
     uint64_t start;
     uint64_t end;
