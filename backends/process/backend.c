@@ -43,16 +43,16 @@ static void free_native(hs_backend *backend) {
 }
 HS_DEFINE_CLEANUP(hs_backend *, free_native)
 
-/* LeakSanitizer stops the world with ptrace, which the engine lacks. The last setting wins. */
-static void turn_off_leak_check(char ***environment) {
+/* The last setting wins. */
+static void add_sanitizer_option(char ***environment, const char *assignment, const char *option) {
     HS_FOREACH(variable, *environment) {
-        if (hs_text_after(*variable, "LSAN_OPTIONS=")) {
+        if (hs_text_after(*variable, assignment)) {
             HS_AUTO_FREE char *given = *variable;
-            *variable = hs_format("%s:detect_leaks=0", given);
+            *variable = hs_format("%s:%s", given, option);
             return;
         }
     }
-    arrput(*environment, hs_strdup("LSAN_OPTIONS=detect_leaks=0"));
+    arrput(*environment, hs_format("%s%s", assignment, option));
 }
 
 static char **make_environment(const hs_job *job) {
@@ -63,7 +63,10 @@ static char **make_environment(const hs_job *job) {
     hs_pairs_set(&variables, "ANTITHESIS_OUTPUT_DIR", HS_GUEST_ANTITHESIS_FOLDER);
     hs_pairs_set(&variables, "ANTITHESIS_SDK_LOCAL_OUTPUT", HS_GUEST_ANTITHESIS_FILE);
     char **environment = hs_pairs_to_environment(variables);
-    turn_off_leak_check(&environment);
+    /* The leak check stops the world with ptrace, which the engine lacks. */
+    add_sanitizer_option(&environment, "LSAN_OPTIONS=", "detect_leaks=0");
+    /* The legend is so long that it would be all that a report shows of the output. */
+    add_sanitizer_option(&environment, "ASAN_OPTIONS=", "print_legend=0");
     return environment;
 }
 

@@ -2,6 +2,7 @@
 """The quickest cases of tests/software, and the warning about compilers."""
 
 import pytest
+from guests import build
 from harness import NEEDS_ENGINE
 from recipes import follow
 from workloads import check
@@ -17,6 +18,32 @@ def test_workload(hs, name):
 @pytest.mark.parametrize("name", ["go", "cargo"])
 def test_recipe(hs, name):
     follow(hs, name)
+
+
+FREED = """
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+static int *_Atomic shared;
+static void *drop(void *unused) { free(atomic_exchange(&shared, NULL)); return unused; }
+int main(void) {
+    pthread_t other;
+    shared = calloc(1, sizeof *shared);
+    pthread_create(&other, NULL, drop, NULL);
+    volatile int *copy = shared;
+    if (copy)
+        (void)*copy;
+    return pthread_join(other, NULL);
+}
+"""
+
+
+def test_the_report_shows_what_a_sanitizer_found(hs):
+    hs.write("freed.c", FREED)
+    program = build(hs, "freed.c", "-g", "-fsanitize=address")
+    report = hs.run("test", "--seed", 1, "--", program, expect=1, env={"ASAN_OPTIONS": None}).stdout
+    assert "to 1 preemption" in report
+    assert "SUMMARY: AddressSanitizer: heap-use-after-free" in report
 
 
 def warnings(hs, *arguments, expect):
