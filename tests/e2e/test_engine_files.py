@@ -68,6 +68,13 @@ def test_a_hidden_file_is_named_unless_the_guest_made_or_removed_it(hs):
     assert str(hidden) not in made.stderr
 
 
+def test_a_hidden_folder_of_the_home_is_named_although_the_guest_makes_another(hs):
+    (hs.home / ".tool").mkdir()
+    (hs.home / ".tool/settings").touch()
+    done = shell(hs, "test -d ~/.tool || mkdir ~/.tool; test -e ~/.tool/settings", expect=1)
+    assert f"hid {hs.home}/.tool," in done.stderr
+
+
 @pytest.mark.parametrize("folder", [".hairspring/bundles", "out/failures", "."])
 def test_a_bundle_does_not_change_its_own_replay(hs, folder):
     hs.write("kept/old.hairspring", "")

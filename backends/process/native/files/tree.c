@@ -251,7 +251,7 @@ void hs_folder_set(hs_node *folder, const char *name, hs_node *node) {
     if (node) {
         add_entry(folder, index, name, node);
         hs_node_mark_changed(node);
-        hs_usage_note_made(folder, name);
+        hs_usage_note_made(folder, name, node->mode);
     }
     if (old) {
         old->links--;

@@ -7,6 +7,7 @@
 #include "backends/process/native/start.h"
 #include "backends/process/native/story.h"
 #include "protocol/base/alloc.h"
+#include "protocol/base/path.h"
 #include "protocol/base/text.h"
 
 enum {
@@ -48,8 +49,15 @@ void hs_usage_note_refused(const hs_node *node) {
     remember_missing(node->host->path);
 }
 
-void hs_usage_note_made(const hs_node *folder, const char *name) {
-    if (!mirrors_host(folder))
+/* A tool that finds no folder of its own there, as rustup does, makes an empty one and then fails. */
+static bool is_hidden_home(const hs_node *folder) {
+    HS_AUTO_FREE char *path = hs_node_path(folder);
+    return !folder->builtin && hs_text_is(path, hs_tree()->home) &&
+           !hs_path_within(path, hs_the_options.project);
+}
+
+void hs_usage_note_made(const hs_node *folder, const char *name, mode_t mode) {
+    if (!mirrors_host(folder) || (S_ISDIR(mode) && is_hidden_home(folder)))
         return;
     HS_AUTO_FREE char *made = path_within(folder, name);
     for (size_t i = hs_tree()->missing_paths.count; i-- > 0;) {

@@ -12,7 +12,7 @@ void hs_usage_note_missing(const hs_node *folder, const char *path);
 void hs_usage_note_refused(const hs_node *node);
 
 /* The guest made this name, so it no longer misses it or anything under it. */
-void hs_usage_note_made(const hs_node *folder, const char *name);
+void hs_usage_note_made(const hs_node *folder, const char *name, mode_t mode);
 
 /* The guest opened or ran a regular file. */
 void hs_usage_note_input(hs_node *node);
