@@ -112,5 +112,5 @@ install_test_packages() {
     command -v rustc >/dev/null || rust=(rustc)
     install_packages "${build_packages[@]}" "${rust[@]}" "$@" binutils gdb libcmocka-dev procps python3-msgpack \
         python3-pytest python3-pytest-timeout python3-pytest-xdist systemd util-linux \
-        python3-jsonschema python3-junitparser python3-scipy
+        python3-jsonschema python3-junitparser python3-pip python3-scipy
 }

@@ -57,7 +57,8 @@ static property *find(hs_properties *table, const hs_events_row *row) {
     property *known = hmgetp_null(table->slots, key);
     if (known || hmlenu(table->slots) == HS_LEDGER_PROPERTIES_MAX)
         return known;
-    hmputs(table->slots, ((property){.key = key, .id = clean(row->id), .type = row->type}));
+    property added = {.key = key, .id = clean(row->id), .type = row->type};
+    hmputs(table->slots, added);
     return hmgetp_null(table->slots, key);
 }
 

@@ -175,6 +175,21 @@ def test_a_search_that_stops_at_a_failure_calls_nothing_unmet(hs):
     assert rows(outcome)["recovery"]["status"] == "unrated"
 
 
+def test_a_sweep_counts_properties_past_its_failures(hs):
+    body = TABLE + 'CHECK("always", "tails", coin == 0);'
+    body += 'if (CHOOSE("late", 2)) CHECK("unreachable", "late", 0);'
+    outcome = hs.outcome("--sweep", "--seeds", "1..200", "--", program(hs, body), expect=1)
+    table = rows(outcome)
+    tails, late = table["tails"], table["late"]
+    assert 40 < tails["trials_false"] == table["heads"]["trials_true"] == 200 - tails["trials_true"] < 160
+    assert tails["trials_false"] + late["trials_false"] == outcome["sweep"]["violations"]
+    assert (late["status"], table["recovery"]["status"]) == ("violation", "unmet")
+
+    seed = tails["seeds_false"][-1]
+    alone = hs.outcome("--sweep", "--seed", seed, "--trials", 1, "--", "./program", expect=1)
+    assert alone["failure"]["identity"] == "property:tails"
+
+
 def line(**fields):
     return "HAIRSPRING_EVENT " + json.dumps(fields)
 

@@ -10,7 +10,7 @@ import subprocess
 import daemons
 import pytest
 from guests import build_main, build_race
-from harness import NEEDS_ENGINE
+from harness import NEEDS_ENGINE, REPOSITORY
 
 pytestmark = [NEEDS_ENGINE, pytest.mark.skipif(not shutil.which("gdb"), reason="gdb is not installed")]
 
@@ -62,6 +62,15 @@ def test_a_deadlock_shows_where_each_thread_waits(hs):
     text = debug(hs, "thread apply all bt")
     for place in ("insert .* at lock_order.c:9", "evict .* at lock_order.c:17", "run_both .*race.h:22"):
         assert re.search(place, text)
+
+
+def test_a_false_assertion_stops_in_its_thread_with_the_recorded_choice(hs):
+    hs.write("wire.h", (REPOSITORY / "tests/guests/events/wire.h").read_bytes())
+    body = 'size = CHOOSE("size", 100); CHECK("always", "small", size < 42);'
+    record(hs, build_main(hs, body, '#include "wire.h"\nvolatile int size;'))
+    text = debug(hs, "bt; print size")
+    assert re.search(r" main \(.*\) at program.c", text)
+    assert printed(text) == ["42"]
 
 
 def test_a_violation_stops_where_its_line_is_written(hs):
