@@ -178,7 +178,7 @@ def test_a_search_that_stops_at_a_failure_calls_nothing_unmet(hs):
 def test_a_sweep_counts_properties_past_its_failures(hs):
     body = TABLE + 'CHECK("always", "tails", coin == 0);'
     body += 'if (CHOOSE("late", 2)) CHECK("unreachable", "late", 0);'
-    outcome = hs.outcome("--sweep", "--seeds", "1..200", "--", program(hs, body), expect=1)
+    outcome = hs.outcome("--sweep", "--seed", 1, "--trials", 200, "--", program(hs, body), expect=1)
     table = rows(outcome)
     tails, late = table["tails"], table["late"]
     assert 40 < tails["trials_false"] == table["heads"]["trials_true"] == 200 - tails["trials_true"] < 160
