@@ -97,6 +97,14 @@ def test_an_endless_trial_is_a_failure_only_when_asked(hs):
     assert (failure["kind"], failure["shrunk_len"]) == ("hang", 1)
 
 
+@pytest.mark.parametrize(
+    "guest, trials", [("deadline", 500), ("busy_locks", 1), ("killed_locker", 600), ("terminated", 50)]
+)
+def test_a_correct_program_is_not_failed(hs, guest, trials):
+    program = hs.compile_guest(f"correct/{guest}.c")
+    assert hs.outcome("--seed", 1, "--trials", trials, "--", program, expect=0)["rated"] == trials
+
+
 def test_a_long_sleep_takes_no_time_and_is_no_deadlock(hs):
     program = build_main(hs, 'time_t t = time(NULL); sleep(86400); printf("%ld", (time(NULL) - t) / 60);')
     assert hs.run("exec", "--", program, timeout=30).stdout == "1440"
@@ -115,7 +123,7 @@ def test_a_file_that_is_no_program_is_an_error(hs):
     assert "./cut" in hs.run("test", "--", "./cut", expect=2).stdout.replace(str(hs.dir), ".")
 
 
-@pytest.mark.parametrize("guest", ["memory_random", "threads", "processes", "instructions"])
+@pytest.mark.parametrize("guest", ["memory_random", "memory_code", "threads", "processes", "instructions"])
 def test_a_snapshot_gives_the_same_trial_as_a_cold_start(hs, guest):
     program = hs.compile_guest(f"calls/{guest}.c")
     assert hs.outcome("--seed", 1, "--trials", 600, "--", program, expect=0)["rated"] == 600

@@ -11,8 +11,8 @@
 #include "protocol/base/text.h"
 
 /* The first thread starts on a multiple of this, and on a new slice, so that a longer environment, which
- * takes longer to read, seldom changes what follows. */
-#define CONCURRENCY_GRID_NS (100 * HS_NS_PER_MS)
+ * takes longer to read, seldom changes what follows. The program sees the jump, so it must be short. */
+#define CONCURRENCY_GRID_NS HS_NS_PER_MS
 
 enum {
     FIRST_SPAWN,
@@ -86,6 +86,7 @@ bool hs_start_is_reached(const hs_thread *thread) {
         hs_the_world->concurrent = true;
         hs_clock_advance((hs_now_ns() / CONCURRENCY_GRID_NS + 1) * CONCURRENCY_GRID_NS);
         hs_schedule_restart_slice();
+        hs_the_world->concurrent_since_ns = hs_now_ns();
         starts->ticks_at_last_spawn = hs_the_world->ticks;
         return pass(FIRST_SPAWN, 0);
     }

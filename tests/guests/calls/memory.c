@@ -2,9 +2,11 @@
 /* mmap, munmap, mprotect, madvise, mremap and brk. */
 #include "check.h"
 
+#include <fcntl.h>
 #include <setjmp.h>
 #include <signal.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 
 #define PAGE 4096L
@@ -29,7 +31,32 @@ static char *map(void *hint, long size, int flags) {
     return mmap(hint, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | flags, -1, 0);
 }
 
+static int descend(int pages) {
+    volatile char frame[PAGE];
+    frame[0] = 1;
+    return pages > 0 ? descend(pages - 1) + frame[0] : 0;
+}
+
+static void check_stack_growth(void) {
+    struct rlimit stack;
+    CHECK(getrlimit(RLIMIT_STACK, &stack) == 0);
+    stack.rlim_cur = 4096 * PAGE;
+    CHECK(setrlimit(RLIMIT_STACK, &stack) == 0 && descend(3000) == 3000);
+}
+
+static void check_ends_of_files(void) {
+    char *shared = mmap(NULL, 2 * PAGE, PROT_READ, MAP_SHARED, open("given.txt", O_RDONLY), 0);
+    CHECK(shared != MAP_FAILED);
+    CHECK_FAILS(open(shared + PAGE, O_RDONLY), EFAULT);
+
+    int fd = memfd_create("growing", 0);
+    char *early = mmap(NULL, PAGE, PROT_READ, MAP_PRIVATE, fd, 0);
+    CHECK(write(fd, "given.txt", 9) == 9 && access(early, R_OK) == 0);
+}
+
 int main(void) {
+    check_stack_growth();
+    check_ends_of_files();
     sigaction(SIGSEGV, &(struct sigaction){.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO}, NULL);
     char *area = map(NULL, 4 * PAGE, 0);
     CHECK(area != MAP_FAILED && area[0] == 0 && try_write(area + 3 * PAGE) == 0);
@@ -41,6 +68,7 @@ int main(void) {
     CHECK_FAILS(map(area, PAGE, MAP_FIXED_NOREPLACE), EEXIST);
     CHECK(map(area + 2 * PAGE, PAGE, MAP_FIXED_NOREPLACE) == area + 2 * PAGE);
     CHECK(madvise(area + 3 * PAGE, PAGE, MADV_DONTNEED) == 0 && area[3 * PAGE] == 0 && area[PAGE] == 1);
+    CHECK(madvise(area + PAGE, PAGE, MADV_COLD) == 0 && area[PAGE] == 1);
 
     unsigned char resident[4];
     CHECK(mincore(area, 4 * PAGE, resident) == 0 && (resident[1] & 1));

@@ -9,6 +9,11 @@ enum {
     STUB_BYTES_MAX = 96
 };
 
+/* Neighbours share a page of buckets, which saves page faults in a cold start. */
+enum {
+    BUCKET_SOURCE_BYTES = 16
+};
+
 void hs_emit_spill(hs_code at, hs_register which) {
     hs_emit_store(at, hs_at(&HS_CONTEXT->spill[which]), which);
 }
@@ -55,9 +60,8 @@ bool hs_cache_is_full(void) {
                HS_CACHE_CODE_BYTES - BLOCK_CODE_BYTES_MAX;
 }
 
-/* Neighbours share a page of buckets, which saves page faults in a cold start. */
 static uint32_t *link_to(uint64_t pc) {
-    uint32_t *link = &HS_CACHE->buckets[pc / 16 % HS_CACHE_BUCKETS];
+    uint32_t *link = &HS_CACHE->buckets[pc / BUCKET_SOURCE_BYTES % HS_CACHE_BUCKETS];
     while (*link && HS_CACHE->blocks[*link].pc != pc)
         link = &HS_CACHE->blocks[*link].next;
     return link;
@@ -84,11 +88,17 @@ void hs_cache_retire(hs_block *block) {
     hs_cache_link_later(at, block->pc);
 }
 
+/* By the buckets, since retired blocks pile up from trial to trial. */
 void hs_cache_forget(uint64_t start, uint64_t end) {
-    for (uint32_t i = 1; i < HS_CACHE->block_count; i++) {
-        hs_block *block = &HS_CACHE->blocks[i];
-        if (block->entry && block->pc < end && block->pc + block->size > start)
-            hs_cache_retire(block);
+    uint64_t first = (start - HS_MIN(start, HS_BLOCK_SOURCE_BYTES_MAX)) / BUCKET_SOURCE_BYTES;
+    uint64_t last = HS_MIN((end - 1) / BUCKET_SOURCE_BYTES, first + HS_CACHE_BUCKETS - 1);
+    for (uint64_t bucket = first; bucket <= last; bucket++) {
+        for (uint32_t index = HS_CACHE->buckets[bucket % HS_CACHE_BUCKETS]; index;) {
+            hs_block *block = &HS_CACHE->blocks[index];
+            index = block->next;
+            if (block->pc < end && block->pc + block->size > start)
+                hs_cache_retire(block);
+        }
     }
 }
 

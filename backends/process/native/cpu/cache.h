@@ -19,6 +19,8 @@ enum {
     HS_CACHE_ROWS_MAX = 4 << 20,
     HS_CACHE_BUCKETS = 1 << 18,
     HS_CACHE_LANDINGS = 1 << 16, /* indexed by the low 16 bits of a branch target */
+    HS_BLOCK_INSTRUCTIONS_MAX = 32,
+    HS_BLOCK_SOURCE_BYTES_MAX = HS_BLOCK_INSTRUCTIONS_MAX * HS_INSTRUCTION_BYTES_MAX,
 };
 
 typedef struct hs_block {

@@ -7,7 +7,8 @@
  * origin that lists the borrowed registers, so a fault is as precise as on the real CPU.
  *
  * A tick, which drives virtual time and ends time slices, falls on every backward direct branch and on
- * every indirect jump or call, taken or not. So no loop can run without ticks. */
+ * every indirect jump or call, taken or not. So no loop can run without ticks. One also falls before
+ * every atomic, or a loop that unlocks and at once locks again could never be stopped with the lock free. */
 #include "backends/process/native/cpu/translate.h"
 
 #include <nmmintrin.h>
@@ -16,10 +17,6 @@
 #include "backends/process/native/cpu/pauses.h"
 #include "backends/process/native/cpu/points.h"
 #include "backends/process/native/memory/guest.h"
-
-enum {
-    BLOCK_INSTRUCTIONS_MAX = 32
-};
 
 bool *hs_translator_met_avx512;
 
@@ -119,6 +116,14 @@ static void end_tick(uint8_t *none_left, uint64_t pc) {
     hs_emit_jump(hot(), *cold());
     hs_emit_unspill(cold(), HS_RCX);
     hs_emit_exit(cold(), (hs_exit){.kind = HS_EXIT_TICKS, .pc = pc});
+}
+
+static void tick_in_line(uint64_t pc) {
+    uint8_t *none_left = begin_tick();
+    hs_emit_jump(hot(), *hot());
+    uint8_t *jump_end = *hot();
+    end_tick(none_left, pc);
+    hs_emit_retarget(jump_end, *hot());
 }
 
 /* The usual end of a loop is a comparison and a branch. The flags are free just before that, so the tick
@@ -283,9 +288,12 @@ static void pause_before(uint64_t pc) {
 }
 
 /* Returns the address after the instruction's tick and point. */
-static uint8_t *translate_instruction(const hs_instruction *instruction, const hs_region *region, bool has_ticked) {
+static uint8_t *translate_instruction(const hs_instruction *instruction, const hs_region *region,
+                                      bool has_ticked) {
     *hs_translator_met_avx512 |= instruction->uses_avx512;
     uint8_t *none_left = has_tick(instruction) && !has_ticked ? begin_tick() : NULL;
+    if (instruction->access.atomic)
+        tick_in_line(instruction->pc);
     if (instruction->access.size && instruction->operation < HS_OP_SYSCALL)
         hs_point_add(instruction, hs_site_id(region, instruction->pc));
     uint8_t *past_point = *hot();
@@ -305,10 +313,10 @@ static bool ends_block(const hs_instruction *instruction) {
 /* Only a block's first instruction may cross the end of its region. */
 static int decode_rest(const hs_region *region, hs_instruction *instructions) {
     uint64_t pc = instructions[0].pc;
-    uint64_t end = pc + hs_guest_reach(pc, BLOCK_INSTRUCTIONS_MAX * HS_INSTRUCTION_BYTES_MAX, PROT_EXEC);
+    uint64_t end = pc + hs_guest_reach(pc, HS_BLOCK_SOURCE_BYTES_MAX, PROT_EXEC);
     end = HS_MIN(end, region->end);
     int count = 1;
-    for (; count < BLOCK_INSTRUCTIONS_MAX && !ends_block(&instructions[count - 1]); count++) {
+    for (; count < HS_BLOCK_INSTRUCTIONS_MAX && !ends_block(&instructions[count - 1]); count++) {
         pc += instructions[count - 1].length;
         if (pc >= end || hs_pauses_hold(pc) || hs_decode(pc, end - pc, &instructions[count]) < 0)
             break;
@@ -319,7 +327,7 @@ static int decode_rest(const hs_region *region, hs_instruction *instructions) {
 hs_block *hs_translate(const hs_instruction *first) {
     uint64_t pc = first->pc;
     const hs_region *region = hs_space_find(hs_own_space, pc);
-    hs_instruction instructions[BLOCK_INSTRUCTIONS_MAX];
+    hs_instruction instructions[HS_BLOCK_INSTRUCTIONS_MAX];
     instructions[0] = *first;
     int count = decode_rest(region, instructions);
 
@@ -359,7 +367,8 @@ hs_block *hs_translate_alone(const hs_instruction *instruction) {
     static hs_block block;
     is_alone = true;
     block.entry = *hot();
-    block.past_point = translate_instruction(instruction, hs_space_find(hs_own_space, instruction->pc), false);
+    block.past_point =
+        translate_instruction(instruction, hs_space_find(hs_own_space, instruction->pc), false);
     if (!ends_block(instruction))
         jump_to(instruction->pc + instruction->length);
     is_alone = false;

@@ -220,7 +220,12 @@ long hs_sys_set_robust_list(hs_call *call) {
 static void orphan_lock(const hs_thread *thread, uint64_t entry, long offset) {
     uint64_t address = (entry & ~(uint64_t)ROBUST_ENTRY_IS_PI) + (uint64_t)offset;
     uint32_t word;
-    if (HS_GUEST_GET(address, word) < 0 || (int)(word & FUTEX_TID_MASK) != thread->tid)
+    if (HS_GUEST_GET(address, word) < 0)
+        return;
+    /* It died after unlocking but before waking a waiter, or after being woken but before locking. */
+    if (!(entry & ROBUST_ENTRY_IS_PI) && !(word & FUTEX_TID_MASK))
+        wake(address, 1, FUTEX_BITSET_MATCH_ANY);
+    if ((int)(word & FUTEX_TID_MASK) != thread->tid)
         return;
     if (entry & ROBUST_ENTRY_IS_PI) {
         (void)hand_over(address, FUTEX_OWNER_DIED);

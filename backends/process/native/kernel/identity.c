@@ -12,6 +12,7 @@
 #include "backends/process/native/kernel/signal.h"
 #include "backends/process/native/memory/guest.h"
 #include "backends/process/native/memory/layout.h"
+#include "backends/process/native/memory/loader.h"
 #include "backends/process/native/schedule/schedule.h"
 
 enum {
@@ -158,6 +159,8 @@ static long exchange_limit(hs_process *process, uint64_t resource, uint64_t new_
     if (wanted.rlim_max > old.rlim_max)
         return -EPERM;
     *limit = wanted;
+    if ((uint32_t)resource == RLIMIT_STACK && process->space == hs_own_space)
+        hs_stack_grow(old.rlim_cur, wanted.rlim_cur);
     return old_address ? HS_GUEST_PUT(old_address, old) : 0;
 }
 

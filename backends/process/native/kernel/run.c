@@ -100,7 +100,8 @@ static void finish_call(hs_thread *thread, long result) {
     thread->next = HS_NEXT_CODE;
     hs_world_trace(hs_fold((uint64_t)thread->call.number, (uint64_t)result));
     if (hs_the_world->concurrent)
-        hs_world_trace(hs_fold(hs_now_ns(), thread->registers.general[HS_RSP]));
+        hs_world_trace(
+            hs_fold(hs_now_ns() - hs_the_world->concurrent_since_ns, thread->registers.general[HS_RSP]));
     hs_story_call(thread, result);
     if (result == HS_NO_RETURN)
         return;

@@ -58,6 +58,16 @@ static bool dequeue(hs_signal_queue *queue, uint64_t set, siginfo_t *ret) {
     return true;
 }
 
+static bool stops(int number) {
+    return is_among(number, SIGSTOP, SIGTSTP, SIGTTIN, SIGTTOU);
+}
+
+/* As in Linux, a signal that ends a process without a core stops all its threads at once, like SIGKILL. */
+static bool kills_at_once(const hs_thread *thread, int number) {
+    return thread != hs_the_world->current && !stops(number) && !hs_signal_is_crash(number) &&
+           thread->process->actions[number - 1].handler == (uint64_t)SIG_DFL;
+}
+
 void hs_signal_thread(hs_thread *thread, const siginfo_t *info) {
     if (info->si_signo == SIGKILL) {
         hs_signal_process(thread->process, info);
@@ -66,7 +76,12 @@ void hs_signal_thread(hs_thread *thread, const siginfo_t *info) {
     bool blocked = blocks(thread, info->si_signo);
     if (!blocked && hs_signal_is_ignored(thread->process, info->si_signo))
         return;
-    enqueue(&thread->signals, info);
+    if (!blocked && kills_at_once(thread, info->si_signo)) {
+        thread->process->killed_by = thread->process->killed_by ?: info->si_signo;
+        enqueue(&thread->process->signals, &(siginfo_t){.si_signo = SIGKILL});
+    } else {
+        enqueue(&thread->signals, info);
+    }
     if (!blocked)
         hs_wake(thread);
 }
@@ -130,10 +145,10 @@ static void act(hs_thread *thread, const siginfo_t *info) {
     if (hs_signal_is_ignored(thread->process, number))
         return;
     if (action->handler == (uint64_t)SIG_DFL) {
-        if (is_among(number, SIGSTOP, SIGTSTP, SIGTTIN, SIGTTOU))
+        if (stops(number))
             hs_unsupported("stopping a process with %s", hs_signal_name(number));
         else
-            hs_process_exit(thread->process, number);
+            hs_process_exit(thread->process, thread->process->killed_by ?: number);
         return;
     }
 

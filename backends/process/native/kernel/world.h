@@ -123,6 +123,7 @@ struct hs_process {
     bool exited;
     int wait_status;
     int exit_signal;
+    int killed_by; /* the signal that a pending SIGKILL stands for, or 0 */
     int parent_death_signal;
     int is_subreaper;
     bool holds_parent;    /* a vfork child that has not yet called exec or exited */
@@ -152,6 +153,7 @@ typedef struct hs_world {
     const char *refused_call; /* the latest; see calls.def */
     bool concurrent;          /* a second thread or process has been asked for */
     bool racing;              /* the trial's start has been reached; see start.h */
+    uint64_t concurrent_since_ns;
 
     struct hs_ending *ending; /* NULL until the trial is over */
     struct hs_output *output;

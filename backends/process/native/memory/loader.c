@@ -100,16 +100,24 @@ static uint64_t argument_room(const hs_image *image) {
     return (needed / ARGUMENT_ROOM_BYTES + 1) * ARGUMENT_ROOM_BYTES;
 }
 
-/* The inaccessible gap below it makes an overflow fault whatever is mapped later. */
-static int map_stack(const hs_image *image, uint64_t size) {
-    hs_region stack = {.start = HS_GUEST_END - argument_room(image) - size,
-                       .end = HS_GUEST_END,
-                       .prot = PROT_READ | PROT_WRITE};
+static uint64_t stack_bottom(uint64_t limit) {
+    return hs_own_space->stack_pointer_at_start - HS_PAGE_UP(HS_MIN(limit, STACK_BYTES_MAX));
+}
+
+/* The inaccessible gap below it is room to grow, and makes an overflow fault whatever is mapped later. */
+static int map_stack(const hs_image *image, uint64_t limit) {
+    hs_region stack = {.start = stack_bottom(limit), .end = HS_GUEST_END, .prot = PROT_READ | PROT_WRITE};
+    hs_region gap = {.start = stack_bottom(STACK_BYTES_MAX) - STACK_GAP_BYTES, .end = stack.start};
     for (int i = 0; i < image->program.header.e_phnum; i++)
         if (image->program.segments[i].p_type == PT_GNU_STACK)
             stack.prot |= prot_of(&image->program.segments[i]);
-    int r = hs_space_map(&stack);
-    return r < 0 ? r : hs_space_map(&(hs_region){.start = stack.start - STACK_GAP_BYTES, .end = stack.start});
+    return hs_space_map(&stack) ?: hs_space_map(&gap);
+}
+
+void hs_stack_grow(uint64_t old_limit, uint64_t limit) {
+    const hs_region *stack = hs_space_find(hs_own_space, hs_own_space->stack_pointer_at_start);
+    if (stack && limit > old_limit)
+        (void)hs_space_protect(stack_bottom(limit), stack_bottom(old_limit), stack->prot);
 }
 
 static uint64_t put_bytes(uint64_t *top, const void *bytes, size_t size) {
@@ -194,8 +202,8 @@ static void note_compiler(const hs_image *image) {
 int hs_image_load(const hs_image *image, hs_thread *thread) {
     hs_space *space = hs_own_space;
     placed program = {0}, interpreter = {0};
-    int r =
-        map_stack(image, HS_PAGE_UP(HS_MIN(thread->process->limits[RLIMIT_STACK].rlim_cur, STACK_BYTES_MAX)));
+    space->stack_pointer_at_start = HS_GUEST_END - argument_room(image);
+    int r = map_stack(image, thread->process->limits[RLIMIT_STACK].rlim_cur);
     if (r == 0)
         r = map_elf(&image->program, &program);
     if (r == 0 && image->has_interpreter)
@@ -206,7 +214,6 @@ int hs_image_load(const hs_image *image, hs_thread *thread) {
     space->program_identity = image->program.file.identity;
     space->break_start = space->break_end =
         image->program.header.e_type == ET_DYN ? HS_GUEST_BREAK : program.end;
-    space->stack_pointer_at_start = HS_GUEST_END - argument_room(image);
     fill_stack(image, &program, &interpreter);
     name_process(image, thread);
     note_compiler(image);

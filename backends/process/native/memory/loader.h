@@ -41,4 +41,7 @@ int hs_image_open(hs_image *image, hs_process *process, int folder_fd, const cha
 /* Maps it into hs_own_space, which must be empty, and sets the thread's registers to start it. */
 int hs_image_load(const hs_image *image, hs_thread *thread);
 
+/* RLIMIT_STACK has changed for the program in hs_own_space. */
+void hs_stack_grow(uint64_t old_limit, uint64_t limit);
+
 void hs_image_free(hs_image *image);

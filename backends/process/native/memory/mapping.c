@@ -131,7 +131,15 @@ long hs_sys_madvise(hs_call *call) {
     case MADV_NOHUGEPAGE:
     case MADV_DONTDUMP:
     case MADV_DODUMP:
+    case MADV_MERGEABLE:
+    case MADV_UNMERGEABLE:
+    case MADV_COLD:
+    case MADV_PAGEOUT:
+    case MADV_POPULATE_READ:
+    case MADV_POPULATE_WRITE:
         return check_mapped(call);
+    case MADV_REMOVE:
+        return hs_unsupported("madvise with MADV_REMOVE");
     default:
         return -EINVAL;
     }

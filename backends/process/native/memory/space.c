@@ -202,6 +202,8 @@ static int protect(hs_region *region, int prot) {
     lose_code(region);
     if (prot & PROT_EXEC)
         hs_claims_doubt();
+    else if (region->prot & PROT_EXEC) /* code that checks itself sees only that its bytes are the same */
+        hs_cache_forget(region->start, region->end);
     region->prot = prot;
     region->modified |= region->has_backing && (prot & PROT_WRITE);
     if (is_paged(region))

@@ -28,9 +28,9 @@ static inline bool hs_region_allows(const hs_region *region, int prot) {
     return prot == PROT_READ ? region->prot != PROT_NONE : (region->prot & prot) != 0;
 }
 
-/* A private mapping's pages past the end of its file raise SIGBUS. A shared one's file may grow. */
+/* Pages past the end of a host file raise SIGBUS. A file that the program wrote may grow. */
 static inline uint64_t hs_region_readable_end(const hs_region *region) {
-    if (!region->has_backing || region->shared)
+    if (!region->has_backing || region->backing.identity == 0)
         return region->end;
     uint64_t file_end = HS_PAGE_UP(region->backing.size);
     uint64_t size = file_end > region->file_offset ? file_end - region->file_offset : 0;

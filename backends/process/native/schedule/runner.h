@@ -50,6 +50,7 @@ typedef struct hs_runner {
     uint64_t number; /* in order of creation, for people */
     uint64_t children;
     uint64_t slices;
+    uint64_t wakes;
     size_t counter_set;
     hs_counter *counters;
 

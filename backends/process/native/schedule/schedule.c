@@ -20,8 +20,22 @@
 /* Waits at a site are counted apart from calls there, since one call may wait many times. */
 #define WAIT_SITE_SALT UINT64_C(0x4000000000000000)
 
+/* A schedule that is wholly regular can fall into step with a loop, so that a thread only ever runs while
+ * another holds the lock that it wants. No real machine keeps that up. So once a thread has had this many
+ * slices, their lengths vary; and after this many wake-ups, some of them end the waker's slice. */
+enum {
+    REGULAR_TURNS = 64,
+    SLICE_JITTER_TICKS = 4096,
+    PROMPT_WAKE_ODDS = 16,
+};
+
 static hs_schedule *schedule(void) {
     return hs_the_world->schedule;
+}
+
+static uint64_t slice_ticks(const hs_runner *runner) {
+    return HS_SLICE_TICKS -
+           (runner->slices < REGULAR_TURNS ? 0 : hs_mix(runner->slices) % SLICE_JITTER_TICKS);
 }
 
 void hs_schedule_boot(void) {
@@ -42,7 +56,7 @@ void hs_schedule_begin(void) {
     hs_thread *thread;
     TAILQ_FOREACH(thread, &hs_the_world->threads, link) {
         thread->runner->counters = hs_counters_take(thread->runner->counter_set);
-        thread->runner->slices = 0;
+        thread->runner->slices = thread->runner->wakes = 0;
     }
     schedule()->hash = 0;
     schedule()->runners_at_start = schedule()->runner_count;
@@ -80,8 +94,11 @@ void hs_schedule_add(hs_thread *thread, hs_thread *creator) {
 }
 
 void hs_schedule_ready(hs_thread *thread) {
-    enqueue(thread->runner);
+    hs_runner *runner = thread->runner;
+    enqueue(runner);
     schedule()->call_woke_someone = true;
+    if (++runner->wakes > REGULAR_TURNS && hs_mix(runner->wakes) % PROMPT_WAKE_ODDS == 0)
+        hs_schedule_yield();
 }
 
 void hs_schedule_remove(hs_thread *thread) {
@@ -195,7 +212,7 @@ static void carry_out(hs_runner *self) {
         schedule()->early_ns_left -= timeout->deadline_ns - hs_now_ns();
         hs_clock_advance(timeout->deadline_ns);
     }
-    schedule()->slice_ticks_left = HS_SLICE_TICKS;
+    schedule()->slice_ticks_left = slice_ticks(move.target);
     dequeue(move.target);
     if (move.target == self)
         return;
