@@ -10,7 +10,7 @@
 #include "protocol/base/containers.h"
 #include "protocol/base/text.h"
 
-static void set_digest(json_object *facts, const char *name, const char *bytes, size_t size) {
+void hs_facts_set_digest(json_object *facts, const char *name, const char *bytes, size_t size) {
     hs_set_text(facts, name, hs_digest_bytes(bytes ?: "", size).hex);
 }
 
@@ -31,7 +31,7 @@ static void add_cpu_flags(json_object *facts, char *line) {
     HS_FOREACH(flag, sorted)
         arrput(flags, flag->name);
     HS_AUTO_FREE char *text = hs_text_join(flags, " ");
-    set_digest(facts, "host.cpu_flags.sha256", text, strlen(text));
+    hs_facts_set_digest(facts, "host.cpu_flags.sha256", text, strlen(text));
 }
 
 /* Only the first CPU is read, since the kernel asks each one in turn for its speed. */
@@ -95,7 +95,7 @@ static void add_variables(const hs_job *job, json_object *facts) {
     }
     HS_AUTO_FREE char *joined = hs_text_join(names, ",");
     hs_set_text(facts, "env.guest.names", joined);
-    set_digest(facts, "env.guest.allowlisted.sha256", allowlisted, arrlenu(allowlisted));
+    hs_facts_set_digest(facts, "env.guest.allowlisted.sha256", allowlisted, arrlenu(allowlisted));
 }
 
 /* As written, so that the same project in another folder is the same program. */
@@ -103,7 +103,7 @@ static void add_command(const hs_target *target, json_object *facts) {
     HS_AUTO_ARRAY char *words = NULL;
     HS_FOREACH(word, target->command)
         HS_APPEND(words, *word, strlen(*word) + 1);
-    set_digest(facts, "target.command.sha256", words, arrlenu(words));
+    hs_facts_set_digest(facts, "target.command.sha256", words, arrlenu(words));
 }
 
 json_object *hs_facts_gather(hs_run *run, json_object *detail) {

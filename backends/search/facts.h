@@ -9,6 +9,8 @@
  * detail is that of an explained trial, or NULL. */
 json_object *hs_facts_gather(hs_run *run, json_object *detail);
 
+void hs_facts_set_digest(json_object *facts, const char *name, const char *bytes, size_t size);
+
 void hs_facts_record(json_object *facts, hs_bundle *bundle);
 
 typedef struct hs_changes {

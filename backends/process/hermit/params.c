@@ -5,6 +5,7 @@
 
 #include <time.h>
 
+#include "backends/search/facts.h"
 #include "protocol/base/containers.h"
 #include "protocol/base/text.h"
 
@@ -104,10 +105,6 @@ void hs_hermit_params_describe(const hs_target *target, hs_hermit_setting settin
     hs_set_text(facts, "env.guest.passed", hs_target_hermit_passes_env(target) ? "hairspring-1" : "none");
 }
 
-static void set_digest(json_object *facts, const char *name, const char *bytes, size_t size) {
-    hs_set_text(facts, name, hs_digest_bytes(bytes, size).hex);
-}
-
 void hs_hermit_params_imitate(const hs_bundle *bundle, const hs_job *job, const char *program,
                               json_object *facts) {
     HS_AUTO_FREE char *resolved = realpath(program, NULL), *cwd = hs_job_cwd(job);
@@ -116,10 +113,10 @@ void hs_hermit_params_imitate(const hs_bundle *bundle, const hs_job *job, const 
         const char *text = word == job->target->command ? resolved ?: program : *word;
         HS_APPEND(words, text, strlen(text) + 1);
     }
-    set_digest(facts, "target.command.sha256", words, arrlenu(words));
-    set_digest(facts, "target.cwd.sha256", cwd, strlen(cwd));
+    hs_facts_set_digest(facts, "target.command.sha256", words, arrlenu(words));
+    hs_facts_set_digest(facts, "target.cwd.sha256", cwd, strlen(cwd));
     const char *names = hs_get_text(facts, "env.guest.names", "");
-    set_digest(facts, "env.guest.names.sha256", names, strlen(names));
+    hs_facts_set_digest(facts, "env.guest.names.sha256", names, strlen(names));
 
     /* One only lists the others, and the sandbox hides the other. */
     hs_set_text(facts, "env.fields", param_or(bundle, "env.fields", ""));
