@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "backends/runner/choose.h"
+#include "backends/search/confirm.h"
 #include "backends/search/doctor.h"
 #include "backends/search/exec.h"
 #include "backends/search/replay.h"
@@ -41,6 +42,8 @@ static int run_job(hs_run *run, hs_job *job, hs_error *err) {
         hs_sweep(run);
     else if (job->mode == HS_JOB_REPLAY)
         hs_replay(run);
+    else if (job->mode == HS_JOB_CONFIRM)
+        hs_confirm(run);
     else if (job->mode == HS_JOB_DOCTOR)
         hs_doctor(run);
     else

@@ -36,6 +36,7 @@ struct hs_backend_ops {
     bool one_trial_each;        /* an executor cannot undo a trial, so it never gets a second */
     bool has_baseline;          /* trial 0 takes no choices: the default schedule */
     bool can_debug;             /* its executor heeds HS_TRIAL_DEBUG */
+    bool can_verify;            /* its executor heeds HS_TRIAL_VERIFY */
     uint64_t shorter_attempts;  /* how often HS_STEER_SHORTER may miss in a row; 0 if it is not offered */
 
     /* Finds, checks and if need be compiles the target. job outlives the backend.

@@ -6,67 +6,22 @@
 
 #include "backends/search/crew.h"
 #include "backends/search/debug.h"
-#include "backends/search/facts.h"
 #include "backends/search/failure.h"
+#include "backends/search/recording.h"
 #include "backends/search/search.h"
 #include "protocol/base/containers.h"
 #include "protocol/base/text.h"
 
 typedef struct replay {
     hs_run *run;
-    hs_bundle *bundle;
-    const char *identity; /* NULL in the original's bundles, where any violation will do */
-    uint64_t rules_version;
-    uint64_t trace_hash;
-    hs_trial_request request;
+    hs_recording recorded;
     hs_trial_result result;
     hs_changes changes;
 } replay;
 
-/* Leaves *number alone if the bundle has no such param. */
-static int read_number(const hs_bundle *bundle, const char *name, int base, uint64_t *number, hs_error *err) {
-    const char *text = hs_pairs_get(bundle->params, name);
-    if (text && hs_text_to_u64(text, base, number) < 0)
-        return hs_error_say(err, -EBADMSG, "the bundle's param.%s is not a number", name);
-    return 0;
-}
-
-static int load(replay *self, const char *text, hs_error *err) {
-    int r = hs_bundle_parse(text, strlen(text), &self->bundle, err);
-    if (r < 0)
-        return r;
-    const hs_bundle *bundle = self->bundle;
-    if (arrlenu(bundle->path) > HS_CHOICES_MAX)
-        return hs_error_say(err, -EBADMSG, "the bundle has more than %d choices", HS_CHOICES_MAX);
-
-    self->identity = hs_pairs_get(bundle->params, HS_PARAM_IDENTITY);
-    self->rules_version = self->run->backend->ops->rules_version;
-    self->request = (hs_trial_request){
-        .index = 1,
-        .seed = bundle->seed,
-        .data_seed = bundle->seed,
-        .steering = HS_STEER_CHOICES,
-        .flags = HS_TRIAL_COLD | HS_TRIAL_EXPLAIN,
-        .choices = bundle->path,
-        .choice_count = arrlenu(bundle->path),
-        .identity = self->identity,
-    };
-    return read_number(bundle, HS_PARAM_DATA_SEED, 10, &self->request.data_seed, err)
- ?: read_number(bundle, HS_PARAM_START, 10, &self->request.start, err)
-               ?: read_number(bundle, HS_PARAM_RULES, 10, &self->rules_version, err)
-               ?: read_number(bundle, HS_PARAM_TRACE_HASH, 16, &self->trace_hash, err);
-}
-
-/* Choices counted by other rules fit the program no better than they would after an edit. */
 static void find_changes(replay *self) {
-    HS_AUTO_VALUE json_object *facts = hs_facts_gather(self->run, self->result.detail);
     hs_changes_done(&self->changes);
-    self->changes = hs_facts_compare(facts, self->bundle);
-    if (self->rules_version != self->run->backend->ops->rules_version) {
-        hs_push(self->changes.sentences,
-                hs_new_text("the bundle's choices were counted by another version's rules"));
-        self->changes.program = true;
-    }
+    self->changes = hs_recording_changes(&self->recorded, self->run, self->result.detail);
     hs_set(self->run->outcome, "changes", json_object_get(self->changes.sentences));
     hs_set_bool(self->run->outcome, "environment_changed", self->changes.environment);
 }
@@ -90,7 +45,7 @@ static bool refuse_loader(replay *self) {
 }
 
 static bool is_recorded_failure(const replay *self, const char *identity) {
-    return !self->identity || hs_text_is(identity, self->identity);
+    return !self->recorded.identity || hs_text_is(identity, self->recorded.identity);
 }
 
 static void summarize_failure(replay *self, const char *if_same) {
@@ -106,16 +61,16 @@ static void summarize_failure(replay *self, const char *if_same) {
 /* The bundle's own failure has been seen twice by now. Another has yet to be confirmed. */
 static bool report_violation(replay *self) {
     hs_run *run = self->run;
-    const hs_backend_ops *ops = run->backend->ops;
-    if (!self->identity && ops->recognizes && !ops->recognizes(run->backend, &self->result))
-        self->identity = ""; /* whatever it was, no failure of ours has this one */
+    if (!self->recorded.identity && !hs_recording_recurs(&self->recorded, run->backend, &self->result))
+        self->recorded.identity = ""; /* whatever it was, no failure of ours has this one */
     HS_CLEANUP(hs_finding_done) hs_finding finding = {0};
     if (is_recorded_failure(self, self->result.identity)) {
-        if (self->trace_hash && self->trace_hash != self->result.trace_hash && !self->changes.program)
+        if (self->recorded.trace_hash && self->recorded.trace_hash != self->result.trace_hash &&
+            !self->changes.program)
             hs_run_warn(run, "the failure recurred, but not by exactly the recorded course");
         hs_set_bool(run->outcome, "reproduced", true);
-        hs_finding_init(&finding, &self->request, &self->result);
-    } else if (hs_finding_confirm(run, &self->request, &self->result, &finding)) {
+        hs_finding_init(&finding, &self->recorded.request, &self->result);
+    } else if (hs_finding_confirm(run, &self->recorded.request, &self->result, &finding)) {
         hs_finding_shrink(run, &finding);
     } else {
         return false;
@@ -127,7 +82,7 @@ static bool report_violation(replay *self) {
 
 static void search_again(replay *self) {
     hs_run *run = self->run;
-    hs_search(run, &self->request);
+    hs_search(run, &self->recorded.request);
     uint64_t trials = hs_get_u64(run->outcome, "rated", 0);
     if (hs_run_has_status(run, "failed"))
         summarize_failure(self, "reproduced: it still fails, by other choices");
@@ -151,7 +106,7 @@ static void judge_exact_miss(replay *self) {
 static void judge_miss(replay *self) {
     if (self->run->job->exact)
         judge_exact_miss(self);
-    else if (self->changes.program || self->changes.program_unknown)
+    else if (self->changes.program || self->changes.program_unknown || self->run->job->is_control)
         search_again(self);
     else
         hs_run_set_inconclusive(
@@ -162,10 +117,10 @@ static void judge_miss(replay *self) {
 
 static void follow(replay *self) {
     hs_run *run = self->run;
-    if (!hs_text_is(self->bundle->backend, run->backend->ops->name)) {
+    if (!hs_text_is(self->recorded.bundle->backend, run->backend->ops->name)) {
         hs_run_set_inconclusive(run,
                                 "the bundle was recorded by the %.64s backend, and this target runs on %s",
-                                self->bundle->backend, run->backend->ops->name);
+                                self->recorded.bundle->backend, run->backend->ops->name);
         return;
     }
     if (run->job->debug && !run->backend->ops->can_debug) {
@@ -176,7 +131,7 @@ static void follow(replay *self) {
         return;
 
     run->progress.phase = "confirming";
-    hs_run_cold(run, &self->request, &self->result);
+    hs_run_cold(run, &self->recorded.request, &self->result);
     if (hs_run_halted(run))
         return;
     hs_set_u64(run->outcome, "trials", 1);
@@ -191,15 +146,14 @@ static void follow(replay *self) {
 /* By the new bundle, since the failure may have been found by other choices than the recorded ones. */
 static void debug_failure(hs_run *run) {
     json_object *failure = hs_get(run->outcome, "failure");
-    replay again = {.run = run};
+    HS_CLEANUP(hs_recording_done) hs_recording again = {0};
     hs_error err;
-    if (load(&again, hs_get_text(failure, "bundle", ""), &err) < 0) {
+    if (hs_recording_load(&again, run, hs_get_text(failure, "bundle", ""), &err) < 0) {
         hs_run_warn(run, "the failure's trace is too long to debug");
     } else {
         again.request.flags = HS_TRIAL_COLD | HS_TRIAL_DEBUG;
         hs_debug_failure(run, &again.request);
     }
-    hs_bundle_free(again.bundle);
 }
 
 void hs_replay(hs_run *run) {
@@ -212,7 +166,7 @@ void hs_replay(hs_run *run) {
 
     replay self = {.run = run};
     hs_error err;
-    if (load(&self, run->job->bundle ?: "", &err) < 0)
+    if (hs_recording_load(&self.recorded, run, run->job->bundle ?: "", &err) < 0)
         hs_run_abort(run, &err);
     else
         follow(&self);
@@ -222,5 +176,5 @@ void hs_replay(hs_run *run) {
         debug_failure(run);
     hs_changes_done(&self.changes);
     hs_trial_result_done(&self.result);
-    hs_bundle_free(self.bundle);
+    hs_recording_done(&self.recorded);
 }

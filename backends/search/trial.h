@@ -28,6 +28,7 @@ enum {
     HS_TRIAL_ALONE = 1 << 6,   /* for plan to set: no later trial has this data seed and start */
     HS_TRIAL_LEARN = 1 << 7,   /* for plan to set: also gather the coverage that is dear to gather */
     HS_TRIAL_SWEEP = 1 << 9,   /* a violation does not stop the trials after it */
+    HS_TRIAL_VERIFY = 1 << 10, /* have the engine compare two runs, and add its "verification" to detail */
 };
 
 enum {

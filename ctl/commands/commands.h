@@ -7,6 +7,7 @@
 int hs_command_bundle_export(hs_session *session, hs_error *err);
 int hs_command_bundle_show(hs_session *session, hs_error *err);
 int hs_command_cancel(hs_session *session, hs_error *err);
+int hs_command_confirm(hs_session *session, hs_error *err);
 int hs_command_doctor(hs_session *session, hs_error *err);
 int hs_command_exec(hs_session *session, hs_error *err);
 int hs_command_failures(hs_session *session, hs_error *err);

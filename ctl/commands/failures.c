@@ -6,8 +6,9 @@
 #include "ctl/session/listing.h"
 
 static void print_failure(hs_printer *out, json_object *record) {
-    hs_print_line(out, HS_PLAIN, "%s  %-24s %-8.8s  %s  %s", hs_get_text(record, "id", "?"),
+    hs_print_line(out, HS_PLAIN, "%s  %-24s %-8.8s  %-16s  %s  %s", hs_get_text(record, "id", "?"),
                   hs_get_text(record, "target", "?"), hs_get_text(record, "bundle_hash", "-"),
+                  hs_get_text(hs_get(record, "finding"), "status", "?"),
                   hs_local_time(hs_get_u64(record, "created_at", 0)).text,
                   hs_get_text(record, "message", ""));
 }

@@ -4,6 +4,7 @@
 
 #include <inttypes.h>
 
+#include "ctl/report/confirmation.h"
 #include "ctl/report/failure.h"
 #include "ctl/report/json.h"
 #include "ctl/report/words.h"
@@ -18,6 +19,13 @@ static void print_replay_hint(hs_session *session, json_object *record) {
     hs_print_line(&session->out, HS_PLAIN, "replay %s with: %s", hs_get_text(record, "id", "it"), hint);
 }
 
+static void print_finding(hs_session *session, json_object *record) {
+    json_object *finding = hs_get(record, "finding");
+    if (hs_get_u64(finding, "checks", 0) > 0)
+        hs_print_line(&session->out, HS_PLAIN, "%s is %s", hs_get_text(record, "id", "it"),
+                      hs_get_text(finding, "status", "?"));
+}
+
 static void print_run(hs_session *session, json_object *result) {
     hs_printer *out = &session->out;
     json_object *run = hs_get(result, "run");
@@ -29,8 +37,10 @@ static void print_run(hs_session *session, json_object *result) {
         hs_report_search(out, target, hs_get(result, "outcome"), true);
     else if (hs_get(run, "error"))
         hs_print_line(out, HS_PLAIN, "  %s", hs_get_text(run, "error", ""));
-    HS_VALUE_FOREACH(record, hs_get(result, "failures"))
+    HS_VALUE_FOREACH(record, hs_get(result, "failures")) {
+        print_finding(session, record);
         print_replay_hint(session, record);
+    }
 }
 
 static void print_failure(hs_session *session, json_object *result) {
@@ -41,6 +51,8 @@ static void print_failure(hs_session *session, json_object *result) {
                   hs_local_time(hs_get_u64(record, "created_at", 0)).text);
     hs_report_failed(out, hs_get_text(record, "target", "?"), hs_get(result, "failure"));
     hs_report_bundle(out, hs_get(result, "failure"));
+    if (hs_value_length(hs_get(hs_get(result, "confirmation"), "checks")) > 0)
+        hs_report_confirmation(out, hs_get(result, "confirmation"));
     print_replay_hint(session, record);
 }
 
@@ -73,6 +85,11 @@ int hs_command_show(hs_session *session, hs_error *err) {
     if (hs_session_fetch(session, is_run ? HS_METHOD_RUNS_GET : HS_METHOD_FAILURES_GET, "id", id, &result,
                          err) < 0)
         return err->code;
+    json_object *checks = NULL;
+    if (!is_run && hs_session_fetch(session, HS_METHOD_FAILURES_CHECKS, "id", id, &checks, err) < 0)
+        return err->code;
+    if (checks)
+        hs_set(result, "confirmation", checks);
     if (hs_args_has(&session->args, HS_OPTION_JSON))
         print_as_json(&session->out, result, is_run);
     else

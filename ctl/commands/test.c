@@ -5,6 +5,7 @@
 #include <inttypes.h>
 
 #include "ctl/session/bundle_file.h"
+#include "ctl/session/confirming.h"
 #include "ctl/target/request.h"
 #include "ctl/target/seeds.h"
 #include "protocol/base/containers.h"
@@ -68,6 +69,13 @@ static void print_opening(hs_printer *out, json_object *request) {
         hs_print_line(out, HS_PLAIN, "hairspring: sweeping %s (seeds from %" PRIu64 ")", target, seed);
 }
 
+/* What the checks say does not undo the run's verdict, but their error shows. */
+static int confirm(hs_session *session, json_object *request, json_object *row, hs_error *err) {
+    json_object *confirmations = hs_set(row, "confirmations", hs_new_array());
+    int r = hs_confirm_run(session, hs_get_text(row, "run_id", ""), request, confirmations, err);
+    return r == HS_EXIT_FINE || r == HS_EXIT_INCONCLUSIVE ? HS_EXIT_FAILURE : r;
+}
+
 static int test_target(hs_session *session, json_object *request, bool is_first, hs_error *err) {
     bool detach = hs_args_has(&session->args, HS_OPTION_DETACH);
     hs_set_bool(request, "detach", detach);
@@ -91,18 +99,21 @@ static int test_target(hs_session *session, json_object *request, bool is_first,
         report_detached(session, request, id);
     else
         report(session, request, outcome, is_first);
+    int code = detach ? HS_EXIT_FINE : (int)hs_outcome_exit(outcome);
+    if (code == HS_EXIT_FAILURE && hs_args_has(&session->args, HS_OPTION_CONFIRM))
+        code = confirm(session, request, row, err);
     hs_reports_end(session->reports, outcome);
-    return detach ? HS_EXIT_FINE : (int)hs_outcome_exit(outcome);
+    return code;
 }
 
 static int check_detach(const hs_args *args, hs_error *err) {
     const char *format = hs_args_text(args, HS_OPTION_FORMAT);
-    bool needs_outcome = hs_args_has(args, HS_OPTION_REPORT_FILE) ||
+    bool needs_outcome = hs_args_has(args, HS_OPTION_REPORT_FILE) || hs_args_has(args, HS_OPTION_CONFIRM) ||
                          !(hs_text_is(format, "text") || hs_text_is(format, "json"));
     if (hs_args_has(args, HS_OPTION_DETACH) && needs_outcome)
         return hs_error_say(
             err, -EINVAL,
-            "--detach does not wait for a result; use `hairspringctl report` on the run afterwards");
+            "--detach does not wait for a result; use `hairspringctl report` or `confirm` on the run afterwards");
     return 0;
 }
 

@@ -10,6 +10,7 @@
 #include "ctl/target/adhoc.h"
 #include "ctl/target/options.h"
 #include "protocol/base/containers.h"
+#include "protocol/base/path.h"
 #include "protocol/base/text.h"
 #include "protocol/config/config.h"
 
@@ -139,6 +140,26 @@ static int for_operand(const hs_session *session, const hs_config *config, const
             "`hairspringctl %s -- %s%s`",
             operand, session->args.command->name, strchr(operand, '/') ? "" : "./", operand);
     return for_configured(session, config, operand, ret, err);
+}
+
+int hs_request_for_control(const hs_session *session, const char *operand, json_object *failing,
+                           json_object **ret, hs_error *err) {
+    HS_CLEANUP(hs_config_freep) hs_config *config = NULL;
+    if (load_config(session, &config, err) < 0)
+        return err->code;
+    if (!strchr(operand, '/') || !hs_get(hs_get(failing, "definition"), "command"))
+        return for_operand(session, config, operand, ret, err);
+    if (!is_local_program(operand))
+        return hs_error_say(err, -ENOENT, "%s is not a program", operand);
+
+    /* The target may start in another folder. */
+    HS_AUTO_FREE char *path = *operand == '/' ? hs_strdup(operand) : hs_path_join(session->project, operand);
+    *ret = NULL;
+    HS_ASSERT(json_object_deep_copy(failing, ret, NULL) == 0);
+    json_object *definition = hs_get(*ret, "definition");
+    (void)json_object_array_put_idx(hs_get(definition, "command"), 0,
+                                    hs_new_text(hs_get(definition, "cwd") ? path : operand));
+    return 0;
 }
 
 static int list_configured(hs_session *session, const hs_config *config, char ***names, hs_error *err) {

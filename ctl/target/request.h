@@ -14,6 +14,11 @@ int hs_request_for_definition(const hs_session *session, json_object *definition
                               hs_error *err);
 int hs_request_for_name(const hs_session *session, const char *name, json_object **ret, hs_error *err);
 
+/* For the fixed version of the target that failing asks for: a name, a model's file, or a program that takes
+ * the place of that target's own. */
+int hs_request_for_control(const hs_session *session, const char *operand, json_object *failing,
+                           json_object **ret, hs_error *err);
+
 /* A JSON array of requests: for the command after --, or for each operand, or else for each configured
  * target. It is never empty. */
 int hs_request_for_arguments(hs_session *session, json_object **ret, hs_error *err);

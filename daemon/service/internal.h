@@ -77,8 +77,20 @@ void hs_unsaved_retry(hs_service *service);
 int hs_plan_job(const hs_settings *settings, hs_job_mode mode, json_object *params, json_object *warnings,
                 hs_job **ret, hs_error *err);
 
+/* confirmation.c */
+
+/* As hs_plan_job. *ret_control is set only if the call names a control. */
+int hs_confirmation_plan(const hs_settings *settings, json_object *params, json_object *warnings,
+                         hs_job **ret, hs_job **ret_control, hs_error *err);
+/* False for an error or a cancellation. */
+bool hs_confirmation_has_checks(json_object *outcome);
+/* The outcome of the whole, as a new reference. earlier is that of the failing target if latest is the
+ * control's, and else NULL. */
+json_object *hs_confirmation_conclude(json_object *earlier, json_object *latest);
+
 /* record.c: a run's record, as docs/protocol.md describes it */
 
+void hs_record_set_id(json_object *record, const char *key, const char *prefix);
 json_object *hs_record_new(const hs_job *job, const char *build);
 void hs_record_start(json_object *run);
 void hs_record_progress(json_object *run, json_object *progress);

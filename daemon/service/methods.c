@@ -137,11 +137,16 @@ int hs_method_perform(hs_request *request, hs_error *err) {
     case HS_METHOD_FAILURES_LIST:
         return hs_read_stored(request, HS_STORE_LIST_FAILURES, err);
     case HS_METHOD_FAILURES_GET:
+    case HS_METHOD_FAILURES_CONFIRM:
         return hs_read_stored(request, HS_STORE_GET_FAILURE, err);
+    case HS_METHOD_FAILURES_CHECKS:
+        return hs_read_stored(request, HS_STORE_GET_CHECKS, err);
     case HS_METHOD_BUNDLES_GET:
         return get_bundle(request, err);
     case HS_METHOD_BUNDLES_REPLAY:
         return hs_task_submit(request, HS_JOB_REPLAY, err);
+    case HS_METHOD_BUNDLES_CONFIRM:
+        return hs_task_submit(request, HS_JOB_CONFIRM, err);
     case HS_METHOD_HOST_CHECK:
         return hs_task_submit(request, HS_JOB_HOST, err);
     case HS_METHOD_COUNT:

@@ -41,6 +41,31 @@ static void finish_cancel(hs_request *request, json_object *run) {
     hs_request_answer(request, result);
 }
 
+static int start_confirmation(hs_request *request, json_object *found, hs_error *err) {
+    if (request->service->stopping)
+        return hs_error_say(err, -ESHUTDOWN, "the daemon is stopping");
+    if (!hs_set(request->params, "bundle", copy_of(found, "bundle")))
+        return hs_error_say(err, -EINVAL, "that failure has no bundle, so it cannot be run again");
+    return hs_task_submit(request, HS_JOB_CONFIRM, err);
+}
+
+static void go_on_to_confirm(hs_request *request, json_object *found) {
+    hs_error err;
+    if (start_confirmation(request, found, &err) < 0)
+        hs_request_fail(request, &err);
+}
+
+static void gather_finding(json_object *record) {
+    static const char *const keys[] = {"status", "checks", "environment_pinned"};
+    if (!record)
+        return;
+    json_object *finding = hs_set(record, "finding", hs_new_object());
+    for (size_t i = 0; i < HS_COUNT(keys); i++) {
+        hs_set(finding, keys[i], copy_of(record, keys[i]));
+        json_object_object_del(record, keys[i]);
+    }
+}
+
 /* Adds what follows from the stored rows, and what is newer than they are. */
 static void complete(const hs_service *service, json_object *found) {
     json_object *run = hs_get(found, "run"), *failure = hs_get(found, "failure");
@@ -49,6 +74,9 @@ static void complete(const hs_service *service, json_object *found) {
     hs_task_refresh(service, run);
     HS_VALUE_FOREACH(listed, hs_get(found, "runs"))
         hs_task_refresh(service, listed);
+    gather_finding(hs_get(found, "record"));
+    HS_VALUE_FOREACH(record, hs_get(found, "failures"))
+        gather_finding(record);
     if (failure) {
         hs_set(found, "steps", copy_of(failure, "steps"));
         hs_set(found, "bundle", copy_of(failure, "bundle"));
@@ -67,6 +95,8 @@ static void on_read(void *context, json_object *found, const hs_error *err) {
         finish_watch(request, found);
     else if (request->method == HS_METHOD_RUNS_CANCEL)
         finish_cancel(request, hs_get(found, "run"));
+    else if (request->method == HS_METHOD_FAILURES_CONFIRM)
+        go_on_to_confirm(request, found);
     else
         hs_request_answer(request, json_object_get(found));
 }

@@ -7,8 +7,8 @@
 #include "protocol/base/entropy.h"
 #include "protocol/base/text.h"
 
-static void set_new_id(json_object *record, const char *prefix) {
-    hs_set_format(record, "id", "%s_%016" PRIx64, prefix, hs_entropy_u64());
+void hs_record_set_id(json_object *record, const char *key, const char *prefix) {
+    hs_set_format(record, key, "%s_%016" PRIx64, prefix, hs_entropy_u64());
 }
 
 static void copy(json_object *to, const char *to_key, json_object *from, const char *from_key) {
@@ -35,7 +35,7 @@ static void copy_results(json_object *run, json_object *outcome) {
 
 json_object *hs_record_new(const hs_job *job, const char *build) {
     json_object *run = hs_new_object();
-    set_new_id(run, "run");
+    hs_record_set_id(run, "id", "run");
     hs_set_text(run, "project", job->project);
     hs_set_text(run, "target", job->target->name);
     hs_set_text(run, "mode", hs_job_mode_name(job->mode));
@@ -72,7 +72,7 @@ void hs_record_finish(json_object *run, json_object *outcome) {
 
 static json_object *new_failure_record(json_object *run, json_object *failure) {
     json_object *record = hs_new_object();
-    set_new_id(record, "fail");
+    hs_record_set_id(record, "id", "fail");
     copy(record, "run_id", run, "id");
     copy(record, "project", run, "project");
     copy(record, "target", run, "target");
@@ -81,6 +81,7 @@ static json_object *new_failure_record(json_object *run, json_object *failure) {
                                        "original_len", "shrunk_len", "bundle_hash"};
     for (size_t i = 0; i < HS_COUNT(keys); i++)
         copy(record, keys[i], failure, keys[i]);
+    hs_set_bool(record, "environment_pinned", strstr(hs_get_text(failure, "bundle", ""), "\nparam.host."));
     return record;
 }
 

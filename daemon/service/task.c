@@ -29,6 +29,10 @@ struct hs_task {
     hs_sandbox *sandbox;    /* while running */
     hs_request **followers; /* an array */
     json_object *run;       /* NULL unless the job is a search or a sweep */
+    bool is_confirmation;
+    hs_job *control_job;          /* that a confirmation has yet to run */
+    json_object *earlier_outcome; /* while that one runs */
+    char *failure_id;             /* whose checks are to be stored */
     json_object *warnings;
     json_object *progress;
     json_object *outcome; /* once finished */
@@ -97,7 +101,8 @@ static void announce(hs_task *task) {
 static void note_store_error(hs_task *task, const hs_error *err) {
     hs_log(LOG_ERR, run_id(task), "%s", err->message);
     if (!task->store_error)
-        task->store_error = hs_format("the run could not be stored: %s", err->message);
+        task->store_error =
+            hs_format("the %s could not be stored: %s", task->run ? "run" : "checks", err->message);
 }
 
 static void on_written(void *context, json_object *result, const hs_error *err) {
@@ -125,7 +130,16 @@ static void write_to_store(hs_task *task, hs_store_op op, json_object *args) {
     json_object_put(args);
 }
 
+static void save_checks(hs_task *task, json_object *outcome) {
+    json_object *args = hs_new_object();
+    hs_set_text(args, "id", task->failure_id);
+    hs_set(args, "outcome", json_object_get(outcome));
+    write_to_store(task, HS_STORE_ADD_CHECKS, args);
+}
+
 static void save(hs_task *task, json_object *outcome) {
+    if (task->failure_id && hs_get(outcome, "finding"))
+        save_checks(task, outcome);
     if (!task->run)
         return;
     json_object *args = result_with_run(task);
@@ -138,6 +152,8 @@ static void save(hs_task *task, json_object *outcome) {
 static void give_up_storing(hs_task *task) {
     hs_set_text(task->outcome, "status", "error");
     hs_set_text(task->outcome, "error", task->store_error);
+    if (!task->run)
+        return;
     hs_record_finish(task->run, task->outcome);
     hs_set_bool(task->run, "ingest_incomplete", true);
     if (task->announced)
@@ -164,6 +180,8 @@ static void answer_follower(const hs_task *task, hs_request *request) {
 
 static void task_free(hs_task *task) {
     hs_job_free(task->job);
+    json_object_put(task->earlier_outcome);
+    free(task->failure_id);
     arrfree(task->followers);
     json_object_put(task->run);
     json_object_put(task->warnings);
@@ -199,6 +217,7 @@ static void conclude(hs_task *task) {
 static void finish(hs_task *task, json_object *outcome) {
     ev_timer_stop(task->service->host.loop, &task->stall_timer);
     hs_job_free(HS_TAKE(task->job));
+    hs_job_free(HS_TAKE(task->control_job));
     task->sandbox = NULL;
     task->outcome = outcome;
 
@@ -215,10 +234,23 @@ static void finish(hs_task *task, json_object *outcome) {
     conclude(task);
 }
 
+/* It keeps its place in the queue, so it starts at once. */
+static void queue_control(hs_task *task, json_object *outcome) {
+    task->earlier_outcome = json_object_get(outcome);
+    task->sandbox = NULL;
+    task->job = HS_TAKE(task->control_job);
+    if (task->cancel_reason)
+        finish(task, hs_record_bare_outcome("cancelled", NULL));
+}
+
 static void on_outcome(void *context, json_object *outcome) {
     hs_task *task = context;
     hs_service *service = task->service;
-    finish(task, json_object_get(outcome));
+    if (task->control_job && hs_confirmation_has_checks(outcome))
+        queue_control(task, outcome);
+    else
+        finish(task, task->is_confirmation ? hs_confirmation_conclude(task->earlier_outcome, outcome)
+                                           : json_object_get(outcome));
     hs_tasks_schedule(service);
 }
 
@@ -325,14 +357,20 @@ int hs_task_submit(hs_request *request, hs_job_mode mode, hs_error *err) {
         return hs_error_say(err, -EBUSY, "the queue is full, with %zu waiting; try again later", queued);
 
     HS_AUTO_VALUE json_object *warnings = hs_new_array();
-    hs_job *job = NULL;
-    int r = hs_plan_job(service->settings, mode, request->params, warnings, &job, err);
+    hs_job *job = NULL, *control_job = NULL;
+    int r = mode == HS_JOB_CONFIRM
+                ? hs_confirmation_plan(service->settings, request->params, warnings, &job, &control_job, err)
+                : hs_plan_job(service->settings, mode, request->params, warnings, &job, err);
     if (r < 0)
         return r;
 
     hs_task *task = HS_NEW(hs_task);
     *task = (hs_task){.service = service, .job = job, .warnings = HS_TAKE(warnings)};
     task->wants_debugger = job->debug;
+    task->is_confirmation = mode == HS_JOB_CONFIRM;
+    task->control_job = control_job;
+    if (request->method == HS_METHOD_FAILURES_CONFIRM)
+        task->failure_id = hs_strdup(hs_get_text(request->params, "id", ""));
     ev_timer_init(&task->stall_timer, on_stall, 0, STALL_SECS);
     task->stall_timer.data = task;
     if (mode == HS_JOB_SEARCH || mode == HS_JOB_SWEEP)

@@ -38,6 +38,11 @@ int hs_sql_row(sqlite3 *db, const char *sql, json_object *args, json_object **re
 int hs_sql_page(sqlite3 *db, const char *sql, json_object *args, json_object *page, const char *name,
                 hs_error *err);
 
+/* checks.c: HS_STORE_ADD_CHECKS and HS_STORE_GET_CHECKS */
+
+int hs_checks_add(sqlite3 *db, json_object *args, hs_error *err);
+int hs_checks_get(sqlite3 *db, json_object *args, json_object *result, hs_error *err);
+
 /* queries.c */
 
 /* Fills the map result, and may change args. A write needs a transaction around it. */

@@ -13,9 +13,10 @@
 #define FAILURE_COLUMNS                                                                                      \
     "id, run_id, project, target, kind, identity, message, seed, original_len, shrunk_len, bundle_hash, "    \
     "created_at"
+#define RECORD_COLUMNS FAILURE_COLUMNS ", status, checks, environment_pinned"
 #define NEWEST_FIRST "number < ifnull(:cursor, 9223372036854775807) ORDER BY number DESC"
 #define RUNS_WHERE "SELECT number AS cursor, " RUN_COLUMNS " FROM runs WHERE "
-#define FAILURES_WHERE "SELECT number AS cursor, " FAILURE_COLUMNS " FROM failures WHERE "
+#define FAILURES_WHERE "SELECT number AS cursor, " RECORD_COLUMNS " FROM failures WHERE "
 #define TRIALS_FROM                                                                                          \
     "SELECT seq AS cursor, seq, seed, verdict, reason, identity, message, steps, trace_hash, schedule_hash FROM trials "
 #define TRIALS_IN_ORDER                                                                                      \
@@ -31,9 +32,10 @@ static int save_failure(sqlite3 *db, json_object *record, json_object *failure, 
     hs_set(record, "failure", json_object_get(failure));
     return hs_sql_run(
         db,
-        "INSERT INTO failures (" FAILURE_COLUMNS ", failure) VALUES (:id, :run_id, :project, :target, "
+        "INSERT INTO failures (" FAILURE_COLUMNS
+        ", environment_pinned, failure) VALUES (:id, :run_id, :project, :target, "
         ":kind, :identity, :message, :seed, :original_len, :shrunk_len, :bundle_hash, :created_at, "
-        ":failure)",
+        ":environment_pinned, :failure)",
         record, err);
 }
 
@@ -189,7 +191,10 @@ static int list_trials(sqlite3 *db, json_object *args, json_object *result, hs_e
 static int list_failures(sqlite3 *db, json_object *args, json_object *result, hs_error *err) {
     const char *sql = FAILURES_WHERE NEWEST_FIRST;
     if (hs_get(args, "run"))
-        sql = FAILURES_WHERE "run_id = :run AND project = ifnull(:project, project) AND " NEWEST_FIRST;
+        sql = FAILURES_WHERE
+            "run_id = :run AND project = ifnull(:project, project) AND status = ifnull(:status, status) AND " NEWEST_FIRST;
+    else if (hs_get(args, "status"))
+        sql = FAILURES_WHERE "status = :status AND project = ifnull(:project, project) AND " NEWEST_FIRST;
     else if (hs_get(args, "project"))
         sql = FAILURES_WHERE "project = :project AND " NEWEST_FIRST;
     int r = hs_get(args, "run") ? find_run_number(db, args, err) : 0;
@@ -198,8 +203,8 @@ static int list_failures(sqlite3 *db, json_object *args, json_object *result, hs
 
 static int get_failure(sqlite3 *db, json_object *args, json_object *result, hs_error *err) {
     json_object *record = NULL;
-    int r = find(db, "SELECT " FAILURE_COLUMNS " FROM failures WHERE id = :id", args, "failure", "id",
-                 &record, err);
+    int r = find(db, "SELECT " RECORD_COLUMNS " FROM failures WHERE id = :id", args, "failure", "id", &record,
+                 err);
     if (r < 0)
         return r;
     hs_set(result, "record", record);
@@ -240,14 +245,17 @@ static int read_snapshot(sqlite3 *db, reader *read, json_object *args, json_obje
 int hs_database_perform(const hs_database *database, hs_store_op op, json_object *args, json_object *result,
                         hs_error *err) {
     static reader *const readers[] = {
-        [HS_STORE_GET_RUN] = get_run,         [HS_STORE_LIST_RUNS] = list_runs,
-        [HS_STORE_LIST_TRIALS] = list_trials, [HS_STORE_LIST_FAILURES] = list_failures,
-        [HS_STORE_GET_FAILURE] = get_failure, [HS_STORE_GET_BUNDLE] = get_bundle,
+        [HS_STORE_GET_RUN] = get_run,          [HS_STORE_LIST_RUNS] = list_runs,
+        [HS_STORE_LIST_TRIALS] = list_trials,  [HS_STORE_LIST_FAILURES] = list_failures,
+        [HS_STORE_GET_FAILURE] = get_failure,  [HS_STORE_GET_BUNDLE] = get_bundle,
+        [HS_STORE_GET_CHECKS] = hs_checks_get,
     };
     if (op == HS_STORE_SAVE_RUN)
         return save_run(database, args, err);
     if (op == HS_STORE_ADD_TRIALS)
         return add_trials(database->db, args, err);
+    if (op == HS_STORE_ADD_CHECKS)
+        return hs_checks_add(database->db, args, err);
     if ((op == HS_STORE_GET_RUN || op == HS_STORE_LIST_RUNS) && mark_interrupted(database, err) < 0)
         return -EIO;
     return read_snapshot(database->db, readers[op], args, result, err);

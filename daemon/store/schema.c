@@ -84,9 +84,32 @@ static const char *const migrations[] = {
     "    shrunk_len INTEGER,"
     "    bundle_hash TEXT REFERENCES bundles,"
     "    created_at INTEGER NOT NULL,"
+    "    status TEXT NOT NULL DEFAULT 'candidate',"
+    "    confirmation_id TEXT," /* that the status comes from */
+    "    checks INTEGER NOT NULL DEFAULT 0,"
+    "    environment_pinned BOOLEAN,"
     "    failure JSON TEXT NOT NULL);" /* less its bundle */
     "CREATE INDEX failures_by_run ON failures (run_id, number);"
-    "CREATE INDEX failures_by_project ON failures (project, number);",
+    "CREATE INDEX failures_by_project ON failures (project, number);"
+    "CREATE INDEX failures_by_status ON failures (status, number);"
+
+    "CREATE TABLE checks ("
+    "    number INTEGER PRIMARY KEY AUTOINCREMENT,"
+    "    failure_id TEXT NOT NULL REFERENCES failures (id) ON DELETE CASCADE,"
+    "    id TEXT NOT NULL UNIQUE,"
+    "    confirmation_id TEXT NOT NULL,"
+    "    ordinal INTEGER NOT NULL,"
+    "    kind TEXT NOT NULL,"
+    "    status TEXT NOT NULL,"
+    "    counts JSON TEXT,"
+    "    artefacts JSON TEXT,"
+    "    environment JSON TEXT,"
+    "    guest JSON TEXT,"
+    "    runner_trusted BOOLEAN,"
+    "    started_at INTEGER,"
+    "    finished_at INTEGER,"
+    "    created_at INTEGER);"
+    "CREATE INDEX checks_by_failure ON checks (failure_id, number);",
 };
 
 static int check_version(const char *path, uint64_t version, hs_error *err) {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: Apache-2.0 */
-/* The store of runs, trials, failures and bundles, behind an interface that never blocks the loop.
+/* The store of runs, trials, failures, checks and bundles, behind an interface that never blocks the loop.
  *
  * 1. Operations take effect, and complete, in the order that they were submitted.
  * 2. A write is atomic, and is on disk when it completes without an error.
@@ -10,6 +10,10 @@
 #include "protocol/base/error.h"
 #include "protocol/base/value.h"
 
+enum {
+    HS_CHECKS_KEPT_MAX = 200
+};
+
 /* Arguments and results are maps; docs/protocol.md has the records and the results of the reads.
  * A read of one thing that is not there gives -ENOENT. */
 typedef enum hs_store_op {
@@ -18,13 +22,17 @@ typedef enum hs_store_op {
     HS_STORE_SAVE_RUN,
     HS_STORE_ADD_TRIALS, /* {run, rows}, packed as in job/rows.h: one that is already there is left as it is
                           */
+    /* {id, outcome}: a confirmation of that failure, which takes its finding unless a check was skipped and
+     * an earlier one had none skipped. The oldest checks go once it has HS_CHECKS_KEPT_MAX. */
+    HS_STORE_ADD_CHECKS,
 
     HS_STORE_FIRST_READ,
     HS_STORE_GET_RUN = HS_STORE_FIRST_READ, /* {id} */
     HS_STORE_LIST_RUNS,                     /* {project?, limit, cursor?} */
     HS_STORE_LIST_TRIALS,                   /* {run, verdict?, seed?, limit, cursor?} */
-    HS_STORE_LIST_FAILURES,                 /* {project?, run?, limit, cursor?} */
+    HS_STORE_LIST_FAILURES,                 /* {project?, run?, status?, limit, cursor?} */
     HS_STORE_GET_FAILURE,                   /* {id} */
+    HS_STORE_GET_CHECKS,                    /* {id}, of a failure */
     HS_STORE_GET_BUNDLE,                    /* {hash}: or a prefix; -EINVAL if that fits several */
 } hs_store_op;
 

@@ -30,6 +30,14 @@ static const hs_param budget_members[] = {
 #define JOBS {"jobs", HS_PARAM_U64, "Trials at once; 0 for one on each core", .max = 1024}
 #define RUN(name) {name, HS_PARAM_TEXT, "The id of a run", .required = true}
 #define PROJECT_FILTER {"project", HS_PARAM_TEXT, "Only those of this project folder"}
+#define FAILURE {"id", HS_PARAM_TEXT, "The id of a failure", .required = true}
+#define CHECKS \
+    {"reruns", HS_PARAM_U64, "How many runs must agree; 3 if absent", .min = 1, .max = 10}, \
+    {"control", HS_PARAM_TEXT, "The name of the fixed version, which must pass"}, \
+    {"control_definition", HS_PARAM_MAP, "In place of that name, the keys of a target", .adhoc = true}, \
+    {"strict_verify", HS_PARAM_BOOL, "Also make the engine's strictest comparison"}, \
+    {"allow_environment_change", HS_PARAM_BOOL, "Accept that the system's loader has changed"}, \
+    {"wall_secs", HS_PARAM_U64, "Seconds for the checks, and again for the control; 120 if absent", .min = 1}
 #define PAGE \
     {"limit", HS_PARAM_U64, "The most rows to return", .min = 1, .max = HS_PAGE_ROWS_MAX}, \
     {"cursor", HS_PARAM_U64, "The next_cursor of the page before", .max = INT64_MAX}
@@ -70,9 +78,15 @@ const hs_method hs_methods[HS_METHOD_COUNT] = {
         {"verdict", HS_PARAM_TEXT, "Only those with this verdict", .choices = CHOICES("pass", "violation", "unrated")},
         {"seed", HS_PARAM_U64, "Only the one with this seed"})},
     [HS_METHOD_FAILURES_LIST] = {"failures.list", HS_ROLE_READ, "List failures, newest first", PARAMS(
-        PROJECT_FILTER, {"run", HS_PARAM_TEXT, "Only those of this run"}, PAGE)},
+        PROJECT_FILTER, {"run", HS_PARAM_TEXT, "Only those of this run"}, PAGE,
+        {"status", HS_PARAM_TEXT, "Only those in this state", .choices = CHOICES(
+            "candidate", "not_reproducible", "control_failed", "rerun_repeated", "confirmed", "verified")})},
     [HS_METHOD_FAILURES_GET] = {"failures.get", HS_ROLE_READ, "Get a failure, its steps and its bundle", PARAMS(
-        {"id", HS_PARAM_TEXT, "The id of a failure", .required = true})},
+        FAILURE)},
+    [HS_METHOD_FAILURES_CHECKS] = {"failures.checks", HS_ROLE_READ, "Get a failure's checks and its state", PARAMS(
+        FAILURE)},
+    [HS_METHOD_FAILURES_CONFIRM] = {"failures.confirm", HS_ROLE_RUN, "Check a failure, and store the checks", PARAMS(
+        FAILURE, TARGET, CHECKS)},
     [HS_METHOD_BUNDLES_GET] = {"bundles.get", HS_ROLE_READ, "Get a stored bundle", PARAMS(
         {"hash", HS_PARAM_TEXT, "Its SHA-256, or the first 8 digits or more", .required = true})},
     [HS_METHOD_BUNDLES_REPLAY] = {"bundles.replay", HS_ROLE_RUN, "Replay a bundle", PARAMS(
@@ -82,6 +96,8 @@ const hs_method hs_methods[HS_METHOD_COUNT] = {
         {"stop_at", HS_PARAM_U64, "With debug, the step to stop at; the failure if absent", .max = UINT32_MAX},
         {"exact", HS_PARAM_BOOL, "Follow the recorded choices only, with no search near them"},
         {"allow_environment_change", HS_PARAM_BOOL, "Go on although the system's loader has changed"})},
+    [HS_METHOD_BUNDLES_CONFIRM] = {"bundles.confirm", HS_ROLE_RUN, "Check the failure in a bundle", PARAMS(
+        {"bundle", HS_PARAM_TEXT, "The bundle's text", .required = true}, TARGET, CHECKS)},
     [HS_METHOD_HOST_CHECK] = {"host.check", HS_ROLE_RUN, "Report what this host can do", PARAMS(HERMIT)},
 };
 /* clang-format on */

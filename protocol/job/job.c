@@ -9,7 +9,7 @@
 #include "protocol/base/install.h"
 #include "protocol/base/text.h"
 
-static const char *const modes[] = {"search", "sweep", "replay", "doctor", "exec", "host", NULL};
+static const char *const modes[] = {"search", "sweep", "replay", "confirm", "doctor", "exec", "host", NULL};
 
 static const hs_key job_keys[] = {
     {"version", HS_KEY_OTHER},
@@ -26,6 +26,9 @@ static const hs_key job_keys[] = {
     {HS_KEY(hs_job, allow_environment_change, HS_KEY_BOOL)},
     {HS_KEY(hs_job, debug, HS_KEY_BOOL)},
     {HS_KEY(hs_job, stop_at, HS_KEY_NUMBER), .may_be_unset = true, .fallback = UINT64_MAX},
+    {HS_KEY(hs_job, reruns, HS_KEY_NUMBER), .may_be_unset = true},
+    {HS_KEY(hs_job, strict_verify, HS_KEY_BOOL)},
+    {HS_KEY(hs_job, is_control, HS_KEY_BOOL)},
     {"seeds", HS_KEY_NUMBER, offsetof(hs_job, doctor_seeds), .fallback = 8},
     {"steps", HS_KEY_NUMBER, offsetof(hs_job, doctor_steps), .fallback = 200},
     {0},
@@ -43,7 +46,7 @@ int hs_job_from_value(json_object *value, hs_job **ret, hs_error *err) {
         return hs_error_say(err, -EINVAL, "job: 'project' must be an absolute path");
     if (job->hermit && job->hermit[0] != '/')
         return hs_error_say(err, -EINVAL, "job: 'hermit' must be an absolute path");
-    if (job->mode == HS_JOB_REPLAY && !job->bundle)
+    if ((job->mode == HS_JOB_REPLAY || job->mode == HS_JOB_CONFIRM) && !job->bundle)
         return hs_error_say(err, -EINVAL, "job: a replay needs 'bundle'");
 
     int r = job->mode == HS_JOB_HOST ? 0 : hs_target_from_value(hs_get(value, "target"), &job->target, err);

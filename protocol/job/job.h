@@ -28,6 +28,7 @@ typedef enum hs_job_mode {
     HS_JOB_SEARCH,
     HS_JOB_SWEEP,
     HS_JOB_REPLAY,
+    HS_JOB_CONFIRM,
     HS_JOB_DOCTOR,
     HS_JOB_EXEC,
     HS_JOB_HOST, /* reports what this host can do; has no target */
@@ -44,11 +45,15 @@ typedef struct hs_job {
     uint64_t trials_cap;  /* the daemon's, for a backend's default; 0 for none */
     uint64_t trial_steps; /* sweep: of each of a model's trials; 0 for a share of budget.max_steps */
 
-    char *bundle; /* replay: its text */
+    char *bundle; /* replay and confirm: its text */
     bool exact;
     bool allow_environment_change;
     bool debug;
     uint64_t stop_at; /* the step where the debugger takes over; UINT64_MAX for the failure */
+
+    uint64_t reruns; /* confirm */
+    bool strict_verify;
+    bool is_control; /* the target is the fixed version of the bundle's */
 
     uint64_t doctor_seeds;
     uint64_t doctor_steps;

@@ -177,7 +177,7 @@ def test_stored_runs_failures_and_bundles_read_as_they_were_reported(hs):
     )
     assert text[text.index("FAILED") : text.index("  found after")] in hs.run("show", record["id"]).stdout
 
-    (shown,) = listed(hs, "show", record["run_id"])
+    shown, *_ = listed(hs, "show", record["run_id"])
     assert {"_kind", "run", "failures", "properties", "page"} <= set(shown)
     assert (shown["_kind"], shown["failures"][0]["id"]) == ("run", record["id"])
     assert listed(hs, "show", record["id"])[0]["bundle"] == bundle

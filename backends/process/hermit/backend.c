@@ -98,6 +98,7 @@ const hs_backend_ops hs_hermit_backend = {
     .default_max_trials = 200,
     .generation_trials = 256,
     .one_trial_each = true,
+    .can_verify = true,
     .prepare = prepare,
     .free = free_hermit,
     .serve = serve,

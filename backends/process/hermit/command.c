@@ -97,6 +97,12 @@ char **hs_hermit_arguments(const hs_hermit_trial *trial) {
     add_each(&words, scheduler);
     ADD(words, "--sched-seed=%" PRIu64, trial->seed);
     ADD(words, "--summary-json=%s", trial->summary_path);
+    if (trial->verify_path) {
+        ADD(words, "--verify");
+        ADD(words, "--verify-allow=both");
+        ADD(words, "--verify-strict");
+        ADD(words, "--verify-json=%s", trial->verify_path);
+    }
     carry_tmp_over(target, &words);
     pass_variables(trial, &words);
     add_each(&words, target->hermit_args);

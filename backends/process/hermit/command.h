@@ -18,6 +18,7 @@ typedef struct hs_hermit_trial {
     hs_hermit_setting setting;
     uint64_t seed;
     const char *summary_path;
+    const char *verify_path; /* for the verdict of Hermit's own comparison; NULL for none */
 } hs_hermit_trial;
 
 /* These return arrays of strings, which the caller frees. */

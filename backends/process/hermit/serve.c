@@ -19,6 +19,7 @@
 #include "protocol/base/containers.h"
 #include "protocol/base/fd.h"
 #include "protocol/base/path.h"
+#include "protocol/base/text.h"
 
 enum {
     READ_BYTES = 64 << 10,
@@ -87,6 +88,20 @@ static int run(const hs_hermit_trial *trial, hs_hermit_ending *ending, hs_error 
     return 0;
 }
 
+/* NULL if Hermit wrote no verdict. */
+static json_object *read_verification(const char *path) {
+    HS_AUTO_VALUE json_object *report = json_object_from_file(path);
+    const char *verdict = hs_get_text(report, "verdict", NULL);
+    if (!verdict || hs_text_is(verdict, "no_result"))
+        return NULL;
+    bool is_bitwise = hs_get_bool(report, "verified") && hs_get_bool(report, "bitwise_parity");
+    json_object *verification = hs_new_object();
+    hs_set_bool(verification, "matched", is_bitwise && hs_text_is(verdict, "matched"));
+    hs_set_format(verification, "summary", "Hermit's verdict on two runs is '%.40s', %s bitwise parity",
+                  verdict, is_bitwise ? "with" : "without");
+    return verification;
+}
+
 static int run_trial(const hs_hermit_trial *trial, bool explain, hs_trial_result *result, hs_error *err) {
     HS_CLEANUP(hs_hermit_ending_done) hs_hermit_ending ending = {0};
     hs_transport transport = trial->setting.transport;
@@ -99,6 +114,8 @@ static int run_trial(const hs_hermit_trial *trial, bool explain, hs_trial_result
         hs_events_describe(&ending.events.ledger, &ending.events.timeline, trial->job->project,
                            result->detail);
         hs_set_format(result->detail, "sched_seed", "%" PRIu64, trial->seed);
+        if (trial->verify_path)
+            hs_set(result->detail, "verification", read_verification(trial->verify_path));
     }
     return 0;
 }
@@ -110,8 +127,15 @@ void hs_hermit_serve(const hs_job *job, hs_hermit_setting setting) {
     if (hs_channel_open(&channel, &err) < 0 || !hs_channel_next(channel, &request))
         return;
     HS_AUTO_FREE char *summary_path = hs_path_join(getenv("TMPDIR"), "summary.json");
+    HS_AUTO_FREE char *verify_path =
+        request.flags & HS_TRIAL_VERIFY ? hs_path_join(getenv("TMPDIR"), "verify.json") : NULL;
     hs_hermit_trial trial = {
-        .job = job, .setting = setting, .seed = request.seed, .summary_path = summary_path};
+        .job = job,
+        .setting = setting,
+        .seed = request.seed,
+        .summary_path = summary_path,
+        .verify_path = verify_path,
+    };
     HS_AUTO_RESULT hs_trial_result result = {0};
     if (hs_hermit_check_child(&err) < 0 ||
         run_trial(&trial, request.flags & HS_TRIAL_EXPLAIN, &result, &err) < 0)
