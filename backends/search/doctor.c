@@ -15,6 +15,8 @@ typedef struct doctor {
     hs_patience patience;
     hs_trial_result first;
     hs_trial_result second;
+    hs_trial_request opening; /* trial 0, and what happened in it before any other */
+    json_object *opening_events;
 } doctor;
 
 static hs_trial_request plan(hs_run *run, uint64_t index, uint64_t seed) {
@@ -53,9 +55,7 @@ static bool set_sides(json_object *divergence, const char *first, const char *se
 
 /* Each of these fills in divergence and returns true if the two trials differ in its respect. */
 
-static bool compare_events(const doctor *self, json_object *divergence) {
-    json_object *first = hs_get(self->first.detail, "events");
-    json_object *second = hs_get(self->second.detail, "events");
+static bool compare_events(json_object *first, json_object *second, json_object *divergence) {
     for (size_t i = 0; i < HS_MAX(hs_value_length(first), hs_value_length(second)); i++) {
         const char *a =
             i < hs_value_length(first) ? hs_value_text(json_object_array_get_idx(first, i)) : NULL;
@@ -97,6 +97,31 @@ static bool compare_hashes(const doctor *self, json_object *divergence) {
     return true;
 }
 
+/* An executor remembers the host's files, so this takes a new one. NULL if the trial was not rated. */
+static json_object *fresh_opening_events(const doctor *self) {
+    hs_trial_request request = self->opening;
+    request.flags = HS_TRIAL_EXPLAIN | HS_TRIAL_EVENTS | HS_TRIAL_COLD;
+    hs_crew *crew = hs_crew_new(self->run, 1);
+    hs_trial_result result = {0};
+    bool rated =
+        hs_crew_run_one(crew, &request, self->patience, &result) && result.verdict != HS_VERDICT_UNRATED;
+    json_object *events = rated ? json_object_get(hs_get(result.detail, "events")) : NULL;
+    hs_trial_result_done(&result);
+    hs_crew_free(crew);
+    return events;
+}
+
+/* A change on the host that came once does not show in two more runs, but does against the first of all. */
+static void find_event(doctor *self, hs_trial_request request, json_object *divergence) {
+    if (!run_twice(self, request, HS_TRIAL_EXPLAIN | HS_TRIAL_EVENTS) ||
+        compare_events(hs_get(self->first.detail, "events"), hs_get(self->second.detail, "events"),
+                       divergence))
+        return;
+    HS_AUTO_VALUE json_object *events = self->opening_events ? fresh_opening_events(self) : NULL;
+    if (events)
+        (void)compare_events(self->opening_events, events, divergence);
+}
+
 /* False once there is a verdict. */
 static bool check_seed(doctor *self, uint64_t seed) {
     hs_trial_request request = plan(self->run, 1, seed);
@@ -109,8 +134,7 @@ static bool check_seed(doctor *self, uint64_t seed) {
 
     hs_set_seed(divergence, seed);
     hs_set(divergence, "step", NULL);
-    if (run_twice(self, request, HS_TRIAL_EXPLAIN | HS_TRIAL_EVENTS))
-        (void)compare_events(self, divergence);
+    find_event(self, request, divergence);
     const hs_backend_ops *ops = self->run->backend->ops;
     const char *first = hs_get_text(divergence, "first", ""), *second = hs_get_text(divergence, "second", "");
     hs_set_text(divergence, "source", ops->diagnose ? ops->diagnose(first, second) : NULL);
@@ -123,6 +147,9 @@ static bool check_seed(doctor *self, uint64_t seed) {
 static bool calibrate(doctor *self) {
     hs_backend *backend = self->run->backend;
     hs_trial_request request = plan(self->run, 0, 0);
+    self->opening = request;
+    if (backend->ops->diagnose && !hs_run_counts_steps(self->run))
+        self->opening_events = fresh_opening_events(self);
     if (!run_rated(self, self->warm, &request, &self->first))
         return false;
     backend->ops->learn(backend, &request, &self->first);
@@ -153,6 +180,7 @@ void hs_doctor(hs_run *run) {
     hs_set_bool(run->outcome, "deterministic", agreed);
     hs_crew_free(self.warm);
     hs_crew_free(self.cold);
+    json_object_put(self.opening_events);
     hs_trial_result_done(&self.first);
     hs_trial_result_done(&self.second);
 }

@@ -130,19 +130,24 @@ def test_a_snapshot_gives_the_same_trial_as_a_cold_start(hs, guest):
     hs.run("doctor", "--seeds", 20, "--", program)
 
 
-def test_doctor_names_a_host_file_that_changes(hs):
+@pytest.mark.parametrize("in_place, pause_secs", [(False, 0.002), (True, 0.3)])
+def test_doctor_names_a_host_file_that_changes(hs, in_place, pause_secs):
     path, done = hs.write("stamp.txt", "0"), threading.Event()
 
     def keep_changing():
         count = 0
-        while not done.wait(0.002):
+        while not done.wait(pause_secs):
             count += 1
-            hs.write("next.txt", str(count)).rename(path)
+            if in_place:
+                with path.open("r+") as file:
+                    file.write(str(count % 10))
+            else:
+                hs.write("next.txt", str(count)).rename(path)
 
     writer = threading.Thread(target=keep_changing)
     writer.start()
     try:
-        report = hs.run("doctor", "--", "cat", "stamp.txt", expect=1).stdout
+        report = hs.run("doctor", "--seeds", 1000, "--", "cat", "stamp.txt", expect=1).stdout
     finally:
         done.set()
         writer.join()
