@@ -1,0 +1,3 @@
+module hairspring
+
+go 1.19
