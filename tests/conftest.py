@@ -4,12 +4,14 @@
 HAIRSPRING_TEST_PREFIX names the installation; tests/run sets it.
 """
 
+import os
 import shutil
 import tempfile
 from pathlib import Path
 
 import pytest
 from harness import Project
+from sdks import Clone
 
 
 @pytest.fixture
@@ -32,3 +34,9 @@ def new_project():
 @pytest.fixture
 def hs(new_project):
     return new_project()
+
+
+@pytest.fixture(scope="session")
+def clone(tmp_path_factory):
+    own = tmp_path_factory.getbasetemp()
+    return Clone(own.parent if "PYTEST_XDIST_WORKER" in os.environ else own)
