@@ -85,6 +85,15 @@ static void add_venv_base(gathering *needs, const char *prefix) {
     }
 }
 
+/* The rest of ~/.dotnet holds the user's keys. */
+static void show_dotnet_runtime(gathering *needs, const char *folder) {
+    if (!has_entry(folder, "host/fxr"))
+        return;
+    HS_AUTO_FREE char *host = hs_path_join(folder, "host"), *frameworks = hs_path_join(folder, "shared");
+    (void)show_unless_shared(needs, host);
+    (void)show_unless_shared(needs, frameworks);
+}
+
 /* A program in PREFIX/bin belongs with PREFIX, if that looks like an installation. */
 static void show_installation(gathering *needs, const char *folder) {
     if (!hs_text_ends_with(folder, "/bin") && !hs_text_ends_with(folder, "/sbin"))
@@ -168,6 +177,7 @@ static void show_program(gathering *needs, const char *path) {
         return;
     show_installation(needs, folder);
     show_versions(needs, folder);
+    show_dotnet_runtime(needs, folder);
 
     char target[PATH_MAX] = "";
     if (readlink(path, target, sizeof target - 1) < 0) {
@@ -205,6 +215,11 @@ static void show_code(gathering *needs) {
         program = hs_job_path(needs->job, target->sim ?: target->module);
     if (program)
         add_program(needs, program);
+    if (variable(needs, "DOTNET_ROOT")) { /* where the launcher that .NET builds for a program looks */
+        HS_AUTO_FREE char *root = from_cwd(needs, variable(needs, "DOTNET_ROOT"));
+        HS_AUTO_FREE char *dotnet = hs_path_join(root, "dotnet");
+        add_program(needs, dotnet);
+    }
 
     HS_FOREACH(source, target->sources)
         show_source(needs, *source);

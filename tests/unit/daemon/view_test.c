@@ -122,6 +122,16 @@ static void a_script_brings_its_venv_and_that_its_python(void **state) {
     assert_true(shown("home/venv/pyvenv.cfg") && shown("home/python/lib/os.py"));
 }
 
+static void dotnet_brings_only_its_runtime(void **state) {
+    put("home/.dotnet/dotnet", "");
+    put("home/.dotnet/host/fxr/part", "");
+    put("home/.dotnet/shared/part", "");
+    put("home/.dotnet/corefx/key", "");
+    show_job(at("home/.dotnet/dotnet"));
+    assert_true(shown("home/.dotnet/host/fxr/part") && shown("home/.dotnet/shared/part"));
+    assert_false(shown("home/.dotnet/corefx/key"));
+}
+
 static void a_venv_of_copies_brings_its_base(void **state) {
     put("home/python/bin/python3", "");
     put("home/python/lib/os.py", "");
@@ -211,6 +221,7 @@ int main(void) {
         CASE(dot_local_is_not_an_installation),
         CASE(a_script_brings_its_venv_and_that_its_python),
         CASE(a_venv_of_copies_brings_its_base),
+        CASE(dotnet_brings_only_its_runtime),
         CASE(libraries_are_found_through_each_other),
         CASE(a_damaged_program_is_read_safely),
         CASE(hidden_and_kernel_paths_are_never_shown_or_admitted),
