@@ -20,6 +20,7 @@ from typing import Literal
 
 from ._choices import buggify, choose
 from ._wire import IS_ON as _IS_ON
+from ._wire import encodable as _encodable
 from ._wire import fields as _fields
 from ._wire import send as _send
 
@@ -96,7 +97,7 @@ def work(count: int = 1) -> None:
 def event(name: str, data: object = None) -> None:
     """Adds a step to a failure's trace. Data that JSON cannot hold is given as its repr."""
     if _IS_ON:
-        _send("event", name=name, data=data)
+        _send("event", name=name, data=_encodable(data))
 
 
 def operation(
@@ -108,7 +109,7 @@ def operation(
 ) -> None:
     """Records a client's operation: "invoke" before it starts, and another stage after it ends."""
     if _IS_ON:
-        _send("op", process=process, type=stage, f=function, key=key, value=value)
+        _send("op", process=process, type=stage, f=function, key=_encodable(key), value=_encodable(value))
 
 
 def ready() -> None:

@@ -48,6 +48,15 @@ def fields(**given: object) -> dict[str, object]:
     }
 
 
+def encodable(value: object) -> object:
+    """The value, or its repr if JSON cannot hold it: a NaN, a cycle, a key that is not text."""
+    try:
+        json.dumps(value, allow_nan=False, default=repr)
+    except (TypeError, ValueError):
+        return repr(value)
+    return value
+
+
 def _line(kind: str, given: dict[str, object]) -> bytes:
     event = {"v": 2, "kind": kind, **fields(**given)}
     text = json.dumps(event, ensure_ascii=False, separators=(",", ":"), default=repr)

@@ -65,7 +65,8 @@ public final class Hairspring {
   }
 
   /** Fails the trial if the condition is false. It need not be reached. */
-  public static void alwaysOrUnreachable(boolean condition, String id, String message, long... values) {
+  public static void alwaysOrUnreachable(
+      boolean condition, String id, String message, long... values) {
     if (Line.IS_ON) {
       Site.evaluate(Kind.ALWAYS_OR_UNREACHABLE, condition, id, message, values);
     }
@@ -120,7 +121,8 @@ public final class Hairspring {
   }
 
   /** Records a client's operation. Key and value are JSON text, or null. */
-  public static void operation(long process, Stage stage, String function, String key, String value) {
+  public static void operation(
+      long process, Stage stage, String function, String key, String value) {
     if (Line.IS_ON) {
       new Line("op")
           .number("process", process)
