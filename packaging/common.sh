@@ -106,11 +106,41 @@ install_for_tests() {
     (umask 022 && meson install -C "$1" --quiet --no-rebuild --destdir "$staging")
 }
 
+# unless_on_path PROGRAM=PACKAGE...: prints the packages whose programs are missing, however the others came.
+unless_on_path() {
+    local pair
+    for pair; do
+        command -v "${pair%=*}" >/dev/null || echo "${pair#*=}"
+    done
+}
+
 # What the tests and the benchmarks need to run, and to compile their guests.
 install_test_packages() {
-    local rust=()
-    command -v rustc >/dev/null || rust=(rustc)
-    install_packages "${build_packages[@]}" "${rust[@]}" "$@" binutils gdb libcmocka-dev procps python3-msgpack \
-        python3-pytest python3-pytest-timeout python3-pytest-xdist systemd util-linux \
-        python3-jsonschema python3-junitparser python3-pip python3-scipy
+    local toolchains
+    mapfile -t toolchains < <(unless_on_path cargo=cargo go=golang-go javac=default-jdk-headless mvn=maven node=nodejs)
+    install_packages "${build_packages[@]}" "${toolchains[@]}" "$@" binutils ca-certificates gdb git libcmocka-dev \
+        procps python3-msgpack python3-pytest python3-pytest-timeout python3-pytest-xdist python3-venv systemd \
+        util-linux python3-jsonschema python3-junitparser python3-pip python3-scipy
+}
+
+# Puts .NET's SDK on the PATH if it can. Debian has no package of it, and conda-forge has.
+install_dotnet() {
+    export DOTNET_CLI_TELEMETRY_OPTOUT=1 DOTNET_CLI_WORKLOAD_UPDATE_NOTIFY_DISABLE=true DOTNET_NOLOGO=1
+    [[ $(dotnet --list-sdks 2>/dev/null) != *8.0.* ]] || return 0
+    local folder=$top/build/dotnet
+    if [[ ! -e $folder/complete ]]; then
+        if ! command -v micromamba >/dev/null; then
+            say "Neither .NET 8's SDK nor micromamba is installed, so what needs .NET is skipped"
+            return
+        fi
+        say "Installing .NET's SDK in $folder"
+        rm -rf "$folder"
+        if ! micromamba create -q -y -p "$folder" --override-channels -c conda-forge dotnet-sdk=8; then
+            say "micromamba could not install it, so what needs .NET is skipped"
+            return
+        fi
+        touch "$folder/complete"
+    fi
+    # conda-forge's build needs a release of LTTng that systems no longer have.
+    export DOTNET_ROOT=$folder/lib/dotnet PATH=$folder/lib/dotnet:$PATH DOTNET_LTTNG=0
 }
