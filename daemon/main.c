@@ -25,6 +25,8 @@ static const char help[] =
     "  --check-config    check the configuration, and exit\n"
     "  --db FILE         use this store\n"
     "  --socket PATH     listen here, unless systemd passes a socket\n"
+    "  --serve FILE      turn the gateway on, and serve the targets of this hairspring.toml too\n"
+    "  --set KEY=VALUE   replace a key of the configuration, such as gateway.addr\n"
     "  --help            show this, and exit\n"
     "  --version         show the version, and exit\n"
     "\n"
@@ -36,17 +38,21 @@ static const char help[] =
 
 typedef struct arguments {
     int system, on_demand, check_config, help, version;
-    const char *config, *db, *socket, *state, *cache;
+    const char *config, *db, *socket, *state, *cache, *serve;
+    char **overrides; /* an array */
 } arguments;
 
 static int parse(int argc, char **argv, arguments *args, hs_error *err) {
-    const char **values[] = {&args->config, &args->db, &args->socket, &args->state, &args->cache};
+    const char **values[] = {&args->config, &args->db,    &args->socket,
+                             &args->state,  &args->cache, &args->serve};
     const struct option options[] = {
         {"config", required_argument, NULL, 1},
         {"db", required_argument, NULL, 2},
         {"socket", required_argument, NULL, 3},
         {"state-dir", required_argument, NULL, 4},
         {"cache-dir", required_argument, NULL, 5},
+        {"serve", required_argument, NULL, 6},
+        {"set", required_argument, NULL, 's'},
         {"system", no_argument, &args->system, true},
         {"on-demand", no_argument, &args->on_demand, true},
         {"check-config", no_argument, &args->check_config, true},
@@ -60,6 +66,8 @@ static int parse(int argc, char **argv, arguments *args, hs_error *err) {
                                 found == '?' ? "unknown option" : "no value after", argv[optind - 1]);
         if (found == 'h')
             args->help = true;
+        else if (found == 's')
+            arrput(args->overrides, optarg);
         else if (found > 0)
             *values[found - 1] = optarg;
     }
@@ -117,12 +125,19 @@ static int run(const arguments *args, hs_error *err) {
     int r = find_places(args, &places, err);
     if (r < 0)
         return r;
+    HS_AUTO_FREE char *project_file = NULL;
+    override(&project_file, args->serve);
+    HS_AUTO_FREE char *spare_socket =
+        args->serve ? hs_format("%s/serve-%d.sock", places.runtime, getpid()) : NULL;
     hs_serve_options options = {
         .places = places,
         .socket = places.shared_socket ? places.shared_socket : places.own_socket,
         .source = {.path = places.config,
                    .must_exist = args->config && !args->on_demand,
-                   .system = args->system},
+                   .system = args->system,
+                   .project_file = project_file,
+                   .overrides = args->overrides},
+        .spare_socket = spare_socket,
         .on_demand = args->on_demand,
     };
     return args->check_config ? check_config(&options.source, err) : hs_serve(&options, err);
@@ -136,6 +151,7 @@ int main(int argc, char **argv) {
         (void)fputs(args.help ? help : "hairspringd " HS_VERSION "\n", stdout);
     else if (r == 0)
         r = run(&args, &err);
+    arrfree(args.overrides);
     if (r >= 0)
         return EXIT_SUCCESS;
     HS_AUTO_FREE char *message = hs_text_line(err.message);

@@ -12,6 +12,8 @@
 #include <unistd.h>
 
 #include "daemon/control/server.h"
+#include "daemon/gateway/host/host.h"
+#include "daemon/gateway/host/setup.h"
 #include "daemon/log/log.h"
 #include "daemon/store/sqlite.h"
 #include "protocol/base/clock.h"
@@ -27,14 +29,17 @@ typedef struct process {
     struct ev_loop *loop;
     int lock_fd; /* -1 if the socket is systemd's */
     int listen_fd;
+    int gateway_fd; /* a TCP socket from systemd, or -1 */
     json_object *facts;
     hs_supervisor *supervisor;
     hs_store *store;
     hs_service *service;
     hs_server *server;
+    hs_gateway_host *gateway; /* NULL if it is off */
     ev_signal signals[HS_COUNT(handled_signals)];
     ev_timer watchdog;
     size_t running, queued; /* as last reported */
+    bool stopped;
 } process;
 
 /* If the lock has been removed with its folder, what is there now is another daemon's. */
@@ -48,7 +53,9 @@ static void give_up_socket(process *self) {
 static void process_done(process *self) {
     give_up_socket(self);
     hs_closep(&self->listen_fd);
+    hs_closep(&self->gateway_fd);
     hs_server_free(self->server);
+    hs_gateway_host_free(self->gateway);
     hs_store_free(self->store);
     hs_service_free(self->service);
     hs_supervisor_free(self->supervisor);
@@ -78,15 +85,25 @@ static void on_reloading(void *context) {
                      (intmax_t)now.tv_sec * 1000000 + now.tv_nsec / 1000);
 }
 
+static void on_reloaded(void *context) {
+    const process *self = context;
+    if (self->gateway)
+        hs_gateway_host_reload(self->gateway);
+    notify_ready(context);
+}
+
 static void on_stopping(void *context) {
     process *self = context;
     (void)sd_notify(0, "STOPPING=1\nSTATUS=stopping");
     give_up_socket(self);
     hs_server_stop_listening(self->server);
+    if (self->gateway)
+        hs_gateway_host_stop(self->gateway);
 }
 
 static void on_stopped(void *context) {
-    const process *self = context;
+    process *self = context;
+    self->stopped = true;
     ev_break(self->loop, EVBREAK_ALL);
 }
 
@@ -116,21 +133,30 @@ static void start_watchers(process *self) {
     }
 }
 
-/* Returns whether systemd passed a socket. */
+/* Returns whether systemd passed the control socket. */
 static int adopt_socket(process *self, hs_error *err) {
     int count = sd_listen_fds(1);
     if (count <= 0)
         return count < 0 ? hs_error_set(err, count, "take the socket from systemd") : 0;
-    if (count > 1 || sd_is_socket_unix(SD_LISTEN_FDS_START, SOCK_STREAM, 1, NULL, 0) <= 0)
-        return hs_error_say(err, -EINVAL, "systemd must pass one listening Unix stream socket (Accept=no)");
-    self->listen_fd = SD_LISTEN_FDS_START;
-    (void)fcntl(self->listen_fd, F_SETFL, O_NONBLOCK);
-    return 1;
+    for (int fd = SD_LISTEN_FDS_START; fd < SD_LISTEN_FDS_START + count; fd++) {
+        if (self->listen_fd < 0 && sd_is_socket_unix(fd, SOCK_STREAM, 1, NULL, 0) > 0)
+            self->listen_fd = fd;
+        else if (self->gateway_fd < 0 && sd_is_socket_inet(fd, AF_UNSPEC, SOCK_STREAM, 1, 0) > 0)
+            self->gateway_fd = fd;
+        else
+            return hs_error_say(err, -EINVAL,
+                                "systemd must pass one listening Unix stream socket (Accept=no), "
+                                "and may pass one TCP socket for the gateway");
+        (void)fcntl(fd, F_SETFL, O_NONBLOCK);
+    }
+    return self->listen_fd >= 0;
 }
 
 static int create_socket(process *self, hs_error *err) {
-    const hs_serve_options *options = self->options;
+    hs_serve_options *options = self->options;
     self->lock_fd = options->on_demand ? HS_DAEMON_FD_LOCK : hs_endpoint_lock(options->socket, err);
+    if (self->lock_fd == -EWOULDBLOCK && options->spare_socket)
+        self->lock_fd = hs_endpoint_lock(options->socket = options->spare_socket, err);
     if (self->lock_fd < 0)
         return self->lock_fd;
     (void)fcntl(self->lock_fd, F_SETFD, FD_CLOEXEC);
@@ -164,6 +190,7 @@ static int start_supervisor(process *self, const hs_settings *settings, hs_error
     arrput(hidden, hs_strdup(self->options->socket));
     arrput(hidden, hs_strdup(places->config));
     arrput(hidden, hs_settings_targets_folder(places->config));
+    hs_gateway_list_secrets(&settings->gateway, &hidden);
     hs_supervisor_options options = {
         .state_dir = places->state,
         .cache_dir = places->cache,
@@ -180,6 +207,26 @@ static void release_starter(const char *state) {
     HS_AUTO_CLOSE int log_fd = hs_log_open(path, &ignored);
     (void)fputs("ready\n", stderr);
     (void)dup2(log_fd >= 0 ? log_fd : STDOUT_FILENO, STDERR_FILENO);
+}
+
+/* The daemons that clients start have none: there can be several of them, and they come and go. */
+static int start_gateway(process *self, hs_error *err) {
+    const hs_serve_options *options = self->options;
+    bool is_asked_for = options->source.project_file || hs_service_settings(self->service)->gateway.addr;
+    if (self->gateway_fd < 0 && (!is_asked_for || options->on_demand))
+        return 0;
+    hs_gateway_parts parts = {self->loop,  self->service,          self->server,
+                              self->store, options->source.system, HS_TAKE_FD(self->gateway_fd)};
+    int r = hs_gateway_host_new(&parts, &self->gateway, err);
+    if (r < 0)
+        return r;
+    if (options->source.project_file) {
+        printf("hairspring: listening on %s\n", hs_gateway_host_url(self->gateway));
+        (void)fflush(stdout);
+    } else {
+        hs_log(LOG_INFO, NULL, "listening on %s", hs_gateway_host_url(self->gateway));
+    }
+    return r;
 }
 
 static int assemble(process *self, hs_error *err) {
@@ -201,7 +248,7 @@ static int assemble(process *self, hs_error *err) {
         hs_sqlite_open(self->loop, options->places.store, &self->store, err) < 0)
         return hs_error_code(err->code);
 
-    static const hs_service_events events = {on_load, on_reloading, notify_ready, on_stopping, on_stopped};
+    static const hs_service_events events = {on_load, on_reloading, on_reloaded, on_stopping, on_stopped};
     hs_service_options parts = {
         .loop = self->loop,
         .store = self->store,
@@ -224,21 +271,29 @@ int hs_serve(hs_serve_options *options, hs_error *err) {
     if (options->on_demand && daemon(0, 1) < 0)
         return hs_error_set(err, -errno, "leave the client");
 
-    HS_CLEANUP(process_done) process self = {.options = options, .lock_fd = -1, .listen_fd = -1};
+    HS_CLEANUP(process_done)
+    process self = {.options = options, .lock_fd = -1, .listen_fd = -1, .gateway_fd = -1};
     int r = assemble(&self, err);
     if (r < 0)
         return r;
     start_watchers(&self);
+    /* It runs the loop, so a client may have started a job by the time that it fails. */
+    r = start_gateway(&self, err);
+    if (r < 0 && self.running + self.queued > 0)
+        hs_service_stop(self.service, "the gateway did not start");
     if (options->on_demand)
         release_starter(options->places.state);
-    hs_log(LOG_INFO, NULL, "version %s is ready, with the store %s", HS_VERSION, options->places.store);
-    notify_ready(&self);
-    ev_run(self.loop, 0);
+    if (r == 0) {
+        hs_log(LOG_INFO, NULL, "version %s is ready, with the store %s", HS_VERSION, options->places.store);
+        notify_ready(&self);
+    }
+    if (!self.stopped && (r == 0 || self.running + self.queued > 0))
+        ev_run(self.loop, 0);
 
     /* Their handlers would reach for a loop that is about to go. */
     for (size_t i = 0; i < HS_COUNT(handled_signals); i++) {
         ev_signal_stop(self.loop, &self.signals[i]);
         (void)signal(handled_signals[i], SIG_IGN);
     }
-    return 0;
+    return r;
 }

@@ -8,7 +8,7 @@ top=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build_packages=(
     gcc g++ libc6-dev meson ninja-build 'pkgconf|pkg-config'
     libdw-dev libelf-dev libev-dev libiberty-dev libjson-c-dev
-    'libmsgpack-c-dev|libmsgpack-dev' libseccomp-dev
+    libmicrohttpd-dev 'libmsgpack-c-dev|libmsgpack-dev' libseccomp-dev
     libsodium-dev libsqlite3-dev libstb-dev libsystemd-dev libtomlplusplus-dev libutf8proc-dev
     libxml2-dev libxxhash-dev
 )

@@ -15,6 +15,7 @@ int hs_command_init(hs_session *session, hs_error *err);
 int hs_command_replay(hs_session *session, hs_error *err);
 int hs_command_report(hs_session *session, hs_error *err);
 int hs_command_results(hs_session *session, hs_error *err);
+int hs_command_serve(hs_session *session, hs_error *err);
 int hs_command_show(hs_session *session, hs_error *err);
 int hs_command_shutdown(hs_session *session, hs_error *err);
 int hs_command_status(hs_session *session, hs_error *err);

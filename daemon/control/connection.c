@@ -164,15 +164,15 @@ void hs_connection_refuse(int fd, const hs_error *reason) {
 }
 
 hs_connection *hs_connection_new(struct ev_loop *loop, int fd, hs_service *service,
-                                 hs_connection_ended *ended, void *context) {
+                                 const hs_rights *given_rights, hs_connection_ended *ended, void *context) {
     static const hs_session_events session_events = {send_event, send_answer, is_congested};
     static const hs_link_events link_events = {on_request, on_drained, on_closed};
 
     HS_AUTO_FREE hs_connection *connection = HS_NEW(hs_connection);
     *connection = (hs_connection){.loop = loop, .fd = fd, .ended = ended, .context = context};
-    hs_rights rights = {HS_ROLE_NONE};
+    hs_rights rights = given_rights ? *given_rights : (hs_rights){HS_ROLE_NONE};
     hs_error err;
-    if (find_rights(fd, hs_service_settings(service), &rights, &err) < 0 ||
+    if ((!given_rights && find_rights(fd, hs_service_settings(service), &rights, &err) < 0) ||
         hs_session_new(service, rights, &session_events, connection, &connection->session, &err) < 0) {
         hs_connection_refuse(fd, &err);
         return NULL;

@@ -9,9 +9,10 @@ typedef struct hs_connection hs_connection;
 /* Called from the loop when the connection is over. It should free the connection. */
 typedef void hs_connection_ended(void *context, hs_connection *connection);
 
-/* Takes fd. Returns NULL after telling a client that cannot be served why not. */
+/* Takes fd. Returns NULL after telling a client that cannot be served why not. If given_rights is NULL, they
+ * follow from who the client is. */
 hs_connection *hs_connection_new(struct ev_loop *loop, int fd, hs_service *service,
-                                 hs_connection_ended *ended, void *context);
+                                 const hs_rights *given_rights, hs_connection_ended *ended, void *context);
 void hs_connection_free(hs_connection *connection);
 
 /* Sends an error that belongs to no call, and closes fd. */

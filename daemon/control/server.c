@@ -63,13 +63,22 @@ static void on_retry(struct ev_loop *loop, ev_timer *timer, int events) {
     ev_io_start(loop, &server->listener);
 }
 
+static void add_connection(hs_server *server, int fd, const hs_rights *rights) {
+    hs_connection *connection =
+        hs_connection_new(server->loop, fd, server->service, rights, on_ended, server);
+    if (connection)
+        arrput(server->connections, connection);
+}
+
+void hs_server_adopt(hs_server *server, int fd, hs_rights rights) {
+    add_connection(server, fd, &rights);
+}
+
 static void on_client(struct ev_loop *loop, ev_io *listener, int events) {
     hs_server *server = listener->data;
     int fd = accept_client(server);
     if (fd >= 0) {
-        hs_connection *connection = hs_connection_new(loop, fd, server->service, on_ended, server);
-        if (connection)
-            arrput(server->connections, connection);
+        add_connection(server, fd, NULL);
     } else if (fd != -EAGAIN && fd != -EINTR && fd != -ECONNABORTED) {
         refuse_or_rest(server, fd);
     }

@@ -132,6 +132,8 @@ int hs_method_perform(hs_request *request, hs_error *err) {
         return hs_read_stored(request, HS_STORE_LIST_RUNS, err);
     case HS_METHOD_RUNS_GET:
         return hs_read_stored(request, HS_STORE_GET_RUN, err);
+    case HS_METHOD_RUNS_EVENTS:
+        return hs_read_stored(request, HS_STORE_LIST_EVENTS, err);
     case HS_METHOD_TRIALS_LIST:
         return hs_read_stored(request, HS_STORE_LIST_TRIALS, err);
     case HS_METHOD_FAILURES_LIST:

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "protocol/base/containers.h"
+#include "protocol/base/path.h"
 #include "protocol/base/text.h"
 #include "protocol/config/toml.h"
 
@@ -30,6 +31,7 @@ static const hs_key settings_keys[] = {
     {HS_KEY(hs_settings, idle_exit_secs, HS_KEY_NUMBER), .max = UINT32_MAX},
     {HS_KEY(hs_settings, require_full_sandbox, HS_KEY_BOOL)},
     {HS_KEY(hs_settings, budget_cap, HS_KEY_TABLE), .keys = budget_cap_keys},
+    {HS_KEY(hs_settings, gateway, HS_KEY_TABLE), .keys = hs_gateway_keys},
     {"read_group", HS_KEY_TEXT, offsetof(hs_settings, group_names[HS_ROLE_READ])},
     {"run_group", HS_KEY_TEXT, offsetof(hs_settings, group_names[HS_ROLE_RUN])},
     {"admin_group", HS_KEY_TEXT, offsetof(hs_settings, group_names[HS_ROLE_ADMIN])},
@@ -82,6 +84,25 @@ static int take_targets(hs_settings *settings, hs_config *config, const char *pa
     return 0;
 }
 
+/* Its targets replace the daemon's own of the same name, since it may also be linked from targets.d. */
+static int load_project_file(hs_settings *settings, const char *path, hs_error *err) {
+    HS_CLEANUP(hs_config_freep) hs_config *config = NULL;
+    int r = hs_config_load(path, false, &config, err);
+    if (r < 0)
+        return r;
+    HS_FOREACH(entry, config->entries) {
+        const hs_served_target *old =
+            entry->is_demo ? NULL : hs_settings_target(settings, entry->target->name);
+        if (!old)
+            continue;
+        size_t index = (size_t)(old - settings->targets);
+        hs_target_free(old->target);
+        free(old->project);
+        arrdel(settings->targets, index);
+    }
+    return take_targets(settings, config, path, err);
+}
+
 static int load_targets_file(hs_settings *settings, const char *folder, const char *name, hs_error *err) {
     HS_AUTO_FREE char *path = hs_format("%s/%s", folder, name);
     HS_CLEANUP(hs_config_freep) hs_config *config = NULL;
@@ -110,10 +131,13 @@ static int compare_names(const void *a, const void *b) {
     return strcmp(((const hs_served_target *)a)->target->name, ((const hs_served_target *)b)->target->name);
 }
 
-static int load_targets(hs_settings *settings, const char *path, json_object *tables, hs_error *err) {
+static int load_targets(hs_settings *settings, const hs_settings_source *source, json_object *tables,
+                        hs_error *err) {
+    const char *path = source->path;
     HS_CLEANUP(hs_config_freep) hs_config *config = NULL;
     if (hs_config_from_targets(path, tables, &config, err) < 0 ||
-        take_targets(settings, config, path, err) < 0 || load_targets_folder(settings, path, err) < 0)
+        take_targets(settings, config, path, err) < 0 || load_targets_folder(settings, path, err) < 0 ||
+        (source->project_file && load_project_file(settings, source->project_file, err) < 0))
         return hs_error_code(err->code);
     HS_FOREACH(entry, config->entries)
         if (entry->is_demo && !hs_settings_target(settings, entry->target->name))
@@ -153,23 +177,47 @@ static int find_groups(hs_settings *settings, const hs_settings_source *source, 
     return 0;
 }
 
+static void override(json_object *table, const char *setting) {
+    size_t length = strcspn(setting, ".=");
+    HS_AUTO_FREE char *key = hs_strndup(setting, length);
+    if (setting[length] == '.')
+        override(hs_get_object(table, key) ?: hs_set(table, key, hs_new_object()), setting + length + 1);
+    else
+        hs_set_text(table, key, setting[length] ? setting + length + 1 : "");
+}
+
+static void anchor_paths(hs_gateway_options *gateway, const char *config_path) {
+    HS_AUTO_FREE char *folder = folder_of(config_path);
+    char **paths[] = {&gateway->tokens_file, &gateway->tls_cert, &gateway->tls_key};
+    for (size_t i = 0; i < HS_COUNT(paths); i++) {
+        if (!*paths[i] || **paths[i] == '/')
+            continue;
+        HS_AUTO_FREE char *relative = *paths[i];
+        *paths[i] = hs_path_join(folder, relative);
+    }
+}
+
 int hs_settings_load(const hs_settings_source *source, hs_settings **ret, hs_error *err) {
     HS_AUTO_VALUE json_object *file = NULL;
     int r = hs_toml_load(source->path, &file, err);
     if (r < 0 && (r != -ENOENT || source->must_exist))
         return r;
 
+    HS_FOREACH(setting, source->overrides)
+        override(file = file ?: hs_new_object(), *setting);
+
     HS_CLEANUP(hs_settings_freep) hs_settings *settings = HS_NEW(hs_settings);
     json_object *culprit = NULL;
     if (hs_keys_read(settings_keys, file, settings, &culprit, err) < 0)
         return hs_toml_blame(source->path, culprit, err);
+    anchor_paths(&settings->gateway, source->path);
     if (settings->max_running == 0)
         settings->max_running = (uint64_t)HS_MAX(sysconf(_SC_NPROCESSORS_ONLN), RUNNING_DEFAULT_MIN);
     if (!hs_get(file, "idle_exit_secs") && source->exits_when_idle)
         settings->idle_exit_secs = IDLE_EXIT_DEFAULT_SECS;
 
     if (find_groups(settings, source, file, err) < 0 ||
-        load_targets(settings, source->path, hs_get(file, "target"), err) < 0)
+        load_targets(settings, source, hs_get(file, "target"), err) < 0)
         return hs_error_code(err->code);
     *ret = HS_TAKE(settings);
     return 0;

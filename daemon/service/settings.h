@@ -4,14 +4,17 @@
 
 #include <sys/types.h>
 
+#include "daemon/gateway/options.h"
 #include "protocol/config/config.h"
 #include "protocol/control/method.h"
 
 typedef struct hs_settings_source {
     const char *path; /* absolute */
     bool must_exist;
-    bool system;          /* the system service's groups have rights unless the file names others */
-    bool exits_when_idle; /* unless the file says otherwise: something will start it again */
+    bool system;              /* the system service's groups have rights unless the file names others */
+    bool exits_when_idle;     /* unless the file says otherwise: something will start it again */
+    const char *project_file; /* optional: a further file of targets, which need not exist */
+    char **overrides;         /* an array of KEY=VALUE that replace the file's; KEY may be TABLE.KEY */
 } hs_settings_source;
 
 typedef struct hs_served_target {
@@ -32,6 +35,7 @@ typedef struct hs_settings {
     bool require_full_sandbox;
     hs_budget budget_cap; /* 0 where there is none */
     char *group_names[HS_ROLE_ADMIN + 1];
+    hs_gateway_options gateway; /* its paths are absolute */
 
     hs_group_rights *groups;   /* an array */
     hs_served_target *targets; /* an array, sorted by name */

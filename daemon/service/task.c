@@ -21,6 +21,9 @@ static const ev_tstamp STALL_SECS = 1;
 enum {
     STALLED_TASKS_MAX = 64,
     PENDING_WRITES_MAX = 8,
+    /* Progress is stored this often at first, and ever less often in a run of over ten minutes. */
+    PROGRESS_GAP_MS = 500,
+    PROGRESS_GAPS_A_RUN = 1200,
 };
 
 struct hs_task {
@@ -39,6 +42,7 @@ struct hs_task {
     char *cancel_reason;
     char *store_error; /* why a write of the run failed, the first time that one did */
     unsigned writes;   /* that the store has yet to complete */
+    uint64_t progress_stored_ms;
     bool announced;
     bool stalled;
     bool wants_debugger;
@@ -278,6 +282,18 @@ static void await_debugger(hs_task *task, json_object *stopped) {
     hs_tasks_schedule(task->service);
 }
 
+static void store_progress(hs_task *task) {
+    uint64_t now_ms = hs_get_u64(task->progress, "elapsed_ms", 0);
+    if (!task->run || task->writes + 1 >= PENDING_WRITES_MAX ||
+        now_ms < task->progress_stored_ms + HS_MAX(now_ms / PROGRESS_GAPS_A_RUN, PROGRESS_GAP_MS))
+        return;
+    task->progress_stored_ms = now_ms;
+    json_object *args = hs_new_object();
+    hs_set_text(args, "run", run_id(task));
+    hs_set(args, "data", json_object_get(task->progress));
+    write_to_store(task, HS_STORE_ADD_PROGRESS, args);
+}
+
 static void on_message(void *context, json_object *message) {
     hs_task *task = context;
     HS_AUTO_FREE char *type = hs_strdup(hs_get_text(message, "type", ""));
@@ -289,6 +305,7 @@ static void on_message(void *context, json_object *message) {
     } else if (hs_text_is(type, "progress")) {
         json_object_put(task->progress);
         task->progress = json_object_get(message);
+        store_progress(task);
         HS_FOREACH(request, task->followers)
             tell_progress(*request);
     } else if (hs_text_is(type, "trials") && task->run) {

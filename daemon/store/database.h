@@ -43,6 +43,11 @@ int hs_sql_page(sqlite3 *db, const char *sql, json_object *args, json_object *pa
 int hs_checks_add(sqlite3 *db, json_object *args, hs_error *err);
 int hs_checks_get(sqlite3 *db, json_object *args, json_object *result, hs_error *err);
 
+/* events.c */
+
+int hs_events_add(sqlite3 *db, json_object *args, hs_error *err);
+int hs_events_list(sqlite3 *db, json_object *args, json_object *result, hs_error *err);
+
 /* queries.c */
 
 /* Fills the map result, and may change args. A write needs a transaction around it. */

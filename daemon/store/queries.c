@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include "daemon/store/database.h"
+#include "protocol/base/alloc.h"
 #include "protocol/base/clock.h"
 #include "protocol/base/text.h"
 
@@ -168,8 +169,16 @@ static int get_run(sqlite3 *db, json_object *args, json_object *result, hs_error
 }
 
 static int list_runs(sqlite3 *db, json_object *args, json_object *result, hs_error *err) {
-    const char *sql =
-        hs_get(args, "project") ? RUNS_WHERE "project = :project AND " NEWEST_FIRST : RUNS_WHERE NEWEST_FIRST;
+    /* Only the first filter may use its index, since SQLite cannot tell that `mode` narrows the least. */
+    static const char *const filters[] = {"target", "state", "project", "mode"};
+    HS_AUTO_FREE char *where = hs_strdup("");
+    for (size_t i = 0; i < HS_COUNT(filters); i++) {
+        if (!hs_get(args, filters[i]))
+            continue;
+        HS_AUTO_FREE char *before = where;
+        where = hs_format("%s%s%s = :%s AND ", before, *before ? "+" : "", filters[i], filters[i]);
+    }
+    HS_AUTO_FREE char *sql = hs_format(RUNS_WHERE "%s" NEWEST_FIRST, where);
     return hs_sql_page(db, sql, args, result, "runs", err);
 }
 
@@ -248,7 +257,7 @@ int hs_database_perform(const hs_database *database, hs_store_op op, json_object
         [HS_STORE_GET_RUN] = get_run,          [HS_STORE_LIST_RUNS] = list_runs,
         [HS_STORE_LIST_TRIALS] = list_trials,  [HS_STORE_LIST_FAILURES] = list_failures,
         [HS_STORE_GET_FAILURE] = get_failure,  [HS_STORE_GET_BUNDLE] = get_bundle,
-        [HS_STORE_GET_CHECKS] = hs_checks_get,
+        [HS_STORE_GET_CHECKS] = hs_checks_get, [HS_STORE_LIST_EVENTS] = hs_events_list,
     };
     if (op == HS_STORE_SAVE_RUN)
         return save_run(database, args, err);
@@ -256,7 +265,10 @@ int hs_database_perform(const hs_database *database, hs_store_op op, json_object
         return add_trials(database->db, args, err);
     if (op == HS_STORE_ADD_CHECKS)
         return hs_checks_add(database->db, args, err);
-    if ((op == HS_STORE_GET_RUN || op == HS_STORE_LIST_RUNS) && mark_interrupted(database, err) < 0)
+    if (op == HS_STORE_ADD_PROGRESS)
+        return hs_events_add(database->db, args, err);
+    if ((op == HS_STORE_GET_RUN || op == HS_STORE_LIST_RUNS || op == HS_STORE_LIST_EVENTS) &&
+        mark_interrupted(database, err) < 0)
         return -EIO;
     return read_snapshot(database->db, readers[op], args, result, err);
 }

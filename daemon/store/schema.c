@@ -46,11 +46,20 @@ static const char *const migrations[] = {
     "    build_id TEXT NOT NULL,"
     "    config_json TEXT NOT NULL);"
     "CREATE INDEX runs_by_project ON runs (project, number);"
+    "CREATE INDEX runs_by_target ON runs (target, number);"
+    "CREATE INDEX runs_by_state ON runs (state, number);"
+    "CREATE INDEX runs_by_mode ON runs (mode, number);"
     "CREATE INDEX runs_by_owner ON runs (owner) WHERE owner IS NOT NULL;"
 
     "CREATE TABLE outcomes ("
     "    run INTEGER PRIMARY KEY REFERENCES runs ON DELETE CASCADE,"
     "    outcome JSON TEXT NOT NULL);" /* less its failures */
+
+    "CREATE TABLE progress ("
+    "    run INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,"
+    "    id INTEGER NOT NULL,"
+    "    data JSON TEXT NOT NULL,"
+    "    PRIMARY KEY (run, id)) WITHOUT ROWID;"
 
     "CREATE TABLE trials ("
     "    run INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,"

@@ -25,10 +25,12 @@ typedef enum hs_store_op {
     /* {id, outcome}: a confirmation of that failure, which takes its finding unless a check was skipped and
      * an earlier one had none skipped. The oldest checks go once it has HS_CHECKS_KEPT_MAX. */
     HS_STORE_ADD_CHECKS,
+    HS_STORE_ADD_PROGRESS, /* {run, data} */
 
     HS_STORE_FIRST_READ,
     HS_STORE_GET_RUN = HS_STORE_FIRST_READ, /* {id} */
-    HS_STORE_LIST_RUNS,                     /* {project?, limit, cursor?} */
+    HS_STORE_LIST_RUNS,                     /* {project?, state?, target?, mode?, limit, cursor?} */
+    HS_STORE_LIST_EVENTS,                   /* {id, after?} */
     HS_STORE_LIST_TRIALS,                   /* {run, verdict?, seed?, limit, cursor?} */
     HS_STORE_LIST_FAILURES,                 /* {project?, run?, status?, limit, cursor?} */
     HS_STORE_GET_FAILURE,                   /* {id} */

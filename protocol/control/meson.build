@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: Apache-2.0
 control_dep = declare_dependency(
-  link_with: static_library('control', 'client.c', 'endpoint.c', 'launch.c', 'method.c', 'places.c',
+  link_with: static_library('control', 'client.c', 'endpoint.c', 'launch.c', 'method.c', 'places.c', 'token.c',
     dependencies: base_dep,
   ),
   dependencies: base_dep,

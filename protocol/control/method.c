@@ -10,12 +10,15 @@
 #define CHOICES(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 /* clang-format off */
-static const hs_param budget_members[] = {
+const hs_param hs_budget_params[] = {
     {"max_steps", HS_PARAM_U64, "Steps for the whole run"},
     {"max_trials", HS_PARAM_U64, "Trials for the whole run"},
     {"wall_secs", HS_PARAM_U64, "Seconds for the whole run"},
     {0},
 };
+
+const char *const hs_run_states[] = {
+    "queued", "running", "passed", "failed", "inconclusive", "error", "cancelled", "interrupted", NULL};
 
 #define HERMIT {"hermit", HS_PARAM_TEXT, "The absolute path of Hermit, in place of the daemon's", .adhoc = true}
 #define BACKEND {"backend", HS_PARAM_TEXT, "The engine for a program, in place of the target's", \
@@ -26,7 +29,7 @@ static const hs_param budget_members[] = {
     {"project", HS_PARAM_TEXT, "The absolute folder that a definition's paths start from", .adhoc = true}, \
     HERMIT
 #define SEED {"seed", HS_PARAM_U64, "The seed; random if absent"}
-#define BUDGET {"budget", HS_PARAM_MAP, "Limits that replace the target's", .members = budget_members}
+#define BUDGET {"budget", HS_PARAM_MAP, "Limits that replace the target's", .members = hs_budget_params}
 #define JOBS {"jobs", HS_PARAM_U64, "Trials at once; 0 for one on each core", .max = 1024}
 #define RUN(name) {name, HS_PARAM_TEXT, "The id of a run", .required = true}
 #define PROJECT_FILTER {"project", HS_PARAM_TEXT, "Only those of this project folder"}
@@ -70,7 +73,12 @@ const hs_method hs_methods[HS_METHOD_COUNT] = {
     [HS_METHOD_RUNS_WATCH] = {"runs.watch", HS_ROLE_READ, "Follow a run to its end", PARAMS(RUN("id"))},
     [HS_METHOD_RUNS_CANCEL] = {"runs.cancel", HS_ROLE_RUN, "Cancel a run", PARAMS(RUN("id"))},
     [HS_METHOD_RUNS_LIST] = {"runs.list", HS_ROLE_READ, "List runs, newest first", PARAMS(
-        PROJECT_FILTER, PAGE)},
+        PROJECT_FILTER, PAGE,
+        {"state", HS_PARAM_TEXT, "Only those in this state", .choices = hs_run_states},
+        {"target", HS_PARAM_TEXT, "Only those of this target"},
+        {"mode", HS_PARAM_TEXT, "Only those of this mode", .choices = CHOICES("search", "sweep")})},
+    [HS_METHOD_RUNS_EVENTS] = {"runs.events", HS_ROLE_READ, "List a run's stored events in order", PARAMS(
+        RUN("id"), {"after", HS_PARAM_U64, "Only those after this event", .max = INT64_MAX})},
     [HS_METHOD_RUNS_GET] = {"runs.get", HS_ROLE_READ, "Get a run, its outcome and its failures", PARAMS(
         RUN("id"))},
     [HS_METHOD_TRIALS_LIST] = {"trials.list", HS_ROLE_READ, "List a run's stored trials in order", PARAMS(
@@ -112,6 +120,13 @@ int hs_method_find(const char *name, hs_error *err) {
 const char *hs_role_name(hs_role role) {
     static const char *const names[] = {"none", "read", "run", "admin"};
     return names[role];
+}
+
+hs_role hs_role_find(const char *name) {
+    hs_role role = HS_ROLE_ADMIN;
+    while (role > HS_ROLE_NONE && !hs_text_is(hs_role_name(role), name))
+        role--;
+    return role;
 }
 
 static int check_text(const hs_param *param, json_object *value, hs_error *err) {
@@ -183,7 +198,10 @@ static int check_members(const hs_param *params, hs_rights rights, json_object *
 }
 
 int hs_method_check(hs_method_id id, hs_rights rights, json_object *params, hs_error *err) {
-    const hs_method *method = &hs_methods[id];
+    return hs_method_check_against(&hs_methods[id], rights, params, err);
+}
+
+int hs_method_check_against(const hs_method *method, hs_rights rights, json_object *params, hs_error *err) {
     if (rights.role < method->role)
         return hs_error_say(err, -EACCES, "%s needs the role '%s', and the caller's role is '%s'",
                             method->name, hs_role_name(method->role), hs_role_name(rights.role));

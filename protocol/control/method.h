@@ -59,6 +59,7 @@ typedef enum hs_method_id {
     HS_METHOD_RUNS_CANCEL,
     HS_METHOD_RUNS_LIST,
     HS_METHOD_RUNS_GET,
+    HS_METHOD_RUNS_EVENTS,
     HS_METHOD_TRIALS_LIST,
     HS_METHOD_FAILURES_LIST,
     HS_METHOD_FAILURES_GET,
@@ -79,6 +80,8 @@ typedef struct hs_method {
 } hs_method;
 
 extern const hs_method hs_methods[HS_METHOD_COUNT];
+extern const hs_param hs_budget_params[];
+extern const char *const hs_run_states[];
 
 /* Returns an hs_method_id, or -ENOSYS. */
 int hs_method_find(const char *name, hs_error *err);
@@ -87,7 +90,12 @@ int hs_method_find(const char *name, hs_error *err);
  * A parameter that is null counts as absent. */
 int hs_method_check(hs_method_id method, hs_rights rights, json_object *params, hs_error *err);
 
+/* The same, for something that is described like a method. */
+int hs_method_check_against(const hs_method *method, hs_rights rights, json_object *params, hs_error *err);
+
 const char *hs_role_name(hs_role role);
+/* HS_ROLE_NONE if there is no such role. */
+hs_role hs_role_find(const char *name);
 
 /* An error travels as a code word, and is a negative errno at both ends:
  *   bad_request EINVAL    unknown_method ENOSYS   not_found ENOENT     forbidden EACCES

@@ -280,6 +280,7 @@ json_object *hs_target_to_row(const hs_target *target, bool is_demo) {
     hs_set_text(row, "kind", kinds[target->kind]);
     hs_set_text(row, "description", target->description);
     hs_set(row, "budget", hs_keys_write(budget_keys, &target->budget));
+    hs_set_text(row, "backend", target->kind == HS_TARGET_PROCESS ? target->backend : kinds[target->kind]);
     hs_set_bool(row, "demo", is_demo);
     return row;
 }

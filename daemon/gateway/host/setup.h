@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* Gathers all that the gateway needs from files and variables, since it can read neither. */
+#pragma once
+
+#include "daemon/gateway/options.h"
+
+/* Sets *ret to {options, tokens, tls_cert, tls_key}. The tokens are hashed. */
+int hs_gateway_setup(const hs_gateway_options *options, json_object **ret, hs_error *err);
+
+/* Appends to an array the paths of its secrets, which no trial may see. */
+void hs_gateway_list_secrets(const hs_gateway_options *options, char ***paths);

@@ -1,0 +1,104 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* Decides from a request's head who is calling, and whether to listen to the rest. */
+#include "daemon/gateway/http/internal.h"
+#include "protocol/base/containers.h"
+#include "protocol/base/text.h"
+
+enum {
+    RATE_RETRY_SECS = 60
+};
+
+static bool is_proxy(const hs_http *http, const struct in6_addr *address) {
+    HS_FOREACH(proxy, http->proxies)
+        if (IN6_ARE_ADDR_EQUAL(proxy, address))
+            return true;
+    return false;
+}
+
+static enum MHD_Result keep_last_forwarded(void *found, enum MHD_ValueKind kind, const char *name,
+                                           const char *value) {
+    if (strcasecmp(name, "X-Forwarded-For") == 0)
+        *(const char **)found = value;
+    return MHD_YES;
+}
+
+/* Each proxy appends its own peer, so the list can be believed from the right for as long as it names
+ * proxies. One IPv6 client commonly holds a whole /64. */
+static hs_client_key client_address(const hs_exchange *exchange) {
+    struct in6_addr address = hs_address_of(
+        MHD_get_connection_info(exchange->connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr);
+    const char *forwarded = NULL;
+    (void)MHD_get_connection_values(exchange->connection, MHD_HEADER_KIND, keep_last_forwarded, &forwarded);
+    HS_AUTO_FREE char *list = hs_format(",%s", forwarded ?: "");
+    for (char *comma; is_proxy(exchange->http, &address) && (comma = strrchr(list, ',')); *comma = '\0')
+        if (!hs_address_parse(comma + 1, &address))
+            break;
+    if (!IN6_IS_ADDR_V4MAPPED(&address))
+        address.s6_addr32[2] = address.s6_addr32[3] = 0;
+    return address;
+}
+
+static bool is_local_host(const char *host) {
+    bool bracketed = host[0] == '[';
+    HS_AUTO_FREE char *name = hs_strndup(host + bracketed, strcspn(host + bracketed, bracketed ? "]" : ":"));
+    struct in6_addr address;
+    return strcasecmp(name, "localhost") == 0 ||
+           (hs_address_parse(name, &address) && hs_address_is_loopback(&address));
+}
+
+/* With no token to ask for, this is all that keeps a web page from using the server through a browser. */
+static bool is_foreign(const hs_exchange *exchange) {
+    const char *host = hs_exchange_header(exchange, "Host"), *origin = hs_exchange_header(exchange, "Origin");
+    if (!host || !is_local_host(host))
+        return true;
+    const char *scheme = exchange->http->setup.tls_cert ? "https://" : "http://";
+    return origin && strcasecmp(hs_text_after(origin, scheme) ?: "", host) != 0;
+}
+
+static bool is_open(const hs_http *http) {
+    return !http->setup.needs_tokens && !http->tokens.ever_had_any;
+}
+
+static const char *bearer_token(const hs_exchange *exchange) {
+    static const char scheme[] = "Bearer ";
+    const char *header = hs_exchange_header(exchange, "Authorization");
+    if (!header || strncasecmp(header, scheme, strlen(scheme)) != 0)
+        return NULL;
+    header += strlen(scheme);
+    return header + strspn(header, " ");
+}
+
+static void decide(hs_exchange *exchange) {
+    hs_http *http = exchange->http;
+    const char *token = bearer_token(exchange);
+    if (is_open(http))
+        exchange->caller = (hs_caller){HS_ROLE_ADMIN, .open_mode = true};
+    if (!token || !hs_tokens_match(&http->tokens, token, &exchange->caller, &exchange->client))
+        exchange->client = client_address(exchange);
+
+    if (is_open(http) && is_foreign(exchange)) {
+        hs_exchange_refuse(exchange, 403, "forbidden",
+                           "a server with no tokens answers only to localhost, and to no other origin");
+    } else if (!hs_rate_allows(&http->rate, exchange->client, http->setup.options->rate_limit,
+                               ev_now(http->loop))) {
+        hs_exchange_fail(exchange, &(hs_view_error){429, "rate_limited", RATE_RETRY_SECS,
+                                                    "too many requests in this minute"});
+    } else if (exchange->caller.role < hs_mount_find(exchange->path)->role) {
+        hs_exchange_set_header(exchange, "WWW-Authenticate", "Bearer");
+        hs_exchange_refuse(exchange, 401, "unauthorized", "%s",
+                           token ? "the token is not valid" : "send a token, as Authorization: Bearer TOKEN");
+    }
+    exchange->phase = HS_EXCHANGE_ADMITTED;
+    hs_exchange_resume(exchange);
+}
+
+void hs_admit(hs_exchange *exchange) {
+    decide(exchange);
+}
+
+void hs_admit_done(hs_http *http) {
+    hs_upstream_abandon(http->setup.views->upstream, http->tokens.asked);
+    arrfree(http->tokens.known);
+    arrfree(http->proxies);
+    hmfree(http->rate.counts);
+}

@@ -1,0 +1,142 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* Streams a run's events. They are always read from the store, so a stream can resume anywhere and can
+ * follow a run of another daemon. All the listeners to a run share one feed, which asks for what the
+ * furthest behind of them lacks. One that is not reading is left out until it does, and misses nothing. */
+#include "daemon/gateway/http/internal.h"
+#include "protocol/base/containers.h"
+#include "protocol/base/text.h"
+
+static const ev_tstamp POLL_SECS = 0.1, STREAM_SECS = 600;
+enum {
+    BEHIND_BYTES = 16 << 10
+};
+
+typedef struct listener {
+    struct hs_feed *feed;
+    hs_exchange *exchange;
+    uint64_t after; /* the last event that it has */
+} listener;
+
+typedef struct hs_feed {
+    hs_http *http;
+    char *run_id;
+    listener **listeners; /* an array */
+    ev_timer poll;
+    uint64_t asked, asked_after;
+} hs_feed;
+
+/* A feed that is left with no listener is freed at its next poll. */
+static void leave(void *context) {
+    listener *self = context;
+    hs_feed *feed = self->feed;
+    size_t index = arrlenu(feed->listeners) - 1;
+    while (feed->listeners[index] != self)
+        index--;
+    arrdel(feed->listeners, index);
+    free(self);
+}
+
+static void end(listener *self) {
+    hs_exchange_end_stream(self->exchange);
+    leave(self);
+}
+
+static bool is_behind(const listener *self) {
+    return hs_exchange_backlog(self->exchange) >= BEHIND_BYTES;
+}
+
+static void deliver(listener *self, json_object *page) {
+    HS_VALUE_FOREACH(event, hs_get(page, "events")) {
+        uint64_t id = hs_get_u64(event, "id", 0);
+        if (id <= self->after)
+            continue;
+        if (is_behind(self))
+            return;
+        hs_exchange_write_event(self->exchange, id, hs_get_text(event, "event", NULL), hs_get(event, "data"));
+        self->after = id;
+    }
+    if (hs_get_bool(page, "ended"))
+        end(self);
+}
+
+static void on_page(void *context, json_object *page, const hs_error *err) {
+    hs_feed *feed = context;
+    feed->asked = 0;
+    for (size_t i = arrlenu(feed->listeners); i-- > 0;)
+        if (err)
+            end(feed->listeners[i]);
+        else if (feed->listeners[i]->after >= feed->asked_after)
+            deliver(feed->listeners[i], page);
+}
+
+static void feed_free(hs_feed *feed) {
+    hs_http *http = feed->http;
+    size_t index = 0;
+    while (http->feeds[index] != feed)
+        index++;
+    arrdelswap(http->feeds, index);
+    ev_timer_stop(http->loop, &feed->poll);
+    hs_upstream_abandon(http->setup.views->upstream, feed->asked);
+    arrfree(feed->listeners);
+    free(feed->run_id);
+    free(feed);
+}
+
+static void ask(hs_feed *feed, uint64_t after) {
+    static const hs_upstream_events events = {on_page};
+    HS_AUTO_VALUE json_object *params = hs_new_object();
+    hs_set_text(params, "id", feed->run_id);
+    hs_set_u64(params, "after", feed->asked_after = after);
+    hs_error err;
+    if (hs_upstream_call(feed->http->setup.views->upstream, HS_METHOD_RUNS_EVENTS, params, &events, feed,
+                         &feed->asked, &err) < 0)
+        on_page(feed, NULL, &err);
+}
+
+static void on_poll(struct ev_loop *loop, ev_timer *timer, int events) {
+    hs_feed *feed = timer->data;
+    uint64_t after = UINT64_MAX;
+    for (size_t i = arrlenu(feed->listeners); i-- > 0;) {
+        listener *one = feed->listeners[i];
+        if (ev_now(loop) - one->exchange->arrived_at > STREAM_SECS)
+            end(one);
+        else if (!is_behind(one))
+            after = HS_MIN(after, one->after);
+    }
+    if (arrlenu(feed->listeners) == 0)
+        feed_free(feed);
+    else if (!feed->asked && after != UINT64_MAX)
+        ask(feed, after);
+}
+
+static hs_feed *feed_for(hs_http *http, const char *run_id) {
+    HS_FOREACH(feed, http->feeds)
+        if (hs_text_is((*feed)->run_id, run_id))
+            return *feed;
+    hs_feed *feed = HS_NEW(hs_feed);
+    *feed = (hs_feed){.http = http, .run_id = hs_strdup(run_id)};
+    ev_timer_init(&feed->poll, on_poll, POLL_SECS, POLL_SECS);
+    feed->poll.data = feed;
+    ev_timer_start(http->loop, &feed->poll);
+    arrput(http->feeds, feed);
+    return feed;
+}
+
+void hs_events_serve(hs_exchange *exchange, json_object *params, json_object *page) {
+    if (!hs_exchange_open_stream(exchange, "text/event-stream"))
+        return;
+    hs_feed *feed = feed_for(exchange->http, hs_get_text(params, "run_id", ""));
+    listener *self = HS_NEW(listener);
+    *self = (listener){feed, exchange, hs_get_u64(params, "after", 0)};
+    arrput(feed->listeners, self);
+    hs_exchange_hold(exchange, leave, self);
+    /* Some clients and proxies show nothing of a reply before its first byte. */
+    hs_exchange_write(exchange, ":\n\n", 3);
+    deliver(self, page);
+}
+
+void hs_events_done(hs_http *http) {
+    while (arrlenu(http->feeds) > 0)
+        feed_free(http->feeds[0]);
+    arrfree(http->feeds);
+}

@@ -1,0 +1,277 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* Reads a request's parts, and builds its reply or its stream. */
+#include <inttypes.h>
+#include <poll.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <sys/socket.h>
+
+#include "daemon/gateway/http/internal.h"
+#include "protocol/base/containers.h"
+#include "protocol/base/json_text.h"
+#include "protocol/base/text.h"
+
+static const ev_tstamp CHECK_SECS = 1, HEARTBEAT_SECS = 15;
+enum {
+    STREAM_BLOCK_BYTES = 4096
+};
+
+hs_views *hs_exchange_views(const hs_exchange *exchange) {
+    return exchange->http->setup.views;
+}
+
+const hs_caller *hs_exchange_caller(const hs_exchange *exchange) {
+    return &exchange->caller;
+}
+
+const char *hs_exchange_method(const hs_exchange *exchange) {
+    return exchange->method;
+}
+
+const char *hs_exchange_path(const hs_exchange *exchange) {
+    return exchange->path;
+}
+
+const char *hs_exchange_header(const hs_exchange *exchange, const char *name) {
+    return MHD_lookup_connection_value(exchange->connection, MHD_HEADER_KIND, name);
+}
+
+const char *hs_exchange_body(const hs_exchange *exchange, size_t *ret_size) {
+    *ret_size = arrlenu(exchange->body);
+    return exchange->body ?: "";
+}
+
+bool hs_exchange_has_type(const hs_exchange *exchange, const char *type) {
+    const char *given = hs_exchange_header(exchange, "Content-Type") ?: "";
+    return strcspn(given, "; \t") == strlen(type) && strncasecmp(given, type, strlen(type)) == 0;
+}
+
+static enum MHD_Result add_argument(void *map, enum MHD_ValueKind kind, const char *name, const char *value) {
+    if (*name)
+        hs_set_text(map, name, value ?: "");
+    return MHD_YES;
+}
+
+json_object *hs_exchange_query(const hs_exchange *exchange) {
+    json_object *map = hs_new_object();
+    (void)MHD_get_connection_values(exchange->connection, MHD_GET_ARGUMENT_KIND, add_argument, map);
+    return map;
+}
+
+void hs_exchange_suspend(hs_exchange *exchange) {
+    exchange->suspended = true;
+    MHD_suspend_connection(exchange->connection);
+}
+
+void hs_exchange_resume(hs_exchange *exchange) {
+    if (!exchange->suspended)
+        return;
+    exchange->suspended = false;
+    MHD_resume_connection(exchange->connection);
+    hs_http_wake(exchange->http);
+}
+
+static int socket_of(const hs_exchange *exchange) {
+    return MHD_get_connection_info(exchange->connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+}
+
+void hs_exchange_drop(hs_exchange *exchange) {
+    exchange->dropped = true;
+    (void)shutdown(socket_of(exchange), SHUT_RDWR);
+    hs_exchange_resume(exchange);
+}
+
+/* libmicrohttpd does not watch a connection that is suspended. */
+static void on_check(struct ev_loop *loop, ev_timer *timer, int events) {
+    hs_exchange *exchange = timer->data;
+    if (poll(&(struct pollfd){socket_of(exchange), POLLRDHUP}, 1, 0) > 0)
+        hs_exchange_drop(exchange);
+    else if (exchange->is_event_stream && ev_now(loop) - exchange->written_at >= HEARTBEAT_SECS)
+        hs_exchange_write(exchange, ":\n\n", 3);
+}
+
+void hs_exchange_hold(hs_exchange *exchange, void (*gone)(void *context), void *context) {
+    exchange->gone = gone;
+    exchange->context = context;
+    ev_timer_again(exchange->http->loop, &exchange->check);
+}
+
+static void let_go(hs_exchange *exchange) {
+    exchange->gone = NULL;
+    ev_timer_stop(exchange->http->loop, &exchange->check);
+}
+
+hs_exchange *hs_exchange_new(hs_http *http, struct MHD_Connection *connection, const char *method,
+                             const char *path) {
+    hs_exchange *exchange = HS_NEW(hs_exchange);
+    *exchange = (hs_exchange){
+        .http = http,
+        .index = arrlenu(http->exchanges),
+        .connection = connection,
+        .method = method,
+        .path = path,
+        .arrived_at = ev_time(),
+    };
+    ev_timer_init(&exchange->check, on_check, 0, CHECK_SECS);
+    exchange->check.data = exchange;
+    arrput(http->exchanges, exchange);
+    return exchange;
+}
+
+static void count_stream(hs_exchange *exchange, int change) {
+    hs_http *http = exchange->http;
+    uint64_t own = hmget(http->client_streams, exchange->client) + (uint64_t)change;
+    http->streams += (uint64_t)change;
+    if (own > 0)
+        hmput(http->client_streams, exchange->client, own);
+    else
+        (void)hmdel(http->client_streams, exchange->client);
+}
+
+void hs_exchange_free(hs_exchange *exchange) {
+    hs_http *http = exchange->http;
+    if (exchange->gone)
+        exchange->gone(exchange->context);
+    let_go(exchange);
+    if (exchange->is_stream)
+        count_stream(exchange, -1);
+    arrlast(http->exchanges)->index = exchange->index;
+    arrdelswap(http->exchanges, exchange->index);
+    if (exchange->response)
+        MHD_destroy_response(exchange->response);
+    hs_pairs_free(exchange->headers);
+    arrfree(exchange->body);
+    arrfree(exchange->unsent);
+    free(exchange);
+}
+
+void hs_exchange_set_header(hs_exchange *exchange, const char *name, const char *value) {
+    hs_pairs_set(&exchange->headers, name, value);
+}
+
+static void set_response(hs_exchange *exchange, unsigned status, const char *type,
+                         struct MHD_Response *response) {
+    static const hs_pair unless_set[] = {
+        {"Cache-Control", "no-store"},
+        {"Content-Security-Policy", "default-src 'none'; frame-ancestors 'none'"},
+        {"Referrer-Policy", "no-referrer"},
+        {"X-Content-Type-Options", "nosniff"},
+    };
+    HS_ASSERT(!exchange->status && status < HS_COUNT(exchange->http->replies));
+    exchange->status = status;
+    exchange->response = hs_allocated(response);
+    exchange->http->replies[status]++;
+    if (type)
+        (void)MHD_add_response_header(response, "Content-Type", type);
+    for (size_t i = 0; i < HS_COUNT(unless_set); i++)
+        if (!hs_pairs_get(exchange->headers, unless_set[i].name))
+            (void)MHD_add_response_header(response, unless_set[i].name, unless_set[i].value);
+    HS_FOREACH(header, exchange->headers)
+        (void)MHD_add_response_header(response, header->name, header->value);
+    hs_exchange_resume(exchange);
+}
+
+void hs_exchange_reply(hs_exchange *exchange, unsigned status, const char *type, const char *bytes,
+                       size_t size) {
+    let_go(exchange);
+    set_response(exchange, status, type,
+                 MHD_create_response_from_buffer(size, (void *)bytes, MHD_RESPMEM_MUST_COPY));
+}
+
+void hs_exchange_reply_json(hs_exchange *exchange, unsigned status, json_object *value) {
+    HS_AUTO_FREE char *text = hs_json_text(value, false);
+    hs_exchange_reply(exchange, status, "application/json", text, strlen(text));
+}
+
+/* The cause of an internal error may name the server's files, so it goes to the log instead. */
+void hs_exchange_fail(hs_exchange *exchange, const hs_view_error *error) {
+    HS_AUTO_FREE char *line = hs_text_line(error->message);
+    if (error->status == 500)
+        (void)fprintf(stderr, "gateway: internal error: %s\n", line);
+    if (error->retry_after_secs) {
+        HS_AUTO_FREE char *secs = hs_format("%u", error->retry_after_secs);
+        hs_exchange_set_header(exchange, "Retry-After", secs);
+    }
+    HS_AUTO_VALUE json_object *reply = hs_new_object();
+    hs_set_text(reply, "error", error->status == 500 ? "internal error" : line);
+    hs_set_text(reply, "code", error->code);
+    hs_exchange_reply_json(exchange, error->status, reply);
+}
+
+void hs_exchange_refuse(hs_exchange *exchange, unsigned status, const char *code, const char *format, ...) {
+    hs_view_error error = {.status = status, .code = code};
+    va_list args;
+    va_start(args, format);
+    (void)vsnprintf(error.message, sizeof error.message, format, args);
+    va_end(args);
+    hs_exchange_fail(exchange, &error);
+}
+
+void hs_exchange_refuse_method(hs_exchange *exchange, const char *allowed) {
+    hs_exchange_set_header(exchange, "Allow", allowed);
+    hs_exchange_refuse(exchange, 405, "bad_method", "this path takes only %s", allowed);
+}
+
+static ssize_t read_stream(void *context, uint64_t position, char *bytes, size_t room) {
+    hs_exchange *exchange = context;
+    if (exchange->dropped)
+        return MHD_CONTENT_READER_END_WITH_ERROR;
+    size_t size = HS_MIN(room, arrlenu(exchange->unsent));
+    if (size == 0 && exchange->stream_ended)
+        return MHD_CONTENT_READER_END_OF_STREAM;
+    if (size == 0) {
+        arrfree(exchange->unsent);
+        hs_exchange_suspend(exchange);
+        return 0;
+    }
+    memcpy(bytes, exchange->unsent, size);
+    arrdeln(exchange->unsent, 0, size);
+    return (ssize_t)size;
+}
+
+/* Streams may take half of the connections, and one client half of those, so requests always get in. */
+bool hs_exchange_open_stream(hs_exchange *exchange, const char *type) {
+    hs_http *http = exchange->http;
+    uint64_t most = (http->setup.options->max_connections + 1) / 2;
+    if (http->streams >= most || hmget(http->client_streams, exchange->client) >= (most + 1) / 2) {
+        hs_exchange_fail(exchange, &(hs_view_error){429, "too_many_streams", 5, "too many streams are open"});
+        return false;
+    }
+    count_stream(exchange, 1);
+    exchange->is_stream = true;
+    exchange->is_event_stream = hs_text_is(type, "text/event-stream");
+    exchange->written_at = ev_now(http->loop);
+    hs_exchange_set_header(exchange, "X-Accel-Buffering", "no");
+    set_response(
+        exchange, 200, type,
+        MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, STREAM_BLOCK_BYTES, read_stream, exchange, NULL));
+    return true;
+}
+
+size_t hs_exchange_backlog(const hs_exchange *exchange) {
+    return arrlenu(exchange->unsent);
+}
+
+void hs_exchange_write(hs_exchange *exchange, const void *bytes, size_t size) {
+    if (hs_exchange_backlog(exchange) > HS_STREAM_BACKLOG_BYTES_MAX)
+        hs_exchange_drop(exchange);
+    if (exchange->dropped)
+        return;
+    HS_APPEND(exchange->unsent, bytes, size);
+    exchange->written_at = ev_now(exchange->http->loop);
+    hs_exchange_resume(exchange);
+}
+
+void hs_exchange_write_event(hs_exchange *exchange, uint64_t id, const char *name, json_object *data) {
+    HS_AUTO_FREE char *text = hs_json_text(data, false);
+    HS_AUTO_FREE char *id_line = id ? hs_format("id: %" PRIu64 "\n", id) : NULL;
+    HS_AUTO_FREE char *name_line = name ? hs_format("event: %s\n", name) : NULL;
+    HS_AUTO_FREE char *event = hs_format("%s%sdata: %s\n\n", id_line ?: "", name_line ?: "", text);
+    hs_exchange_write(exchange, event, strlen(event));
+}
+
+void hs_exchange_end_stream(hs_exchange *exchange) {
+    let_go(exchange);
+    exchange->stream_ended = true;
+    hs_exchange_resume(exchange);
+}

@@ -1,0 +1,134 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* What the HTTP server's files share. */
+#pragma once
+
+#include <microhttpd.h>
+
+#include "daemon/gateway/address.h"
+#include "daemon/gateway/http/exchange.h"
+#include "daemon/gateway/http/server.h"
+
+/* Whom limits are counted against: the start of a token's hash, or an address. */
+typedef struct in6_addr hs_client_key;
+
+typedef struct hs_client_count {
+    hs_client_key key;
+    uint64_t value;
+} hs_client_count;
+
+typedef struct hs_rate {
+    hs_client_count *counts; /* a map */
+    ev_tstamp since;
+} hs_rate;
+
+typedef struct hs_tokens {
+    struct hs_token *known; /* an array */
+    bool ever_had_any;
+    ev_tstamp read_at; /* when the stored ones were last asked for */
+    uint64_t asked;    /* the upstream call that asks, if it is under way */
+} hs_tokens;
+
+struct hs_http {
+    hs_http_setup setup;
+    struct ev_loop *loop;
+    struct MHD_Daemon *daemon;
+    ev_io ready;
+    ev_timer due;
+    ev_prepare before_wait;
+    bool has_work;
+
+    struct in6_addr *proxies; /* an array */
+    hs_tokens tokens;
+    hs_rate rate;
+    hs_exchange **exchanges;         /* an array */
+    hs_client_count *client_streams; /* a map */
+    struct hs_feed **feeds;          /* an array */
+    struct hs_cached *cache;         /* a map */
+
+    uint64_t connections, streams;
+    uint64_t replies[600]; /* by status */
+};
+
+typedef enum hs_exchange_phase {
+    HS_EXCHANGE_ADMITTING, /* until the caller is known */
+    HS_EXCHANGE_ADMITTED,
+    HS_EXCHANGE_RECEIVING,
+    HS_EXCHANGE_HANDLED,
+} hs_exchange_phase;
+
+struct hs_exchange {
+    hs_http *http;
+    size_t index; /* in http->exchanges */
+    struct MHD_Connection *connection;
+    const char *method, *path;
+    hs_exchange_phase phase;
+    ev_tstamp arrived_at;
+    hs_caller caller;
+    hs_client_key client;
+    char *body; /* an array */
+
+    void (*gone)(void *context); /* while a handler holds it */
+    void *context;
+    ev_timer check; /* while it is held */
+    bool suspended, dropped;
+
+    hs_pair *headers;
+    unsigned status;               /* 0 until there is a reply */
+    struct MHD_Response *response; /* until libmicrohttpd has it */
+
+    bool is_stream, is_event_stream, stream_ended;
+    char *unsent; /* an array */
+    ev_tstamp written_at;
+};
+
+/* server.c */
+
+/* Has libmicrohttpd look at its connections before the loop next waits. */
+void hs_http_wake(hs_http *http);
+
+/* exchange.c */
+
+hs_exchange *hs_exchange_new(hs_http *http, struct MHD_Connection *connection, const char *method,
+                             const char *path);
+void hs_exchange_free(hs_exchange *exchange);
+void hs_exchange_suspend(hs_exchange *exchange);
+void hs_exchange_resume(hs_exchange *exchange);
+/* Has the connection closed, with whatever is unsent. */
+void hs_exchange_drop(hs_exchange *exchange);
+/* Refuses a method that the path does not have. allowed lists those that it has. */
+void hs_exchange_refuse_method(hs_exchange *exchange, const char *allowed);
+
+/* admit.c: finds the caller, and refuses the request or moves it to HS_EXCHANGE_ADMITTED, now or later */
+
+void hs_admit(hs_exchange *exchange);
+void hs_admit_done(hs_http *http);
+
+/* tokens.c */
+
+void hs_tokens_load(hs_tokens *tokens, json_object *configured, json_object *stored);
+/* Takes the same time whichever token matches, and wherever the others differ. */
+bool hs_tokens_match(const hs_tokens *tokens, const char *text, hs_caller *ret, hs_client_key *ret_key);
+
+/* rate.c */
+
+/* Counts a request, and says whether it is within this minute's limit. */
+bool hs_rate_allows(hs_rate *rate, hs_client_key client, uint64_t limit, ev_tstamp now);
+
+/* mounts.c */
+
+typedef struct hs_mount {
+    const char *path; /* one that ends in a slash stands for all below it */
+    hs_role role;     /* the least that any request needs */
+    void (*serve)(hs_exchange *exchange);
+} hs_mount;
+
+const hs_mount *hs_mount_find(const char *path);
+
+/* The handlers, each in the file of its name */
+
+void hs_rest_serve(hs_exchange *exchange);
+void hs_rest_done(hs_http *http);
+void hs_files_serve(hs_exchange *exchange);
+/* page is the first reply of the view list_events to params. */
+void hs_events_serve(hs_exchange *exchange, json_object *params, json_object *page);
+void hs_events_done(hs_http *http);

@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* The list of views. */
+#include "daemon/gateway/views/table.h"
+
+#include "protocol/base/text.h"
+
+const hs_view *const hs_view_table[] = {
+    &hs_view_health,        &hs_view_me,
+    &hs_view_list_targets,  &hs_view_list_runs,
+    &hs_view_start_run,     &hs_view_get_run,
+    &hs_view_wait_run,      &hs_view_cancel_run,
+    &hs_view_list_events,   &hs_view_list_failures,
+    &hs_view_get_failure,   &hs_view_get_bundle,
+    &hs_view_replay_bundle, NULL,
+};
+
+const hs_view *hs_view_find(const char *name) {
+    const hs_view *const *view = hs_view_table;
+    while (*view && !hs_text_is((*view)->name, name))
+        view++;
+    return *view;
+}
+
+void hs_views_done(hs_views *views) {
+    HS_ASSERT(views->replays == 0);
+}

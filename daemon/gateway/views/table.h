@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* Every view, by the file that defines it. */
+#pragma once
+
+#include "daemon/gateway/views/view.h"
+
+/* server.c */
+extern const hs_view hs_view_health, hs_view_me, hs_view_list_targets;
+
+/* runs.c */
+extern const hs_view hs_view_list_runs, hs_view_start_run, hs_view_get_run, hs_view_wait_run,
+    hs_view_cancel_run, hs_view_list_events;
+
+/* failures.c */
+extern const hs_view hs_view_list_failures, hs_view_get_failure, hs_view_get_bundle, hs_view_replay_bundle;
