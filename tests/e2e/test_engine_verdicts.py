@@ -126,7 +126,8 @@ def test_a_file_that_is_no_program_is_an_error(hs):
 @pytest.mark.parametrize("guest", ["memory_random", "memory_code", "threads", "processes", "instructions"])
 def test_a_snapshot_gives_the_same_trial_as_a_cold_start(hs, guest):
     program = hs.compile_guest(f"calls/{guest}.c")
-    assert hs.outcome("--seed", 1, "--trials", 600, "--", program, expect=0)["rated"] == 600
+    trials = 100 if SANITIZED else 600  # a sanitized engine forks slowly
+    assert hs.outcome("--seed", 1, "--trials", trials, "--", program, expect=0)["rated"] == trials
     hs.run("doctor", "--seeds", 20, "--", program)
 
 
