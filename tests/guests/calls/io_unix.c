@@ -82,10 +82,11 @@ static void passing(void) {
 }
 
 static long vouch(int fd, int type, struct ucred who) {
-    struct {
+    union {
         struct cmsghdr header;
-        struct ucred who;
-    } control = {{CMSG_LEN(sizeof who), SOL_SOCKET, type}, who};
+        char bytes[CMSG_SPACE(sizeof who)];
+    } control = {{CMSG_LEN(sizeof who), SOL_SOCKET, type}};
+    memcpy(CMSG_DATA(&control.header), &who, sizeof who);
     return sendmsg(fd, &(struct msghdr){NULL, 0, &(struct iovec){"x", 1}, 1, &control, sizeof control}, 0);
 }
 

@@ -42,8 +42,9 @@ static void check_fork(void) {
 
 static void check_groups(void) {
     pid_t child = fork();
-    while (child == 0)
-        pause();
+    if (child == 0)
+        for (;;)
+            pause();
     CHECK(setpgid(child, child) == 0 && getpgid(child) == child && getsid(child) == getsid(0));
     CHECK(kill(-child, SIGKILL) == 0 && status_of(child) == SIGKILL);
 
@@ -55,7 +56,7 @@ static void check_groups(void) {
 
 /* One grandchild is a zombie when its parent dies, and the other still runs. */
 static void check_subreaper(void) {
-    int is_set = 0, first, second;
+    int is_set = 0, first = 0, second = 0;
     CHECK(prctl(PR_SET_CHILD_SUBREAPER, 1) == 0 && prctl(PR_GET_CHILD_SUBREAPER, &is_set) == 0 && is_set);
     pid_t heir = getpid(), child = fork();
     if (child == 0 && fork() == 0)

@@ -172,7 +172,9 @@ static long open_at(hs_call *call, int folder_fd, uint64_t path, int flags, mode
     hs_node *node;
     hs_file *file = NULL;
     long r = find_or_create(call, folder_fd, path, flags, mode & ALLPERMS & ~process->files->umask, &node);
-    if (r < 0 || (r = open_node(call, node, flags, &file)) < 0)
+    if (r >= 0)
+        r = open_node(call, node, flags, &file);
+    if (!file)
         return r;
     attach(file, node, flags);
     if (!S_ISFIFO(node->mode) || !node->parent || flags & O_PATH)
