@@ -68,7 +68,19 @@ static xmlNode *add_case(suite *self, const char *name, uint64_t elapsed_ms) {
     return test;
 }
 
+/* False unless the frame is a line of the user's own code. */
+static bool set_place(xmlNode *test, json_object *frame) {
+    const char *file = hs_get_text(frame, "file", "");
+    if (!*file || hs_get_bool(frame, "library"))
+        return false;
+    set_text(test, "file", hs_text_after(file, "./") ?: file);
+    set_count(test, "line", hs_get_u64(frame, "line", 0));
+    return true;
+}
+
 static void add_failure(suite *self, xmlNode *test, const char *target, json_object *failure) {
+    if (!set_place(test, hs_get(hs_get(failure, "property"), "location")))
+        (void)set_place(test, hs_get(hs_get(failure, "stack"), "location"));
     HS_AUTO_FREE char *story = tell(target, NULL, failure);
     xmlNode *element = add_element(test, "failure", story);
     set_text(element, "message", hs_get_text(failure, "message", ""));
