@@ -20,6 +20,7 @@ enum {
     /* A shorter share is not worth two wake-ups, and a longer one leaves the others idle at the end. */
     SHARE_NS_MIN = 100 * 1000,
     SHARE_NS_MAX = 50 * 1000 * 1000,
+    SWEEP_SHRINKAGE_MAX = 32,
     EXECUTORS_MAX = 128, /* their descriptors fit under the usual limit of 1024 */
 };
 
@@ -177,11 +178,24 @@ static size_t choose_width(const hs_crew *crew, size_t count, double trial_ns) {
     return (size_t)HS_MIN(worthwhile, (double)HS_MIN(count, arrlenu(crew->seats)));
 }
 
+/* A sweep's shares shrink towards the end of the list, so that the executors finish together. Trials that
+ * have a snapshot in common stay in one share, if that leaves work for the others. */
+static size_t end_sweep_share(const hs_crew *crew, size_t width, size_t share) {
+    const hs_trial_request *requests = crew->roster->requests;
+    size_t first = crew->unassigned, fair = (crew->end - first + width - 1) / width;
+    size_t end = first + HS_MIN(share, HS_MAX(fair / 2, HS_MIN(fair, share / SWEEP_SHRINKAGE_MAX + 1)));
+    while (end < first + fair && requests[end].data_seed == requests[end - 1].data_seed)
+        end++;
+    return end;
+}
+
 static void hand_out(hs_crew *crew, size_t width, size_t share) {
     for (seat *place = crew->seats; place < crew->seats + width; place++) {
         if (!is_busy(place) && crew->unassigned < crew->end) {
             place->next = crew->unassigned;
-            place->end = crew->unassigned = HS_MIN(crew->unassigned + share, crew->end);
+            bool is_sweep = crew->roster->requests[place->next].flags & HS_TRIAL_SWEEP;
+            place->end = crew->unassigned =
+                is_sweep ? end_sweep_share(crew, width, share) : HS_MIN(crew->unassigned + share, crew->end);
             post(crew, place);
         }
     }

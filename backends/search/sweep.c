@@ -14,7 +14,8 @@
 
 enum {
     HOPELESS_TRIALS = 8, /* if this many are unrated before any is rated, so will the rest be */
-    STRETCH_TRIALS_MAX = 4096,
+    STRETCH_TRIALS_MAX = 8192,
+    STRETCH_BYTES_ENOUGH = 32 << 20, /* of its results' arrays */
     STRETCH_MS_ENOUGH = 4000,
     RERUN_VIOLATIONS = 10,
     FAILING_SEEDS_MAX = 10,
@@ -38,6 +39,7 @@ typedef struct sweep {
     uint64_t violations;
     uint64_t reruns;
     uint64_t repeats; /* reruns that failed in the same way */
+    uint64_t stretch_bytes;
     const char *ended_by;
 } sweep;
 
@@ -103,10 +105,17 @@ static void count_trial(sweep *self, const hs_trial_request *request, const hs_t
     self->run->progress.distinct = hs_tally_schedules(&self->tally);
 }
 
+static void release(sweep *self, hs_trial_result *result) {
+    self->stretch_bytes += arrlenu(result->choices) * sizeof(hs_choice) + arrlenu(result->coverage) +
+                           arrlenu(result->properties);
+    hs_trial_result_done(result);
+}
+
 /* What ended after a trial that did not is dropped, so that the seeds that count have no gap. */
 static void run_stretch(sweep *self, uint64_t count) {
     hs_roster *roster = &self->roster;
     hs_roster_clear(roster);
+    self->stretch_bytes = 0;
     for (uint64_t i = 0; i < count; i++) {
         hs_trial_request request = plan_trial(self, self->run->job->seed + self->tally.trials + i, NULL);
         hs_roster_add(roster, &request);
@@ -120,6 +129,7 @@ static void run_stretch(sweep *self, uint64_t count) {
             count_trial(self, &roster->requests[i], result);
         else
             self->ended_by = "time";
+        release(self, result);
     }
     hs_run_send_trials(self->run);
 }
@@ -134,6 +144,7 @@ static void run_all(sweep *self, uint64_t trials) {
         uint64_t start_ms = hs_run_now_ms(self->run);
         run_stretch(self, HS_MIN(stretch, trials - self->tally.trials));
         uint64_t affordable = stretch * STRETCH_MS_ENOUGH / (hs_run_now_ms(self->run) - start_ms + 1);
+        affordable = HS_MIN(affordable, stretch * STRETCH_BYTES_ENOUGH / (self->stretch_bytes + 1));
         stretch = HS_MIN(HS_MAX(affordable, stretch_min), STRETCH_TRIALS_MAX);
     }
 }
