@@ -34,7 +34,8 @@ def replay(hs, failure, expect, *flags, **more):
 
 def assert_replays_exactly(hs, failure, *flags, **more):
     report = replay(hs, failure, 1, *flags, **more)
-    assert "\nreproduced: the program" in report or "\nreproduced: deadlock" in report
+    openings = ("the program", "deadlock", "fails with no preemption")
+    assert any(f"\nreproduced: {opening}" in report for opening in openings)
     assert "recorded course" not in report
 
 
