@@ -1,12 +1,11 @@
 /* SPDX-License-Identifier: Apache-2.0 */
-/* A correct thread pool. The main thread hands it batches of jobs, and waits for each batch to be done. */
+/* A correct thread pool. The main thread hands it one job or two, waits for them to be done, and goes on. */
 #include <pthread.h>
 #include <stdbool.h>
 
 enum {
-    WORKERS = 4,
-    BATCHES = 12,
-    BATCH_MAX = 3
+    WORKERS = 6,
+    JOBS = 40
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -49,10 +48,10 @@ int main(void) {
     for (int i = 0; i < WORKERS; i++)
         pthread_create(&workers[i], NULL, work, NULL);
 
-    for (int batch = 0, jobs = 0; batch < BATCHES; batch++) {
-        for (int i = 0; i <= batch % BATCH_MAX; i++, jobs++)
-            submit();
-        await_results(jobs);
+    for (int job = 1; job <= JOBS; job++) {
+        submit();
+        if (job % 5 != 1)
+            await_results(job);
     }
 
     pthread_mutex_lock(&lock);

@@ -1,14 +1,16 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 /* One connection commits orders while another checkpoints in the background. None may go missing. */
 #include <pthread.h>
+#include <semaphore.h>
 #include <sqlite3.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 enum {
-    ORDERS = 8,
-    CHECKPOINTS = 4
+    ORDERS = 8
 };
+
+static sem_t commits;
 
 static void check(sqlite3 *db, int status) {
     if (status == SQLITE_OK)
@@ -31,8 +33,12 @@ static sqlite3 *connect(void) {
 }
 
 static void *checkpoint(void *db) {
-    for (int i = 0; i < CHECKPOINTS; i++)
-        run(db, "PRAGMA wal_checkpoint(PASSIVE)");
+    for (int i = 0; i < ORDERS; i++) {
+        sem_wait(&commits);
+        int status = sqlite3_wal_checkpoint(db, NULL);
+        if (status != SQLITE_BUSY)
+            check(db, status);
+    }
     return NULL;
 }
 
@@ -50,9 +56,12 @@ int main(void) {
     sqlite3 *background = connect();
 
     pthread_t checkpointer;
+    sem_init(&commits, 0, 0);
     pthread_create(&checkpointer, NULL, checkpoint, background);
-    for (int i = 0; i < ORDERS; i++)
-        run(db, "INSERT INTO orders (note) VALUES (zeroblob(1000))");
+    for (int i = 0; i < ORDERS; i++) {
+        run(db, "INSERT INTO orders (note) VALUES (zeroblob(3000))");
+        sem_post(&commits);
+    }
     pthread_join(checkpointer, NULL);
     sqlite3_close(background);
     sqlite3_close(db);

@@ -45,6 +45,8 @@ typedef struct word {
     location where;
     touch write;
     touch reads[READS_KEPT];
+    uint32_t first_runner_number;
+    bool has_two_users;
 } word;
 
 typedef struct lock {
@@ -209,7 +211,10 @@ static void touch_word(const hs_runner *runner, uint64_t address, touch now, boo
     location where = locate(address);
     word *found = &seen->words[index_of(&where, WORD_BYTES, WORD_COUNT)];
     if (memcmp(&found->where, &where, sizeof where) != 0)
-        *found = (word){where};
+        *found = (word){where, .first_runner_number = now.runner_number};
+    found->has_two_users |= now.runner_number != found->first_runner_number;
+    if (found->has_two_users && now.weight == HS_WEIGHT_SHARED_MAPPING)
+        now.site->facts.weight = now.weight;
 
     compare(runner, &now, &found->write);
     for (int i = 0; writes && i < READS_KEPT; i++)

@@ -3,7 +3,8 @@
  *
  * An atomic matters if another thread uses its location. A plain access matters if it conflicts with
  * another thread's and nothing orders the two: one that a lock protects is covered by the lock's own
- * sites.
+ * sites. In a shared mapping, every access matters to a word that two threads use: such memory is ruled by
+ * file locks or by a protocol of its own, and the atomics that seem to order it are there for other ends.
  *
  * The other trials watch only the first few visits to the known sites, for features: that a visit was
  * made, and that it came after another thread's visit to the same memory. A trial that shows a new one has

@@ -78,9 +78,16 @@ static bool is_generated(uint64_t address) {
     return region && !region->has_backing;
 }
 
+static bool is_in_shared_mapping(uint64_t address) {
+    const hs_region *region = hs_space_find(hs_own_space, address);
+    return region && region->shared && (region->prot & PROT_WRITE);
+}
+
 uint8_t hs_weight_of_access(const hs_registers *registers, const hs_access *access, uint64_t address) {
     if (registers->fs_base != 0 && address - registers->fs_base < THREAD_BLOCK_BYTES)
         return HS_WEIGHT_LEAST;
+    if (is_in_shared_mapping(address))
+        return HS_WEIGHT_SHARED_MAPPING;
     if (is_generated(registers->rip))
         return WEIGHT_GENERATED;
     if (!is_in_system_library(registers->rip))

@@ -5,7 +5,8 @@
 #include "backends/process/native/cpu/decode.h"
 
 enum {
-    HS_WEIGHT_LEAST = 1
+    HS_WEIGHT_LEAST = 1,
+    HS_WEIGHT_SHARED_MAPPING = 64,
 };
 
 uint8_t hs_weight_of_call(long number);
