@@ -10,9 +10,17 @@
 #include "protocol/base/text.h"
 
 static const char *const style_codes[] = {
-    [HS_BOLD] = "\033[1m",   [HS_DIM] = "\033[2m",        [HS_GOOD] = "\033[1;32m",
-    [HS_BAD] = "\033[1;31m", [HS_CAUTION] = "\033[1;33m",
-    [HS_FIRST_THREAD] = "\033[36m", "\033[35m", "\033[32m", "\033[33m", "\033[94m", "\033[91m",
+    [HS_BOLD] = "\033[1m",
+    [HS_DIM] = "\033[2m",
+    [HS_GOOD] = "\033[1;32m",
+    [HS_BAD] = "\033[1;31m",
+    [HS_CAUTION] = "\033[1;33m",
+    [HS_FIRST_THREAD] = "\033[36m",
+    "\033[35m",
+    "\033[32m",
+    "\033[33m",
+    "\033[94m",
+    "\033[91m",
 };
 
 hs_printer hs_printer_for(FILE *file) {

@@ -63,8 +63,9 @@ static int find_gdb(hs_debugger *self, hs_error *err) {
             return 0;
         }
     }
-    return hs_error_say(err, -ENOENT, "there is no gdb on PATH; install it, or serve another debugger with "
-                                      "--gdb-socket PATH");
+    return hs_error_say(err, -ENOENT,
+                        "there is no gdb on PATH; install it, or serve another debugger with "
+                        "--gdb-socket PATH");
 }
 
 /* Not under TMPDIR, whose name may be too long for a socket or mean something to gdb. */
@@ -124,8 +125,8 @@ static char *frame_command(const hs_debugger *self, json_object *failure) {
     json_object *location = hs_get(owner, "location"), *frames = hs_get(owner, "frames");
     const char *name = hs_get_text(location, "function", "");
     bool is_plain = *name && !name[strspn(name, PLAIN_NAME_BYTES)];
-    if (!is_plain || !hs_get(location, "file") || hs_get_bool(location, "library") || !hs_value_length(frames) ||
-        json_object_equal(location, json_object_array_get_idx(frames, 0)))
+    if (!is_plain || !hs_get(location, "file") || hs_get_bool(location, "library") ||
+        !hs_value_length(frames) || json_object_equal(location, json_object_array_get_idx(frames, 0)))
         return NULL;
     return hs_format("frame function %s", name);
 }
@@ -187,7 +188,8 @@ void hs_debugger_open(hs_debugger *self, json_object *failure) {
     self->has_stopped = true;
     hs_report_story(self->out, failure);
     if (!self->program)
-        hs_print_line(self->out, HS_PLAIN, "hairspring: waiting for gdb: target remote %s", self->socket_path);
+        hs_print_line(self->out, HS_PLAIN, "hairspring: waiting for gdb: target remote %s",
+                      self->socket_path);
     (void)hs_print_flush(self->out);
     if (!self->program || launch(self, failure) == 0)
         await_connection(self);
@@ -207,7 +209,8 @@ static bool asks_for_files(hs_debugger *self, const char *bytes, size_t size) {
 
 void hs_debugger_pass(hs_debugger *self, const char *bytes, size_t size) {
     if (asks_for_files(self, bytes, size)) {
-        (void)hs_error_say(&self->error, -EPERM, "the program asked gdb for a file of yours, and was cut off");
+        (void)hs_error_say(&self->error, -EPERM,
+                           "the program asked gdb for a file of yours, and was cut off");
         (void)shutdown(self->connection_fd, SHUT_RDWR);
     }
     if (!self->error.code)

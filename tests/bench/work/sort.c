@@ -5,7 +5,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { COUNT = 1 << 20, ROUNDS = 6 };
+enum {
+    COUNT = 1 << 20,
+    ROUNDS = 6
+};
 
 static uint32_t numbers[COUNT], table[2 * COUNT];
 

@@ -98,7 +98,8 @@ static int translate_pause(uint64_t pc, hs_block **ret) {
 /* A program built for this very host may use AVX-512 although CPUID hides it. The engine's C library uses
  * those registers too, so from then on every crossing saves the whole state. */
 static void choose_crossing(void) {
-    bool may_park = !*hs_translator_met_avx512 && (host_xsave_mask & HS_PROFILE_XSAVE_MASK) == HS_PROFILE_XSAVE_MASK;
+    bool may_park =
+        !*hs_translator_met_avx512 && (host_xsave_mask & HS_PROFILE_XSAVE_MASK) == HS_PROFILE_XSAVE_MASK;
     if (!may_park)
         hs_switch_put_away();
     hs_switch_may_park = may_park;

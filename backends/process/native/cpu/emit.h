@@ -55,7 +55,7 @@ void hs_emit_pop(hs_code at, hs_register to);
 void hs_emit_push_flags(hs_code at);
 void hs_emit_pop_flags(hs_code at);
 void hs_emit_and32(hs_code at, hs_register to, uint32_t mask);               /* changes the flags */
-void hs_emit_add(hs_code at, hs_address to, int8_t amount);     /* changes the flags */
+void hs_emit_add(hs_code at, hs_address to, int8_t amount);                  /* changes the flags */
 void hs_emit_crc(hs_code at, hs_register sum, hs_address from, size_t size); /* of 1 byte or 8 */
 
 /* Copies an instruction that has a RIP-relative operand, whose ModRM byte is at modrm_offset, so that

@@ -70,8 +70,9 @@ static void describe_thread(hs_gdb *gdb, const char *text) {
         return;
     }
     HS_AUTO_FREE char *name = hs_story_name(thread);
-    HS_AUTO_FREE char *words =
-        thread->state == HS_THREAD_BLOCKED ? hs_format("%s, waits %s", name, thread->waits_for) : HS_TAKE(name);
+    HS_AUTO_FREE char *words = thread->state == HS_THREAD_BLOCKED
+                                   ? hs_format("%s, waits %s", name, thread->waits_for)
+                                   : HS_TAKE(name);
     HS_AUTO_FREE char *clean = hs_text_line(words);
     send_hex(clean, strlen(clean));
 }
@@ -95,7 +96,8 @@ static void read_registers(hs_gdb *gdb, const char *text) {
 
 static void read_memory(hs_gdb *gdb, const char *text) {
     uint64_t address = take_number(&text), size = take_number(&text);
-    send_hex((const void *)address, hs_guest_reach(address, HS_MIN(size, HS_PACKET_BYTES_MAX / 2), PROT_READ));
+    send_hex((const void *)address,
+             hs_guest_reach(address, HS_MIN(size, HS_PACKET_BYTES_MAX / 2), PROT_READ));
 }
 
 static void find_thread_local(hs_gdb *gdb, const char *text) {

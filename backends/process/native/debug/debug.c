@@ -229,7 +229,8 @@ static bool follow(void) {
 /* A violation line is the failure, however long the program goes on. */
 static void attach_if_due(void) {
     const hs_thread *chooser = hs_thread_find(self->last_tid) ?: hs_the_world->current;
-    bool is_due = self->stop_at == UINT64_MAX ? hs_the_world->output->has_violation : hs_the_world->schedule->choices.count >= self->stop_at;
+    bool is_due = self->stop_at == UINT64_MAX ? hs_the_world->output->has_violation
+                                              : hs_the_world->schedule->choices.count >= self->stop_at;
     if (is_due && chooser->process->space == hs_own_space)
         attach(chooser, HS_GDB_SIGTRAP);
 }
@@ -254,8 +255,8 @@ bool hs_debug_turn(void) {
 
 static int gdb_signal(int number) {
     static const int numbers[] = {
-        [SIGHUP] = 1,   [SIGINT] = 2,   [SIGQUIT] = 3,  [SIGILL] = 4,   [SIGTRAP] = 5,  [SIGABRT] = 6,
-        [SIGFPE] = 8,   [SIGKILL] = 9,  [SIGBUS] = 10,  [SIGSEGV] = 11, [SIGSYS] = 12,  [SIGPIPE] = 13,
+        [SIGHUP] = 1,   [SIGINT] = 2,   [SIGQUIT] = 3,  [SIGILL] = 4,   [SIGTRAP] = 5, [SIGABRT] = 6,
+        [SIGFPE] = 8,   [SIGKILL] = 9,  [SIGBUS] = 10,  [SIGSEGV] = 11, [SIGSYS] = 12, [SIGPIPE] = 13,
         [SIGALRM] = 14, [SIGTERM] = 15, [SIGUSR1] = 30, [SIGUSR2] = 31,
     };
     const int unknown = 143;

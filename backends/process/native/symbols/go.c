@@ -85,7 +85,8 @@ bool hs_go_is_module(hs_module *module) {
     if (!elf || elf_getshdrstrndx(elf, &names) != 0)
         return false;
     for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
-        if (gelf_getshdr(section, &header) && hs_text_is(elf_strptr(elf, names, header.sh_name), ".go.buildinfo"))
+        if (gelf_getshdr(section, &header) &&
+            hs_text_is(elf_strptr(elf, names, header.sh_name), ".go.buildinfo"))
             return true;
     return false;
 }
@@ -118,7 +119,8 @@ static bool find_function(hs_module *module, uint64_t pc, function *ret) {
 
     /* Each row holds an entry's offset in the text, and its record's. */
     const uint64_t rows = tables->functions.address, row_size = 2 * sizeof(uint32_t);
-    size_t next = HS_FIRST_INDEX(i, tables->functions.length, tables->text + u32_at(rows + i * row_size) > pc);
+    size_t next =
+        HS_FIRST_INDEX(i, tables->functions.length, tables->text + u32_at(rows + i * row_size) > pc);
     uint64_t record = tables->records.address + u32_at(rows + next * row_size - sizeof(uint32_t));
     if (next == 0 || HS_GUEST_GET(record, ret->head) < 0 ||
         HS_GUEST_GET(record + ret->layout->function_tail, ret->tail) < 0)
@@ -187,7 +189,8 @@ static uint64_t inlined_call_at(const function *self, uint64_t pc) {
     /* The base is the one field that a new version of Go may move unannounced. */
     uint64_t call = self->funcdata_base + tree + (uint64_t)index * self->layout->call_size;
     uint32_t name = u32_at(call + self->layout->call_name);
-    bool starts_name = name < self->tables.names.length && (uint8_t)u32_at(self->tables.names.address + name - 1) == 0;
+    bool starts_name =
+        name < self->tables.names.length && (uint8_t)u32_at(self->tables.names.address + name - 1) == 0;
     return starts_name ? call : 0;
 }
 

@@ -12,7 +12,7 @@ typedef struct hs_module {
     hs_backing backing; /* its path is a copy */
     void *image;
     struct hs_source_index *index; /* NULL until source.c needs it */
-    uint64_t go_tables; /* their address, once go.c has found them */
+    uint64_t go_tables;            /* their address, once go.c has found them */
 } hs_module;
 
 /* Brings the session in line with hs_own_space. A module whose file and address have not changed since

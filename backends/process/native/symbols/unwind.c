@@ -88,7 +88,8 @@ static uint64_t *unwind_go(void) {
             break;
         sp += sizeof pc;
         /* A signal makes it seem that the instruction which it interrupted has called these. */
-        pc -= !hs_text_is(frame.function, "runtime.sigpanic") && !hs_text_is(frame.function, "runtime.asyncPreempt");
+        pc -= !hs_text_is(frame.function, "runtime.sigpanic") &&
+              !hs_text_is(frame.function, "runtime.asyncPreempt");
     }
     return addresses;
 }
