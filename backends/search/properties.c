@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <xxhash.h>
 
+#include "backends/search/rate.h"
 #include "protocol/base/containers.h"
 #include "protocol/base/path.h"
 #include "protocol/base/text.h"
@@ -26,10 +27,12 @@ typedef struct hs_property_slot {
     uint32_t line;
     hs_property_type type;
     bool was_met; /* even in a trial that was not rated */
-    uint64_t trials, trials_degraded, trials_unreported, unrated_failures;
+    uint64_t trials, unrated_failures;
+    hs_evidence evidence;
+    uint64_t rate_k; /* of evidence.rated */
 
-    /* In rated trials only. */
-    uint64_t trials_rated, trials_hit, trials_conflicted, evals;
+    /* In trials with a verdict, since a failure counts even where other events were lost. */
+    uint64_t trials_hit, trials_conflicted, evals;
     examples when_true, when_false, when_failed;
 } property;
 
@@ -67,9 +70,35 @@ static void note(examples *kind, bool applies, uint64_t seed) {
         kind->seeds[kind->trials - 1] = seed;
 }
 
-static void count_rated(property *known, const hs_events_row *row, uint64_t seed, bool fails) {
+static bool weigh(hs_evidence *evidence, const hs_events_head *head, bool has_verdict) {
+    bool is_rated = has_verdict && !head->is_degraded && !head->lacks_report;
+    evidence->rated += is_rated;
+    evidence->claimable += is_rated && !head->is_perturbing;
+    evidence->degraded += head->is_degraded != 0;
+    evidence->unreported += head->lacks_report != 0;
+    evidence->perturbing += head->is_perturbing != 0;
+    return is_rated;
+}
+
+/* What a property's rate counts: the trials in which it was ever true, ever false, or either. */
+static const struct rate_basis {
+    const char *name;
+    bool counts_true, counts_false;
+} bases[HS_PROPERTY_TYPE_COUNT] = {
+    [HS_PROPERTY_ALWAYS] = {"TrialsFalse", false, true},
+    [HS_PROPERTY_ALWAYS_OR_UNREACHABLE] = {"TrialsFalse", false, true},
+    [HS_PROPERTY_SOMETIMES] = {"TrialsTrue", true, false},
+    [HS_PROPERTY_REACHABLE] = {"TrialsHit", true, true},
+    [HS_PROPERTY_UNREACHABLE] = {"TrialsHit", true, true},
+};
+
+static bool counts_in_rate(const property *known, const hs_events_row *row) {
+    const struct rate_basis *basis = &bases[known->type];
+    return (basis->counts_true && row->trues > 0) || (basis->counts_false && row->falses > 0);
+}
+
+static void count_judged(property *known, const hs_events_row *row, uint64_t seed, bool fails) {
     uint64_t evals = hs_count_sum(row->trues, row->falses);
-    known->trials_rated++;
     known->trials_hit += evals > 0;
     known->trials_conflicted += row->has_conflict || row->type != known->type;
     known->evals = hs_count_sum(known->evals, evals);
@@ -80,12 +109,13 @@ static void count_rated(property *known, const hs_events_row *row, uint64_t seed
 
 void hs_properties_add(hs_properties *table, uint64_t seed, const hs_trial_result *result) {
     hs_bytes rest = {(const char *)result->properties, arrlenu(result->properties)};
-    hs_events_head head;
-    if (!hs_events_decode_head(&rest, &head))
+    hs_events_head head = {0};
+    bool has_events = hs_events_decode_head(&rest, &head),
+         has_verdict = result->verdict != HS_VERDICT_UNRATED;
+    (void)weigh(&table->evidence, &head, has_verdict);
+    if (!has_events)
         return;
     table->work = hs_count_sum(table->work, head.work);
-    table->trials_degraded += head.is_degraded != 0;
-    table->trials_unreported += head.lacks_report != 0;
 
     for (hs_events_row row; hs_events_decode_row(&rest, &row);) {
         property *known = find(table, &row);
@@ -94,15 +124,15 @@ void hs_properties_add(hs_properties *table, uint64_t seed, const hs_trial_resul
             continue;
         keep_site(table, known, &row);
         known->trials++;
-        known->trials_degraded += head.is_degraded != 0;
-        known->trials_unreported += head.lacks_report != 0;
+        if (weigh(&known->evidence, &head, has_verdict))
+            known->rate_k += counts_in_rate(known, &row);
         known->was_met |= hs_property_is_met(known->type, row.trues, row.falses);
         bool fails = row.has_conflict || hs_property_fails(row.type, row.trues, row.falses);
-        if (result->verdict == HS_VERDICT_UNRATED) {
+        if (!has_verdict) {
             known->unrated_failures += fails;
             continue;
         }
-        count_rated(known, &row, seed, fails);
+        count_judged(known, &row, seed, fails);
         if (fails && !table->has_failed)
             table->first_failing_seed = seed;
         table->has_failed |= fails;
@@ -112,12 +142,12 @@ void hs_properties_add(hs_properties *table, uint64_t seed, const hs_trial_resul
 static const char *status_of(const property *known, bool is_complete) {
     if (known->when_failed.trials > 0)
         return "violation";
-    if (known->trials_rated == 0 || known->unrated_failures > 0)
+    if (known->evidence.rated == 0 || known->unrated_failures > 0)
         return "unrated";
     if (!hs_property_must_hit(known->type) ||
         hs_property_is_met(known->type, known->when_true.trials, known->when_false.trials))
         return "pass";
-    return is_complete && !known->was_met ? "unmet" : "unrated";
+    return is_complete && !known->was_met && known->evidence.claimable > 0 ? "unmet" : "unrated";
 }
 
 /* As text, which JavaScript does not round. */
@@ -147,6 +177,25 @@ static json_object *new_guest_texts(const property *known, const char *project) 
     return guest;
 }
 
+static void set_evidence(json_object *owner, const hs_evidence *evidence) {
+    hs_set_u64(owner, "trials_rated", evidence->rated);
+    hs_set_u64(owner, "trials_claimable", evidence->claimable);
+    hs_set_u64(owner, "trials_degraded", evidence->degraded);
+    hs_set_u64(owner, "trials_unreported", evidence->unreported);
+    hs_set_u64(owner, "trials_perturbing", evidence->perturbing);
+}
+
+/* n has the trials that never mention the property too, as most SDKs declare one only when it is reached. */
+static void set_rate(json_object *row, const property *known, uint64_t n, bool is_measured) {
+    if (known->evidence.rated == 0) {
+        hs_set_text(hs_set(row, "rate", hs_new_object()), "kind", "unrated");
+        hs_set_text(row, "rate_text", "unrated (0 rated trials)");
+        return;
+    }
+    (is_measured ? hs_rate_report : hs_rate_report_counts)(known->rate_k, n, row);
+    hs_set_text(hs_get(row, "rate"), "basis", bases[known->type].name);
+}
+
 static json_object *new_row(const property *known, size_t index, bool is_complete, const char *project) {
     json_object *row = hs_new_object();
     const char *status = status_of(known, is_complete);
@@ -156,9 +205,7 @@ static json_object *new_row(const property *known, size_t index, bool is_complet
     hs_set_bool(row, "must_hit", hs_property_must_hit(known->type));
     hs_set_bool(row, "unmet", hs_text_is(status, "unmet"));
     hs_set_u64(row, "trials", known->trials);
-    hs_set_u64(row, "trials_rated", known->trials_rated);
-    hs_set_u64(row, "trials_degraded", known->trials_degraded);
-    hs_set_u64(row, "trials_unreported", known->trials_unreported);
+    set_evidence(row, &known->evidence);
     hs_set_u64(row, "trials_conflicted", known->trials_conflicted);
     hs_set_u64(row, "trials_hit", known->trials_hit);
     set_examples(row, "trials_true", "seeds_true", &known->when_true);
@@ -197,32 +244,51 @@ static json_object *new_summary(json_object *rows) {
     return summary;
 }
 
-static const char *completion_of(json_object *outcome, bool is_complete) {
-    const char *ended_by = hs_get_text(outcome, "ended_by", NULL);
-    if (hs_get_bool(outcome, "stopped_at_first_failure"))
-        return "stopped_at_first_failure";
-    if (hs_text_is(ended_by, "time") || hs_text_is(ended_by, "steps"))
-        return "time_or_step_limited";
-    return is_complete ? "complete" : "ended_early";
+static void set_completion(json_object *whole, json_object *outcome, uint64_t trials_budget) {
+    static const struct {
+        const char *ended_by, *kind, *label;
+    } endings[] = {
+        {"trials", "complete", "complete"},
+        {"failure", "stopped_at_first_failure", "stopped at first failure"},
+        {"unrated", "ended_early", "ended early: trial data is incomplete"},
+        {"cancel", "aborted", "aborted"},
+        {"error", "aborted", "aborted"},
+    };
+    json_object *completion = hs_set(whole, "completion", hs_new_object());
+    for (size_t i = 0; i < HS_COUNT(endings); i++) {
+        if (!hs_text_is(hs_get_text(outcome, "ended_by", NULL), endings[i].ended_by))
+            continue;
+        hs_set_text(completion, "kind", endings[i].kind);
+        hs_set_text(whole, "completion_label", endings[i].label);
+        return;
+    }
+    uint64_t trials = hs_get_u64(outcome, "trials", 0);
+    hs_set_text(completion, "kind", "time_or_step_limited");
+    hs_set_u64(completion, "trials_run", trials);
+    hs_set_u64(completion, "trials_budget", trials_budget);
+    hs_set_format(whole, "completion_label", "time- or step-limited (%" PRIu64 " of %" PRIu64 " trials)",
+                  trials, trials_budget);
 }
 
-void hs_properties_report(const hs_properties *table, bool is_complete, const char *project,
+void hs_properties_report(const hs_properties *table, bool is_complete, const hs_job *job,
                           json_object *outcome) {
     HS_AUTO_ARRAY property *sorted = NULL;
     HS_APPEND(sorted, table->slots, hmlenu(table->slots));
     if (sorted)
         qsort(sorted, arrlenu(sorted), sizeof *sorted, compare_ids);
     json_object *rows = hs_set(outcome, "properties", hs_new_array());
-    for (size_t i = 0; i < arrlenu(sorted); i++)
-        hs_push(rows, new_row(&sorted[i], i, is_complete, project));
+    for (size_t i = 0; i < arrlenu(sorted); i++) {
+        json_object *row = hs_push(rows, new_row(&sorted[i], i, is_complete, job->project));
+        set_rate(row, &sorted[i], table->evidence.rated, is_complete && job->mode == HS_JOB_SWEEP);
+    }
 
     hs_set_u64(outcome, "work", table->work);
     json_object *whole = hs_set(outcome, "property_run", new_summary(rows));
     hs_set_bool(whole, "stopped_at_first_failure", hs_get_bool(outcome, "stopped_at_first_failure"));
-    hs_set_text(hs_set(whole, "completion", hs_new_object()), "kind", completion_of(outcome, is_complete));
+    set_completion(whole, outcome, job->target->budget.max_trials);
     hs_set(whole, "first_failing_seed", table->has_failed ? new_seed(table->first_failing_seed) : NULL);
-    hs_set_u64(whole, "trials_degraded", table->trials_degraded);
-    hs_set_u64(whole, "trials_unreported", table->trials_unreported);
+    set_evidence(whole, &table->evidence);
+    hs_set_bool(whole, "unverified_worker_data", false);
     hs_set_bool(whole, "ingest_incomplete", table->is_cut);
 }
 

@@ -3,14 +3,21 @@
 #pragma once
 
 #include "backends/search/trial.h"
+#include "protocol/job/job.h"
+
+/* How far some trials' events can be trusted. */
+typedef struct hs_evidence {
+    uint64_t rated;     /* the trial has a verdict, and its events came whole */
+    uint64_t claimable; /* rated, and not perturbing */
+    uint64_t degraded, unreported, perturbing;
+} hs_evidence;
 
 /* All zeroes is the empty table. */
 typedef struct hs_properties {
     struct hs_property_slot *slots; /* a hash map by id */
     size_t text_bytes;
     uint64_t work;
-    uint64_t trials_degraded;
-    uint64_t trials_unreported;
+    hs_evidence evidence;
     uint64_t first_failing_seed;
     bool has_failed;
     bool is_cut; /* some properties found no room */
@@ -22,7 +29,7 @@ void hs_properties_add(hs_properties *table, uint64_t seed, const hs_trial_resul
 /* Sets "work", "properties" and "property_run" of an outcome, which already says how the run ended. Only a
  * run that is complete, and so was not stopped by a failure, an error or the user, can call a property unmet.
  */
-void hs_properties_report(const hs_properties *table, bool is_complete, const char *project,
+void hs_properties_report(const hs_properties *table, bool is_complete, const hs_job *job,
                           json_object *outcome);
 
 void hs_properties_done(hs_properties *table);

@@ -53,3 +53,12 @@ void hs_rate_report(uint64_t k, uint64_t n, json_object *owner) {
     else
         report_some(k, n, rate, owner);
 }
+
+void hs_rate_report_counts(uint64_t k, uint64_t n, json_object *owner) {
+    json_object *rate = hs_set(owner, "rate", hs_new_object());
+    hs_set_text(rate, "kind", "not_a_rate");
+    hs_set_u64(rate, "k", k);
+    hs_set_u64(rate, "n", n);
+    hs_set_format(owner, "rate_text",
+                  "not a rate (only a complete sweep gives one): %" PRIu64 "/%" PRIu64 " rated trials", k, n);
+}

@@ -174,24 +174,6 @@ static void report_unrated(const sweep *self) {
     hs_set_u64(self->report, "infra", infra);
 }
 
-static void rate_properties(json_object *properties, uint64_t rated) {
-    HS_VALUE_FOREACH(property, properties) {
-        const char *kind = hs_get_text(property, "kind", "");
-        bool counts_false = hs_text_after(kind, "always"), counts_true = hs_text_is(kind, "sometimes");
-        uint64_t k = hs_get_u64(property,
-                                counts_false  ? "trials_false"
-                                : counts_true ? "trials_true"
-                                              : "trials_hit",
-                                0);
-        hs_rate_report(k, rated, property);
-        if (hs_get(property, "rate"))
-            hs_set_text(hs_get(property, "rate"), "basis",
-                        counts_false  ? "TrialsFalse"
-                        : counts_true ? "TrialsTrue"
-                                      : "TrialsHit");
-    }
-}
-
 static void report_counts(const sweep *self) {
     hs_run *run = self->run;
     HS_AUTO_FREE char *partial = explain_partial(self);
@@ -200,8 +182,6 @@ static void report_counts(const sweep *self) {
     hs_set_bool(run->outcome, "stopped_at_first_failure", false);
     hs_set_bool(run->outcome, "sweep_partial", partial != NULL);
     hs_tally_report(&self->tally, !partial, run);
-    if (!partial)
-        rate_properties(hs_get(run->outcome, "properties"), self->tally.rated);
 
     hs_set_u64(self->report, "trials", self->tally.trials);
     hs_set_u64(self->report, "trials_planned", run->job->target->budget.max_trials);

@@ -43,8 +43,8 @@ static void print_evidence(hs_printer *out, json_object *row, uint64_t rated) {
     bool is_point = hs_text_is(kind, "reachable") || hs_text_is(kind, "unreachable");
     if (hs_get_u64(row, "trials_conflicted", 0) > 0)
         print_share(out, "has another type", row, "trials_conflicted", NULL, rated);
-    else if (hs_get_u64(row, "trials_rated", 0) == 0)
-        hs_print(out, HS_PLAIN, "seen only in unrated trials");
+    else if (hs_get_u64(row, "trials_rated", 0) == 0 && !hs_get(row, "first_failing_seed"))
+        hs_print(out, HS_PLAIN, "seen only in trials that were unrated or lost events");
     else if (hs_get_u64(row, "trials_hit", 0) == 0)
         hs_print(out, HS_PLAIN, "never reached");
     else if (hs_text_is(kind, "sometimes") && hs_get_u64(row, "trials_true", 0) == 0)

@@ -63,9 +63,13 @@ static void encode_entry(const hs_ledger_entry *entry, uint8_t **bytes) {
 }
 
 void hs_events_encode(const hs_ledger *ledger, uint8_t **bytes) {
-    hs_events_encode_head(
-        (hs_events_head){ledger->work, *ledger->degraded && !ledger->lacks_report, ledger->lacks_report},
-        bytes);
+    hs_events_head head = {
+        .work = ledger->work,
+        .is_degraded = *ledger->degraded && !ledger->lacks_report,
+        .lacks_report = ledger->lacks_report,
+        .is_perturbing = ledger->is_perturbing,
+    };
+    hs_events_encode_head(head, bytes);
     for (size_t i = 0; i < ledger->entry_count; i++)
         if (ledger->entries[i].type != HS_PROPERTY_TYPE_COUNT)
             encode_entry(&ledger->entries[i], bytes);

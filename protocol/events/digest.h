@@ -12,8 +12,9 @@ enum {
 
 typedef struct hs_events_head {
     uint64_t work;
-    uint32_t is_degraded;
-    uint32_t lacks_report;
+    uint16_t is_degraded;
+    uint16_t lacks_report;
+    uint32_t is_perturbing;
 } hs_events_head;
 
 typedef struct hs_bytes {

@@ -127,6 +127,8 @@ static void enter_property(hs_ledger *ledger, const hs_event *event) {
     }
     if (*event->tag)
         (void)hs_reports_admit(ledger, event, entry);
+    else if (event->dialect == HS_DIALECT_V1)
+        ledger->is_perturbing = true;
     bool had_failed = hs_ledger_entry_fails(entry);
     enter_type(entry, event->type);
     entry->trues = hs_count_sum(entry->trues, event->trues);

@@ -55,6 +55,7 @@ typedef struct hs_ledger {
     const char *first_failure; /* the id that failed first, of those that are sent as they happen */
     bool is_flooded;           /* later lines are dropped unread */
     bool lacks_report;         /* that is the only thing wrong */
+    bool is_perturbing;        /* an eval line came */
     char degraded[HS_LEDGER_REASON_BYTES]; /* the first thing that was wrong; empty if none */
 } hs_ledger;
 

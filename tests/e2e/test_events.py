@@ -163,6 +163,11 @@ def test_a_run_has_a_table_of_properties_which_is_stored(hs):
     head, *listed, _ = map(json.loads, hs.run("show", run["id"], "--json").stdout.splitlines())
     assert head["properties"]["guest"]["unmet_ids"] == ["edge", "recovery", "skipped"]
     assert head["properties"]["completion"] == {"kind": "complete"}
+    assert (head["properties"]["completion_label"], head["properties"]["trials_claimable"]) == (
+        "complete",
+        100,
+    )
+    assert heads["rate"] == {"kind": "not_a_rate", "basis": "TrialsTrue", "k": heads["trials_true"], "n": 100}
     assert listed == [row | {"_kind": "property"} for row in outcome["properties"]]
     report = hs.run("show", run["id"]).stdout
     assert re.search(r"UNMET +sometimes edge: never true, though reached in 100 of 100 .*program.c", report)
@@ -173,6 +178,18 @@ def test_a_run_has_a_table_of_properties_which_is_stored(hs):
 def test_a_search_that_stops_at_a_failure_calls_nothing_unmet(hs):
     outcome = search(hs, program(hs, TABLE + "return coin;"), expect=1)
     assert rows(outcome)["recovery"]["status"] == "unrated"
+    assert outcome["property_run"]["completion_label"] == "stopped at first failure"
+
+
+def test_a_run_that_its_time_ends_says_how_far_it_got(hs):
+    outcome = hs.outcome("--trials", 10**9, "--budget-secs", 1, "--", program(hs, TABLE), expect=0)
+    whole, trials = outcome["property_run"], outcome["trials"]
+    assert whole["completion"] == {
+        "kind": "time_or_step_limited",
+        "trials_run": trials,
+        "trials_budget": 10**9,
+    }
+    assert whole["completion_label"] == f"time- or step-limited ({trials} of {10**9} trials)"
 
 
 def test_a_sweep_counts_properties_past_its_failures(hs):
@@ -263,6 +280,42 @@ def test_version_1_reports_at_exit(hs):
     failure = run_script(hs, ";".join(version1(1)), expect=1)["failure"]
     assert failure["message"].endswith('always "a" was false: it holds [7,0,0,0]')
     assert run_script(hs, ";".join(version1(0)[:2]), expect=3)["unrated"][0]["reason"] == "report_missing"
+
+
+def test_a_crash_that_loses_the_report_says_nothing_of_its_properties(hs):
+    start, rest = ";".join(version1(0)[:2]), ";".join(version1(0)[2:])
+    toss = (
+        f"exec 3<>$HAIRSPRING_CHOICES; echo '{line(v=2, kind='choose', id='coin', n=2)}' >&3; read coin <&3"
+    )
+
+    def sweep(crashes):
+        script = f"{start}; {toss}; {crashes} && exit 9; {rest}"
+        return hs.outcome("--sweep", "--seeds", "0..20", "--", "sh", "-c", script, expect=1)
+
+    row = rows(sweep("true"))["a"]
+    assert (row["status"], row["rate"], row["trials_unreported"]) == ("unrated", {"kind": "unrated"}, 20)
+
+    outcome = sweep("[ $coin = 1 ]")
+    row, passes = rows(outcome)["a"], outcome["sweep"]["passes"]
+    assert 0 < passes == row["rate"]["n"] == row["trials_rated"] < outcome["sweep"]["rate"]["n"] == 20
+
+
+def test_a_failure_in_a_degraded_trial_counts_but_not_in_the_rate(hs):
+    script = f"echo HAIRSPRING_EVENT; echo '{FALSE}'"
+    done = hs.run("test", "--sweep", "--trials", 3, "--output", "json=r", "--", "sh", "-c", script, expect=1)
+    row = rows(json.loads((hs.dir / "r").read_text())[0]["outcome"])["a"]
+    assert (row["status"], row["trials_false"], row["rate"]) == ("violation", 3, {"kind": "unrated"})
+    assert "always a: false in 3 of 3 trials" in done.stdout
+
+
+def test_perturbing_trials_cannot_show_a_property_unmet(hs):
+    never, once = (
+        line(v=1, kind="eval", id=id, type="sometimes", ok=id == "once") for id in ("never", "once")
+    )
+    outcome = run_script(hs, f"echo '{never}'; echo '{once}'", expect=0)
+    assert {id: row["status"] for id, row in rows(outcome).items()} == {"never": "unrated", "once": "pass"}
+    for counts in (outcome["property_run"], rows(outcome)["never"]):
+        assert [counts[f"trials_{kind}"] for kind in ("rated", "perturbing", "claimable")] == [3, 3, 0]
 
 
 def test_exec_stops_at_a_false_always_and_says_why(hs):
