@@ -19,12 +19,14 @@ enum {
     NEAR_TRIALS_MAX = 1024,
     NEAR_BUDGET_DIVISOR = 4,
     NEAR_STEPS_SPARE = 32,
+    NEAR_TRIALS_ALIKE_MAX = 16,
 };
 
 typedef struct search {
     hs_run *run;
     const hs_trial_request *lead; /* while the trials stay near it; they are neither planned nor learned */
     hs_crew *crew;
+    uint64_t start_ms;
     hs_patience patience;
     hs_roster roster;
     hs_tally tally;
@@ -121,6 +123,14 @@ static void run_generation(search *self) {
     hs_crew_teach(self->crew);
 }
 
+/* Trials near the lead must leave time for a fresh search, and are no use if they are all alike. */
+static bool has_stayed_near_enough(const search *self) {
+    uint64_t now_ms = hs_run_now_ms(self->run);
+    uint64_t share_ms = (self->patience.deadline_ms - self->start_ms) / NEAR_BUDGET_DIVISOR;
+    return now_ms - self->start_ms >= share_ms ||
+           (self->tally.rated >= NEAR_TRIALS_ALIKE_MAX && hs_tally_schedules(&self->tally) == 1);
+}
+
 /* Leaves ended_by unset if all the trials ran. */
 static void explore(search *self, uint64_t trials) {
     for (uint64_t index = 0; index < trials && !self->ended_by; index += arrlenu(self->roster.requests)) {
@@ -130,6 +140,8 @@ static void explore(search *self, uint64_t trials) {
         run_generation(self);
         if (!self->ended_by && self->tally.rated == 0 && self->tally.trials >= HOPELESS_TRIALS)
             self->ended_by = "unrated";
+        if (self->lead && has_stayed_near_enough(self))
+            return;
     }
 }
 
@@ -204,6 +216,7 @@ void hs_search(hs_run *run, const hs_trial_request *lead) {
         .run = run,
         .lead = lead,
         .crew = hs_crew_new(run, hs_crew_size_for(run->job)),
+        .start_ms = hs_run_now_ms(run),
         .patience.deadline_ms = hs_run_deadline_ms(run, run->job->target->budget.wall_secs),
         .patience.timeout_ms = hs_run_timeout_ms(run),
     };

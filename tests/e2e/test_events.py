@@ -118,6 +118,15 @@ def test_the_search_builds_on_trials_that_first_meet_a_sometimes(hs):
     search(hs, maze, expect=0, trials=10000)
 
 
+def test_replay_keeps_the_choices_and_seeks_a_preemption_that_has_moved(hs):
+    body = MAZE.replace('CHECK("unreachable", "the centre", 0);', TWO_THREADS + "audit();")
+    race = RACE.replace("total++;", "int seen = total; getpid(); total = seen + 1;")
+    failure = search(hs, program(hs, body, race), "marked", expect=1, trials=20000)["failure"]
+    moved = race.replace("int seen", "for (volatile int i = 0; i < 9; i++) {} int seen")
+    program(hs, body.replace("argc > 1", "argc > 9"), moved.replace("getpid", "getuid"))
+    assert "it still fails, by other choices" in replay(hs, failure)
+
+
 def test_a_goal_met_at_the_end_does_not_make_trials_repeat(hs):
     body = 'for (int i = 0; i < 20; i++) CHOOSE("n", 1000); CHECK("sometimes", "done", 1);'
     assert search(hs, program(hs, body), expect=0, trials=1000)["distinct_schedules"] > 900

@@ -302,6 +302,33 @@ static void a_miss_means_what_the_changes_allow(void **state) {
     assert_is(&self, "/reproduced", "false");
 }
 
+static void slow_and_still_wrong_elsewhere(const toy_trial *trial) {
+    usleep(20000);
+    if (trial->places == 0)
+        toy_fail(trial, "exit:1");
+}
+
+static void deaf_to_near_trials(const toy_trial *trial) {
+    trial->result->schedule_hash = 1;
+    if (trial->places == 0)
+        toy_fail(trial, "exit:1");
+}
+
+static void trials_near_the_bundle_leave_room_for_a_fresh_search(void **state) {
+    AUTO_TOY self = with_bundle();
+    self.program = "second";
+    self.script = deaf_to_near_trials;
+    self.target.budget = (hs_budget){.wall_secs = 30, .max_trials = 4000};
+    toy_run(&self, HS_JOB_REPLAY);
+    assert_is(&self, "/trials", "17");
+
+    self.script = slow_and_still_wrong_elsewhere;
+    self.job.jobs = 1;
+    self.target.budget.wall_secs = 6;
+    toy_run(&self, HS_JOB_REPLAY);
+    assert_is(&self, "/ended_by", "failure");
+}
+
 static void exact_refuses_another_loader_unless_allowed(void **state) {
     AUTO_TOY self = toy_new(racy);
     self.job.bundle = hs_strdup("hairspring-bundle v3\nseed=1\nbuild=0.1.0\ntarget=toy\nbackend=toy\n"
@@ -364,6 +391,7 @@ int main(void) {
         cmocka_unit_test(a_kill_between_batches_is_still_blamed_on_memory),
         cmocka_unit_test(a_stuck_trial_is_cut_off_or_timed_out_or_a_failure),
         cmocka_unit_test(a_miss_means_what_the_changes_allow),
+        cmocka_unit_test(trials_near_the_bundle_leave_room_for_a_fresh_search),
         cmocka_unit_test(exact_refuses_another_loader_unless_allowed),
         cmocka_unit_test(doctor_compares_output),
         cmocka_unit_test(exec_relays_raw_output_and_the_exit_code),

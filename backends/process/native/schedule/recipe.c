@@ -183,7 +183,7 @@ hs_recipe hs_recipe_draw(const hs_trial_request *request) {
 
 hs_recipe hs_recipe_near(uint64_t seed) {
     hs_recipe recipe = begin(seed);
-    add_known_traps(&recipe, 1);
+    draw_afresh(&recipe, false);
     return recipe;
 }
 

@@ -8,7 +8,7 @@
 /* For a seeded trial: a new recipe, or a variation on one that led somewhere new. */
 hs_recipe hs_recipe_draw(const hs_trial_request *request);
 
-/* One more preemption, to go with a script that may no longer fit. */
+/* More preemptions, to go with a script that may no longer fit. No site is known yet, so it is a walk. */
 hs_recipe hs_recipe_near(uint64_t seed);
 
 /* An attempt at the same failure in fewer choices than the request's. Loads the script that goes with it. */
