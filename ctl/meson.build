@@ -2,7 +2,8 @@
 ctl_report_dep = declare_dependency(
   link_with: static_library('ctl-report',
     'report/confirmation.c', 'report/failure.c', 'report/json.c', 'report/outcome.c', 'report/print.c', 'report/progress.c',
-    'report/junit.c', 'report/properties.c', 'report/sarif.c', 'report/sweep.c', 'report/words.c',
+    'report/junit.c', 'report/properties.c', 'report/sarif.c', 'report/sources.c', 'report/sweep.c',
+    'report/words.c',
     dependencies: [base_dep, libxml2],
   ),
   dependencies: [base_dep, libxml2],

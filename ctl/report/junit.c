@@ -6,6 +6,7 @@
 
 #include "ctl/report/failure.h"
 #include "ctl/report/outcome.h"
+#include "ctl/report/sources.h"
 #include "protocol/base/alloc.h"
 #include "protocol/base/text.h"
 
@@ -117,7 +118,8 @@ void hs_print_junit(hs_printer *out, json_object *rows) {
     xmlDoc *document = hs_allocated(xmlNewDoc(BAD_CAST "1.0"));
     suite self = {.node = hs_allocated(xmlNewDocNode(document, NULL, BAD_CAST "testsuite", NULL))};
     (void)xmlDocSetRootElement(document, self.node);
-    HS_VALUE_FOREACH(row, rows)
+    HS_AUTO_VALUE json_object *resolved = hs_sources_resolve(rows);
+    HS_VALUE_FOREACH(row, resolved)
         add_row(&self, row);
     set_text(self.node, "name", "hairspring");
     set_count(self.node, "tests", self.tests);

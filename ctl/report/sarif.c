@@ -7,6 +7,7 @@
 #include "config.h"
 #include "ctl/report/json.h"
 #include "ctl/report/outcome.h"
+#include "ctl/report/sources.h"
 #include "ctl/report/words.h"
 #include "protocol/base/containers.h"
 #include "protocol/base/hash.h"
@@ -194,7 +195,8 @@ void hs_print_sarif(hs_printer *out, json_object *rows) {
     hs_set(hs_set(run, "tool", hs_new_object()), "driver", new_driver());
     json_object *results = hs_set(run, "results", hs_new_array());
     bool all_judged = true;
-    HS_VALUE_FOREACH(row, rows)
+    HS_AUTO_VALUE json_object *resolved = hs_sources_resolve(rows);
+    HS_VALUE_FOREACH(row, resolved)
         all_judged &= add_row(results, row);
     hs_set_bool(hs_push(hs_set(run, "invocations", hs_new_array()), hs_new_object()), "executionSuccessful",
                 all_judged);

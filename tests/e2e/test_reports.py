@@ -142,6 +142,28 @@ def test_sarif_points_at_an_assertion_and_at_an_unmet_property(hs):
     ]
 
 
+@NEEDS_ENGINE
+@pytest.mark.parametrize(
+    ("named", "found"),
+    [
+        ("com/acme/A.java", "src/main/java/com/acme/A.java"),
+        ("../../lib/a.c", "lib/a.c"),
+        ("twice.c", "twice.c"),
+        ("a.c/absent", "a.c/absent"),
+    ],
+)
+def test_an_assertions_file_is_found_in_the_project(hs, named, found):
+    others = ["x/twice.c", "y/twice.c", "xcom/acme/A.java", ".cache/lib/a.c"]
+    for path in ["src/main/java/com/acme/A.java", "lib/a.c", *others]:
+        hs.write(path, "")
+    event = {"v": 2, "kind": "assert", "ok": False, "loc": {"file": named, "line": 1}}
+    lines = [f"HAIRSPRING_EVENT {json.dumps(event | {'id': k, 'type': k})}" for k in ("sometimes", "always")]
+    hs.run("test", "--sweep", "--trials", 1, *FILES, "--", "printf", r"%s\n", *lines, expect=1)
+    assert f'file="{found}"' in (hs.dir / "out/r.xml").read_text()
+    places = [result["locations"][0]["physicalLocation"] for result in results_of(hs)]
+    assert [place["artifactLocation"]["uri"] for place in places] == [found, found]
+
+
 @pytest.mark.parametrize("backend", ["sim", pytest.param("native", marks=NEEDS_ENGINE)])
 def test_guest_text_stays_text(hs, backend):
     hs.write("m.c", counter(label=HOSTILE).replace('"small"', f'"{HOSTILE}"'))
