@@ -199,6 +199,12 @@ static int find_on_path(const hs_target *target, const char *cwd, char **ret, hs
     if (check_program(local) == 0)
         return hs_error_say(err, -ENOENT, "program '%s' not found on PATH; did you mean './%s'?", shown,
                             shown);
+    if (!hs_pairs_get(target->env, "PATH"))
+        return hs_error_say(
+            err, -ENOENT,
+            "program '%s' not found on PATH; a configured target does not inherit yours, so give "
+            "the program's path or set env.PATH",
+            shown);
     return hs_error_say(err, -ENOENT, "program '%s' not found on PATH", shown);
 }
 

@@ -160,6 +160,10 @@ static void the_environment_is_pinned_under_the_targets_own(void **state) {
     assert_string_equal(cwd, "/p/sub");
     assert_int_equal(hs_job_find_program(&job, &program, &err), 0);
     assert_true(hs_text_ends_with(program, "/bin/sh"));
+    job.target->command[0][0] = '?';
+    assert_int_equal(hs_job_find_program(&job, &program, &err), -ENOENT);
+    assert_non_null(strstr(err.message, "env.PATH"));
+    job.target->command[0][0] = 's';
     hs_pairs_set(&job.target->env, "PATH", "bin");
     assert_int_equal(hs_job_find_program(&job, &program, &err), -ENOENT);
 }
