@@ -63,6 +63,41 @@ def test_each_evaluation_is_counted_once(hs, clone, language):
     assert (totals["assert"], totals["work"]) == (20002, 40004)
 
 
+# As a daemon does, each closes its descriptors and opens a file that takes the lowest number.
+DAEMONS = {
+    "c": """
+        #include <fcntl.h>
+        #include <hairspring.h>
+        #include <unistd.h>
+        int main(void) {
+            for (int fd = 3; fd < 1024; fd++) close(fd);
+            HS_ALWAYS(creat("data", 0666) < 0, "a", "");
+        }
+    """,
+    "rust": """
+        extern "C" { fn close(fd: i32) -> i32; }
+        fn main() {
+            (3..1024).for_each(|fd| unsafe { close(fd); });
+            let data = std::fs::File::create("data");
+            hairspring_sdk::always!(data.is_err(), "a");
+        }
+    """,
+    "python": """if True:
+        import os, hairspring
+        os.closerange(3, 1024)
+        data = open("data", "w")
+        hairspring.always(data.closed, "a")
+    """,
+}
+
+
+@pytest.mark.parametrize("language", [sdks.case(language) for language in DAEMONS])
+def test_a_failure_is_heard_after_the_program_closes_its_descriptors(hs, clone, language):
+    events = events_of(hs.dir, *sdks.build(clone, language, hs.dir, DAEMONS[language]))
+    assert [event["ok"] for event in events if event["kind"] == "assert"] == [False]
+    assert (hs.dir / "data").read_text() == ""
+
+
 def test_cpp_declares_from_templates_inline_functions_and_libraries(tmp_path):
     (tmp_path / "part.c").write_text(
         '#include <hairspring.h>\nvoid part(void) { HS_REACHABLE("part", ""); }\n'
@@ -90,3 +125,20 @@ def test_python_sends_the_repr_of_what_json_cannot_hold(hs, clone):
     source = "import hairspring\nfor data in float('nan'), {(1, 2): 3}, [b'x']: hairspring.event('a', data)"
     events = events_of(hs.dir, *sdks.build(clone, "python", hs.dir, source))
     assert [event["data"] for event in events] == ["nan", "{(1, 2): 3}", ["b'x'"]]
+
+
+def test_python_shows_values_that_are_not_integers(hs, clone):
+    source = "import hairspring\nhairspring.always(True, 'a', '', 7, 0.5, None, 'x' * 10**6)"
+    (event,) = events_of(hs.dir, *sdks.build(clone, "python", hs.dir, source))
+    assert event["details"] == [7, "0.5", "None", "'" + "x" * 511]
+
+
+@pytest.mark.parametrize("language", [sdks.case("go")])
+def test_go_declares_a_package_variable_at_its_line(hs, clone, language):
+    kinds = ["Always", "AlwaysOrUnreachable", "Sometimes", "Reachable", "Unreachable"]
+    variables = "".join(f'var v{kind} = hairspring.{kind}("{kind}", "")\n' for kind in kinds)
+    source = f'package main\nimport "hairspring"\n{variables}func main() {{}}\n'
+    places = [event["loc"] for event in events_of(hs.dir, *sdks.build(clone, language, hs.dir, source))]
+    assert [(place["file"], place["line"]) for place in places] == [
+        (str(hs.dir / "main.go"), line) for line in range(3, 8)
+    ]

@@ -35,11 +35,12 @@ static bool has_seed;
 static uint64_t seed, draws, unsent_work;
 static hs_site_ *sites;
 
-/* The linker defines these around the section. */
-extern hs_site_ *const sites_start[] __asm__("__start_hairspring_sites")
-    __attribute__((weak, visibility("hidden")));
-extern hs_site_ *const sites_end[] __asm__("__stop_hairspring_sites")
-    __attribute__((weak, visibility("hidden")));
+/* The linker defines these around the section. Unless they are hidden, a program with no such section gets a
+ * library's, and GCC forgets to hide a name that an asm label gives. */
+/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+extern hs_site_ *const __start_hairspring_sites[] __attribute__((weak, visibility("hidden")));
+extern hs_site_ *const __stop_hairspring_sites[] __attribute__((weak, visibility("hidden")));
+/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 
 /* ---- Text ---- */
 
@@ -363,7 +364,7 @@ __attribute__((constructor(101))) static void start(void) {
         choices_path = copy_variable("HAIRSPRING_CHOICES");
         has_seed = parse_seed(variable("HAIRSPRING_SEED"));
         pthread_atfork(NULL, NULL, forget_counts);
-        for (hs_site_ *const *site = sites_start; site != sites_end; site++)
+        for (hs_site_ *const *site = __start_hairspring_sites; site != __stop_hairspring_sites; site++)
             hs_declare_(*site);
     }
     errno = saved;

@@ -29,27 +29,39 @@ type Point struct {
 	ok   bool
 }
 
+// These five must not be inlined: in a package variable's initializer, that loses the caller's line.
+
 // Always declares a condition that fails the trial if false, and should be reached in some trial.
+//
+//go:noinline
 func Always(id, msg string) Condition {
 	return Condition{declare(property{"always", id, msg})}
 }
 
 // AlwaysOrUnreachable declares a condition that fails the trial if false, and need not be reached.
+//
+//go:noinline
 func AlwaysOrUnreachable(id, msg string) Condition {
 	return Condition{declare(property{"always_or_unreachable", id, msg})}
 }
 
 // Sometimes declares a condition that should be true at least once in some trial.
+//
+//go:noinline
 func Sometimes(id, msg string) Condition {
 	return Condition{declare(property{"sometimes", id, msg})}
 }
 
 // Reachable declares a point that should be reached in some trial.
+//
+//go:noinline
 func Reachable(id, msg string) Point {
 	return Point{declare(property{"reachable", id, msg}), true}
 }
 
 // Unreachable declares a point that fails the trial if reached.
+//
+//go:noinline
 func Unreachable(id, msg string) Point {
 	return Point{declare(property{"unreachable", id, msg}), false}
 }

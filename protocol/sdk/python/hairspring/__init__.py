@@ -5,7 +5,7 @@
     if hairspring.buggify("disk full"):
         raise OSError(errno.ENOSPC, "injected")
 
-An assertion takes an id, a message, and up to four integers to show with a failure. Outside Hairspring
+An assertion takes an id, a message, and up to four values to show with a failure. Outside Hairspring
 nothing here has any effect. Every function is thread-safe.
 """
 
@@ -20,6 +20,7 @@ from typing import Literal
 
 from ._choices import buggify, choose
 from ._wire import IS_ON as _IS_ON
+from ._wire import cut as _cut
 from ._wire import encodable as _encodable
 from ._wire import fields as _fields
 from ._wire import send as _send
@@ -58,31 +59,31 @@ def declare(kind: Kind, id: str, msg: str = "") -> None:
         _send("declare", id=id, type=Kind(kind).value, msg=msg or None, loc=_place(1))
 
 
-def always(condition: object, id: str, msg: str = "", *values: int) -> None:
+def always(condition: object, id: str, msg: str = "", *values: object) -> None:
     """Fails the trial if the condition is false. It should be reached in some trial."""
     if _IS_ON:
         _evaluate((id, "always", bool(condition)), msg, values)
 
 
-def always_or_unreachable(condition: object, id: str, msg: str = "", *values: int) -> None:
+def always_or_unreachable(condition: object, id: str, msg: str = "", *values: object) -> None:
     """Fails the trial if the condition is false. It need not be reached."""
     if _IS_ON:
         _evaluate((id, "always_or_unreachable", bool(condition)), msg, values)
 
 
-def sometimes(condition: object, id: str, msg: str = "", *values: int) -> None:
+def sometimes(condition: object, id: str, msg: str = "", *values: object) -> None:
     """The condition should be true at least once in some trial."""
     if _IS_ON:
         _evaluate((id, "sometimes", bool(condition)), msg, values)
 
 
-def reachable(id: str, msg: str = "", *values: int) -> None:
+def reachable(id: str, msg: str = "", *values: object) -> None:
     """This should be reached in some trial."""
     if _IS_ON:
         _evaluate((id, "reachable", True), msg, values)
 
 
-def unreachable(id: str, msg: str = "", *values: int) -> None:
+def unreachable(id: str, msg: str = "", *values: object) -> None:
     """Fails the trial."""
     if _IS_ON:
         _evaluate((id, "unreachable", False), msg, values)
@@ -150,14 +151,25 @@ def _place(frames_up: int) -> dict[str, object]:
     return _fields(file=frame.f_code.co_filename, line=frame.f_lineno, func=frame.f_code.co_name)
 
 
-def _evaluate(result: _Result, msg: str, values: tuple[int, ...]) -> None:
+def _show(values: tuple[object, ...]) -> dict[str, object]:
+    numbers = [value for value in values if isinstance(value, int)]
+    if len(numbers) < len(values):
+        return {"details": [_brief(value) for value in values]}
+    # A value out of range would have the line refused, and the failure with it.
+    return {"vals": [max(-(2**63), min(int(number), 2**63 - 1)) for number in numbers] or None}
+
+
+def _brief(value: object) -> object:
+    """A line that is too long or too deep would be refused too."""
+    return value if isinstance(value, int) and abs(value) < 2**63 else _cut("msg", repr(value))
+
+
+def _evaluate(result: _Result, msg: str, values: tuple[object, ...]) -> None:
     if result in _seen:
         _count(result, 1)
         return
     id, kind, ok = result
-    # A value out of range would have the line refused, and the failure with it.
-    shown = [max(-(2**63), min(int(value), 2**63 - 1)) for value in values[:_VALUES_MAX]]
-    _send("assert", id=id, type=kind, ok=ok, msg=msg or None, loc=_place(2), vals=shown or None)
+    _send("assert", id=id, type=kind, ok=ok, msg=msg or None, loc=_place(2), **_show(values[:_VALUES_MAX]))
     # Only now, or another thread could fail unheard and exit while this one is preempted.
     _seen.add(result)
 

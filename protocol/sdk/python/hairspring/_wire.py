@@ -4,25 +4,38 @@
 from __future__ import annotations
 
 import contextlib
+import errno
 import json
 import os
 import re
 
 _TEXT_BYTES = {"id": 256, "name": 256, "f": 256, "msg": 512, "file": 256, "func": 128}
 _REPLY_BYTES = 32
+# Above the numbers that a program is likely to reuse after closing all its descriptors.
+_CHANNEL_FD_MIN = 500
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _ESCAPE = re.compile(r"\\.")
 _LONG_FORMS = {r"\b": r"\u0008", r"\t": r"\u0009", r"\n": r"\u000a", r"\f": r"\u000c", r"\r": r"\u000d"}
+_PATH = os.environ.get("HAIRSPRING_CHANNEL", "")
+
+
+def _open() -> int:
+    return os.open(_PATH, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o666)
 
 
 def _connect() -> int | None:
-    path = os.environ.get("HAIRSPRING_CHANNEL")
-    if not path or os.environ.get("HAIRSPRING_EVENTS") == "off":
+    if not _PATH or os.environ.get("HAIRSPRING_EVENTS") == "off":
         return None
     try:
-        return os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o666)
+        fd = _open()
     except OSError:
         return None
+    with contextlib.suppress(ImportError, OSError):
+        import fcntl
+
+        low, fd = fd, fcntl.fcntl(fd, fcntl.F_DUPFD_CLOEXEC, _CHANNEL_FD_MIN)
+        os.close(low)
+    return fd
 
 
 _channel = _connect()
@@ -64,10 +77,19 @@ def _line(kind: str, given: dict[str, object]) -> bytes:
     return _encode(f"HAIRSPRING_EVENT {text}\n")
 
 
+def _write(channel: int, line: bytes) -> None:
+    try:
+        os.write(channel, line)
+    except OSError as error:
+        if error.errno == errno.EBADF:  # the program has closed it
+            with open(_open(), "wb", buffering=0) as again:
+                again.write(line)
+
+
 def send(kind: str, **given: object) -> None:
     if _channel is not None:
         with contextlib.suppress(OSError):
-            os.write(_channel, _line(kind, given))
+            _write(_channel, _line(kind, given))
 
 
 def ask(kind: str, bound: int, **given: object) -> int:

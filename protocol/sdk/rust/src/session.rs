@@ -4,7 +4,7 @@
 use std::env;
 use std::ffi::OsString;
 use std::fs::{File, OpenOptions};
-use std::io::Write;
+use std::io::{self, Write};
 use std::ptr;
 use std::sync::atomic::{AtomicBool, AtomicPtr, Ordering};
 use std::sync::Once;
@@ -14,6 +14,7 @@ use crate::line::Line;
 
 pub struct Session {
     channel: File,
+    path: OsString,
     pub choices: Option<OsString>,
     pub seed: Option<u64>,
 }
@@ -48,6 +49,32 @@ fn variable(name: &str) -> Option<OsString> {
     env::var_os(name).filter(|value| !value.is_empty())
 }
 
+fn open(path: &OsString) -> io::Result<File> {
+    OpenOptions::new().append(true).create(true).open(path)
+}
+
+/// Above the numbers that a program is likely to reuse after closing all its descriptors.
+#[cfg(target_os = "linux")]
+fn move_up(file: File) -> File {
+    use std::os::raw::c_int;
+    use std::os::unix::io::{AsRawFd, FromRawFd};
+    const F_DUPFD_CLOEXEC: c_int = 1030;
+    const LOWEST: c_int = 500;
+    extern "C" {
+        fn fcntl(fd: c_int, command: c_int, ...) -> c_int;
+    }
+    // SAFETY: this is the C library's, and nothing else owns the descriptor that it makes.
+    match unsafe { fcntl(file.as_raw_fd(), F_DUPFD_CLOEXEC, LOWEST) } {
+        -1 => file,
+        fd => unsafe { File::from_raw_fd(fd) },
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+fn move_up(file: File) -> File {
+    file
+}
+
 impl Session {
     fn connect() -> Option<Session> {
         let path = variable("HAIRSPRING_CHANNEL")?;
@@ -58,17 +85,18 @@ impl Session {
             .ok()
             .filter(|text| !text.starts_with('+'));
         Some(Session {
-            channel: OpenOptions::new()
-                .append(true)
-                .create(true)
-                .open(path)
-                .ok()?,
+            channel: move_up(open(&path).ok()?),
+            path,
             choices: variable("HAIRSPRING_CHOICES"),
             seed: seed.and_then(|text| text.parse().ok()),
         })
     }
 
     pub fn send(&self, line: Line) {
-        let _ = (&self.channel).write_all(line.end().as_bytes());
+        let text = line.end();
+        if (&self.channel).write_all(text.as_bytes()).is_err() {
+            // The program may have closed it.
+            let _ = open(&self.path).and_then(|mut file| file.write_all(text.as_bytes()));
+        }
     }
 }
