@@ -5,7 +5,7 @@ import json
 import re
 
 import pytest
-from guests import build_main
+from guests import build, build_main
 from harness import NEEDS_ENGINE, REPOSITORY
 
 pytestmark = NEEDS_ENGINE
@@ -289,6 +289,20 @@ def test_version_1_reports_at_exit(hs):
     failure = run_script(hs, ";".join(version1(1)), expect=1)["failure"]
     assert failure["message"].endswith('always "a" was false: it holds [7,0,0,0]')
     assert run_script(hs, ";".join(version1(0)[:2]), expect=3)["unrated"][0]["reason"] == "report_missing"
+
+
+def test_version_1_as_its_sdks_write_it(hs):
+    hs.write("version1.c", (REPOSITORY / "tests/guests/events/version1.c").read_bytes())
+    command = build(hs, "version1.c", "-g")
+    for ending in ("exit", "abort"):
+        failure = search(hs, command, ending, expect=1)["failure"]
+        assert (failure["identity"], failure["property"]["values"]) == ("property:sum", "[1,0,0,0]")
+        assert failure["stderr"] == ""
+        hs.run("confirm", "-", "--strict-verify", input=failure["bundle"], expect=1)
+
+    outcome = search(hs, command, "fixed", expect=0, trials=200)
+    assert {id: row["status"] for id, row in rows(outcome).items()} == {"sum": "pass", "repair": "unmet"}
+    assert (outcome["property_run"]["trials_claimable"], outcome["work"]) == (200, 400)
 
 
 def test_a_crash_that_loses_the_report_says_nothing_of_its_properties(hs):
