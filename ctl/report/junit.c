@@ -108,7 +108,11 @@ static void add_row(suite *self, json_object *row) {
     HS_AUTO_FREE char *report = tell(target, outcome, NULL);
     (void)add_element(test, "system-out", report);
 
-    HS_VALUE_FOREACH(failure, hs_get(outcome, "more_failures")) {
+    /* A run that was cancelled may have found some too. */
+    HS_AUTO_VALUE json_object *failures = hs_outcome_failures(outcome);
+    HS_VALUE_FOREACH(failure, failures) {
+        if (failure_index == 0 && hs_outcome_exit(outcome) == HS_EXIT_FAILURE)
+            continue;
         HS_AUTO_FREE char *its_name = hs_format("%s: %s", name, hs_get_text(failure, "identity", "?"));
         add_failure(self, add_case(self, its_name, 0), target, failure);
     }

@@ -90,6 +90,18 @@ def test_an_inconclusive_run_is_no_pass(hs):
     assert [result["ruleId"] for result in results_of(hs)] == ["hairspring/error"]
 
 
+def test_a_cancelled_sweep_still_reports_its_failure(hs):
+    hs.write("bad.c", counter(step="usleep(1000); ++*count").replace("sys/random", "unistd"))
+    process = hs.start("test", "bad.c", "--sweep", "--trials", 10**6, "-j", 1, "--format", "ndjson", *FILES)
+    while json.loads(process.stdout.readline()).get("trials", 0) < 20:
+        pass
+    process.send_signal(signal.SIGINT)
+    process.stdout.read()
+    assert process.wait(60) == 130
+    run, failure = cases_of(hs).values()
+    assert (run.result[0].type, type(failure.result[0])) == ("cancelled", junitparser.Failure)
+
+
 def test_each_failure_of_a_sweep_is_reported(hs):
     hermits.prepare(hs, "stand-in")
     hermits.define(hs, "exit $((HAIRSPRING_SEED % 3))")
