@@ -53,7 +53,13 @@ def find(hs, file, line):
 
 
 def measure(hs):
-    outcome = hs.outcome("orders", "--sweep", "--seeds", f"0..{TRIALS}", expect=1, timeout=None)
+    # About one trial in nine fails, and which ones do moves with the engine's strategy.
+    for first in range(TRIALS, 10 * TRIALS, TRIALS):
+        outcome = hs.outcome(
+            "orders", "--sweep", "--seed", first, "--trials", TRIALS, expect=None, timeout=None
+        )
+        if outcome["status"] != "passed":
+            break
     rate = outcome["sweep"]["rate"]
     assert 0 < rate["k"] < rate["n"] == TRIALS
     assert outcome["sweep"]["reruns_repeated"] == outcome["sweep"]["reruns"] > 0
