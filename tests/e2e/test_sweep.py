@@ -46,10 +46,7 @@ def test_the_report_agrees_with_the_stored_trials(hs):
     assert (run["mode"], run["trials"]) == ("sweep", 6000)
     assert listed(hs, "trials", run["id"], "--verdict", "violation", "--limit", 10**6) == failing
     text = hs.run("show", run["id"]).stdout
-    assert (
-        f"sweep: 6000 trials: {counts['passes']} pass, {len(failing)} violation, 0 inconclusive"
-        in text
-    )
+    assert f"sweep: 6000 trials: {counts['passes']} pass, {len(failing)} violation, 0 inconclusive" in text
     assert f"hits: {counts['rate_text']}" in text and "not the rate in production" in text
 
 

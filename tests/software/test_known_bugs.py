@@ -36,7 +36,8 @@ def copy_example(hs, name):
 def build_go(hs, name):
     need_version("Go", [GO, "version"], (1, 10), (1, 23))
     env = {key: value for key, value in os.environ.items() if key != "GOROOT"}
-    subprocess.run([GO, "build", "-o", name, *copy_example(hs, name)], cwd=hs.dir, env=env, check=True)
+    sources = [file for file in copy_example(hs, name) if file.endswith(".go")]
+    subprocess.run([GO, "build", "-o", name, *sources], cwd=hs.dir, env=env, check=True)
     return f"./{name}"
 
 

@@ -47,7 +47,9 @@ static void remember(hs_http *http, const char *path, json_object *reply) {
 static bool reply_from_cache(hs_exchange *exchange) {
     hs_http *http = exchange->http;
     const hs_cached *cached = http->cache ? shgetp_null(http->cache, exchange->path) : NULL;
-    ev_tstamp age = cached ? ev_now(http->loop) - cached->made_at : -1;
+    if (!cached)
+        return false;
+    ev_tstamp age = ev_now(http->loop) - cached->made_at;
     if (age < 0 || age > CACHE_SECS || exchange->caller.role < hs_view_get_run.role)
         return false;
     hs_exchange_reply(exchange, 200, JSON, cached->text, strlen(cached->text));
