@@ -9,6 +9,9 @@ static void tell_health(hs_view_call *call, json_object *status) {
     json_object *reply = hs_new_object();
     hs_set_text(reply, "status", "ok");
     hs_set_text(reply, "version", HS_VERSION);
+    /* So that a page can learn that it needs a token without being refused. */
+    if (call->caller.role != HS_ROLE_NONE)
+        hs_set_text(reply, "role", hs_role_name(call->caller.role));
     if (call->caller.role != HS_ROLE_NONE && call->views->organisation)
         hs_set_text(reply, "organisation", call->views->organisation);
     hs_view_reply(call, reply);
