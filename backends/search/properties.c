@@ -23,6 +23,7 @@ typedef struct examples {
 
 typedef struct hs_property_slot {
     uint64_t key;
+    size_t slot;
     char *id, *message, *file, *function;
     uint32_t line;
     hs_property_type type;
@@ -60,7 +61,7 @@ static property *find(hs_properties *table, const hs_events_row *row) {
     property *known = hmgetp_null(table->slots, key);
     if (known || hmlenu(table->slots) == HS_LEDGER_PROPERTIES_MAX)
         return known;
-    property added = {.key = key, .id = clean(row->id), .type = row->type};
+    property added = {.key = key, .slot = hmlenu(table->slots), .id = clean(row->id), .type = row->type};
     hmputs(table->slots, added);
     return hmgetp_null(table->slots, key);
 }
@@ -107,7 +108,20 @@ static void count_judged(property *known, const hs_events_row *row, uint64_t see
     note(&known->when_failed, fails, seed);
 }
 
+static void mark(hs_properties *table, size_t slot, const hs_events_row *row, bool fails) {
+    int sum = (row->trues > 0) * HS_MARK_TRUE + (row->falses > 0) * HS_MARK_FALSE + fails * HS_MARK_FAILED;
+    if (sum == 0 || slot >= HS_MARKS_MAX)
+        return;
+    size_t length = strlen(table->marks);
+    if (slot >= length) {
+        memset(table->marks + length, '0', slot - length);
+        table->marks[slot + 1] = '\0';
+    }
+    table->marks[slot] = (char)('0' + sum);
+}
+
 void hs_properties_add(hs_properties *table, uint64_t seed, const hs_trial_result *result) {
+    table->marks[0] = '\0';
     hs_bytes rest = {(const char *)result->properties, arrlenu(result->properties)};
     hs_events_head head = {0};
     bool has_events = hs_events_decode_head(&rest, &head),
@@ -133,6 +147,7 @@ void hs_properties_add(hs_properties *table, uint64_t seed, const hs_trial_resul
             continue;
         }
         count_judged(known, &row, seed, fails);
+        mark(table, known->slot, &row, fails);
         if (fails && !table->has_failed)
             table->first_failing_seed = seed;
         table->has_failed |= fails;
@@ -200,6 +215,7 @@ static json_object *new_row(const property *known, size_t index, bool is_complet
     json_object *row = hs_new_object();
     const char *status = status_of(known, is_complete);
     hs_set_u64(row, "idx", index);
+    hs_set_u64(row, "slot", known->slot);
     hs_set_text(row, "status", status);
     hs_set_text(row, "kind", hs_property_type_name(known->type));
     hs_set_bool(row, "must_hit", hs_property_must_hit(known->type));

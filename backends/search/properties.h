@@ -4,6 +4,7 @@
 
 #include "backends/search/trial.h"
 #include "protocol/job/job.h"
+#include "protocol/job/rows.h"
 
 /* How far some trials' events can be trusted. */
 typedef struct hs_evidence {
@@ -20,7 +21,8 @@ typedef struct hs_properties {
     hs_evidence evidence;
     uint64_t first_failing_seed;
     bool has_failed;
-    bool is_cut; /* some properties found no room */
+    bool is_cut;                  /* some properties found no room */
+    char marks[HS_MARKS_MAX + 1]; /* of the latest trial */
 } hs_properties;
 
 /* Call it in trial order, once the verdict is final. */

@@ -176,7 +176,8 @@ void hs_run_send_output(hs_run *run, int stream, const char *bytes, size_t size)
     send_patiently(run, "output", message);
 }
 
-void hs_run_keep_trial(hs_run *run, uint64_t seq, uint64_t seed, const hs_trial_result *result) {
+void hs_run_keep_trial(hs_run *run, uint64_t seq, uint64_t seed, const hs_trial_result *result,
+                       const char *marks) {
     hs_row row = {
         .seq = seq,
         .seed = seed,
@@ -187,6 +188,7 @@ void hs_run_keep_trial(hs_run *run, uint64_t seq, uint64_t seed, const hs_trial_
         .reason = hs_unrated_name(result->unrated) ?: "",
         .identity = result->identity,
         .message = result->message,
+        .marks = marks,
     };
     hs_row_pack(&row, &run->rows);
     if (arrlenu(run->rows) >= ROWS_BYTES_ENOUGH)

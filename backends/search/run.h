@@ -75,7 +75,8 @@ void hs_run_send(hs_run *run, const char *type, json_object *message);
 void hs_run_send_output(hs_run *run, int stream, const char *bytes, size_t size);
 
 /* For the store. They are sent when there are many, or on request. */
-void hs_run_keep_trial(hs_run *run, uint64_t seq, uint64_t seed, const hs_trial_result *result);
+void hs_run_keep_trial(hs_run *run, uint64_t seq, uint64_t seed, const hs_trial_result *result,
+                       const char *marks);
 void hs_run_send_trials(hs_run *run);
 
 /* Sends run->progress if it is time to, with what has run but is not yet counted in it. */

@@ -71,16 +71,16 @@ static void plan_generation(search *self, uint64_t first, uint64_t end) {
 /* The store keeps the first trial, the failing one and some that were unrated. */
 static void keep_row(search *self, const hs_trial_request *request, const hs_trial_result *result) {
     if (result->verdict == HS_VERDICT_PASS
-            ? self->tally.trials > 0
+            ? self->tally.trials > 1
             : result->verdict == HS_VERDICT_UNRATED && self->unrated_rows >= ROWS_MAX)
         return;
     self->unrated_rows += result->verdict == HS_VERDICT_UNRATED;
-    hs_run_keep_trial(self->run, self->tally.trials, request->seed, result);
+    hs_run_keep_trial(self->run, self->tally.trials - 1, request->seed, result, self->tally.properties.marks);
 }
 
 static void count_trial(search *self, const hs_trial_request *request, const hs_trial_result *result) {
-    keep_row(self, request, result);
     hs_tally_add(&self->tally, request->seed, result);
+    keep_row(self, request, result);
     self->run->progress.trials = self->tally.trials;
     self->run->progress.steps = self->tally.steps;
     self->run->progress.distinct = hs_tally_schedules(&self->tally);

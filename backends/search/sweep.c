@@ -98,8 +98,8 @@ static void count_trial(sweep *self, const hs_trial_request *request, const hs_t
         count_violation(self, request->seed, result->identity);
     if (!backend->ops->knowledge)
         backend->ops->learn(backend, request, result);
-    hs_run_keep_trial(self->run, self->tally.trials, request->seed, result);
     hs_tally_add(&self->tally, request->seed, result);
+    hs_run_keep_trial(self->run, self->tally.trials - 1, request->seed, result, self->tally.properties.marks);
     self->run->progress.trials = self->tally.trials;
     self->run->progress.steps = self->tally.steps;
     self->run->progress.distinct = hs_tally_schedules(&self->tally);

@@ -6,6 +6,7 @@
 #include "protocol/base/hash.h"
 #include "protocol/base/text.h"
 #include "protocol/bundle/bundle.h"
+#include "protocol/control/token.h"
 
 static int answer(hs_request *request, json_object *result) {
     hs_request_answer(request, result);
@@ -94,6 +95,15 @@ static int get_bundle(hs_request *request, hs_error *err) {
     return hs_read_stored(request, HS_STORE_GET_BUNDLE, err);
 }
 
+static int add_token(hs_request *request, hs_error *err) {
+    const char *hash = hs_get_text(request->params, "hash", "");
+    size_t digits = strspn(hash, "0123456789abcdef");
+    if (hash[digits] || digits != sizeof(hs_digest) - 1)
+        return hs_error_say(err, -EINVAL, "a token's hash is 64 lower-case hex digits");
+    return hs_token_check_label(hs_get_text(request->params, "label", ""), err)
+               ?: hs_read_stored(request, HS_STORE_ADD_TOKEN, err);
+}
+
 static int pass_input(hs_request *request, hs_error *err) {
     HS_FOREACH(other, request->session->requests)
         if ((*other)->id == hs_get_u64(request->params, "id", 0) && hs_task_belongs_to(*other))
@@ -136,6 +146,10 @@ int hs_method_perform(hs_request *request, hs_error *err) {
         return hs_read_stored(request, HS_STORE_LIST_EVENTS, err);
     case HS_METHOD_TRIALS_LIST:
         return hs_read_stored(request, HS_STORE_LIST_TRIALS, err);
+    case HS_METHOD_TRIALS_STRIP:
+        return hs_read_stored(request, HS_STORE_GET_STRIP, err);
+    case HS_METHOD_TRIALS_COVERAGE:
+        return hs_read_stored(request, HS_STORE_GET_COVERAGE, err);
     case HS_METHOD_FAILURES_LIST:
         return hs_read_stored(request, HS_STORE_LIST_FAILURES, err);
     case HS_METHOD_FAILURES_GET:
@@ -151,6 +165,14 @@ int hs_method_perform(hs_request *request, hs_error *err) {
         return hs_task_submit(request, HS_JOB_CONFIRM, err);
     case HS_METHOD_HOST_CHECK:
         return hs_task_submit(request, HS_JOB_HOST, err);
+    case HS_METHOD_STORE_SEARCH:
+        return hs_read_stored(request, HS_STORE_SEARCH, err);
+    case HS_METHOD_TOKENS_ADD:
+        return add_token(request, err);
+    case HS_METHOD_TOKENS_LIST:
+        return hs_read_stored(request, HS_STORE_LIST_TOKENS, err);
+    case HS_METHOD_TOKENS_REVOKE:
+        return hs_read_stored(request, HS_STORE_REVOKE_TOKEN, err);
     case HS_METHOD_COUNT:
         break;
     }

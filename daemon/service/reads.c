@@ -98,16 +98,16 @@ static void on_read(void *context, json_object *found, const hs_error *err) {
     else if (request->method == HS_METHOD_FAILURES_CONFIRM)
         go_on_to_confirm(request, found);
     else
-        hs_request_answer(request, json_object_get(found));
+        hs_request_answer(request, json_object_get(found) ?: hs_new_object());
 }
 
 int hs_read_stored(hs_request *request, hs_store_op op, hs_error *err) {
     json_object *params = request->params;
     hs_set_u64(params, "limit", hs_get_u64(params, "limit", HS_PAGE_ROWS_DEFAULT));
-    if (hs_get(params, "cursor"))
-        hs_set_u64(params, "cursor", hs_get_u64(params, "cursor", 0));
-    if (hs_get(params, "seed"))
-        hs_set_u64(params, "seed", hs_get_u64(params, "seed", 0));
+    /* A number may have come as text, which SQL would not compare as one. */
+    for (const hs_param *param = hs_methods[request->method].params; param && param->name; param++)
+        if (param->type == HS_PARAM_U64 && hs_get(params, param->name))
+            hs_set_u64(params, param->name, hs_get_u64(params, param->name, 0));
     hs_unsaved_retry(request->service);
     int r = hs_store_submit(request->service->host.store, op, params, on_read, request, err);
     request->in_store = r >= 0;

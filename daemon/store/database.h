@@ -10,6 +10,15 @@
  * byte's offset. The kernel drops the lock when its holder dies, in whichever container that was. */
 #define HS_OWNERS_SUFFIX "-owners"
 
+#define RUN_COLUMNS                                                                                            \
+    "id, project, target, backend, mode, seed, state, steps, trials, inconclusive, distinct_schedules, work, " \
+    "catalog_size, stopped_at_first_failure, ingest_attempt, ingest_incomplete, error, created_at, "           \
+    "started_at, finished_at, build_id, config_json"
+#define FAILURE_COLUMNS                                                                                      \
+    "id, run_id, project, target, kind, identity, message, seed, original_len, shrunk_len, bundle_hash, "    \
+    "created_at"
+#define RECORD_COLUMNS FAILURE_COLUMNS ", status, checks, environment_pinned"
+
 typedef struct hs_database {
     sqlite3 *db;
     int owners_fd;
@@ -37,6 +46,29 @@ int hs_sql_row(sqlite3 *db, const char *sql, json_object *args, json_object **re
  * each row's place in the order as the column `cursor`. */
 int hs_sql_page(sqlite3 *db, const char *sql, json_object *args, json_object *page, const char *name,
                 hs_error *err);
+
+/* Shows visit each row, for a query with too many to make maps of. */
+int hs_sql_each(sqlite3 *db, const char *sql, json_object *args,
+                void (*visit)(void *context, sqlite3_stmt *row), void *context, hs_error *err);
+
+/* trials.c */
+
+/* Adds to args the `number` and the `first_seed` of the run args.run. */
+int hs_trials_find_run(sqlite3 *db, json_object *args, hs_error *err);
+int hs_trials_add(sqlite3 *db, json_object *args, hs_error *err);
+int hs_trials_list(sqlite3 *db, json_object *args, json_object *result, hs_error *err);
+int hs_trials_strip(sqlite3 *db, json_object *args, json_object *result, hs_error *err);
+int hs_trials_coverage(sqlite3 *db, json_object *args, json_object *result, hs_error *err);
+
+/* search.c */
+
+int hs_search_store(sqlite3 *db, json_object *args, json_object *result, hs_error *err);
+
+/* tokens.c */
+
+int hs_tokens_add(sqlite3 *db, json_object *args, hs_error *err);
+int hs_tokens_revoke(sqlite3 *db, json_object *args, hs_error *err);
+int hs_tokens_list(sqlite3 *db, json_object *args, json_object *result, hs_error *err);
 
 /* checks.c: HS_STORE_ADD_CHECKS and HS_STORE_GET_CHECKS */
 

@@ -7,21 +7,9 @@
 #include "protocol/base/clock.h"
 #include "protocol/base/text.h"
 
-#define RUN_COLUMNS                                                                                            \
-    "id, project, target, backend, mode, seed, state, steps, trials, inconclusive, distinct_schedules, work, " \
-    "catalog_size, stopped_at_first_failure, ingest_attempt, ingest_incomplete, error, created_at, "           \
-    "started_at, finished_at, build_id, config_json"
-#define FAILURE_COLUMNS                                                                                      \
-    "id, run_id, project, target, kind, identity, message, seed, original_len, shrunk_len, bundle_hash, "    \
-    "created_at"
-#define RECORD_COLUMNS FAILURE_COLUMNS ", status, checks, environment_pinned"
 #define NEWEST_FIRST "number < ifnull(:cursor, 9223372036854775807) ORDER BY number DESC"
 #define RUNS_WHERE "SELECT number AS cursor, " RUN_COLUMNS " FROM runs WHERE "
 #define FAILURES_WHERE "SELECT number AS cursor, " RECORD_COLUMNS " FROM failures WHERE "
-#define TRIALS_FROM                                                                                          \
-    "SELECT seq AS cursor, seq, seed, verdict, reason, identity, message, steps, trace_hash, schedule_hash FROM trials "
-#define TRIALS_IN_ORDER                                                                                      \
-    "run = :number AND verdict = ifnull(:verdict, verdict) AND seq > ifnull(:cursor, -1) ORDER BY seq"
 #define FAILURE_DETAIL_WHERE                                                                                 \
     "SELECT failure, bundle FROM failures LEFT JOIN bundles ON hash = bundle_hash WHERE "
 
@@ -85,25 +73,6 @@ static int find(sqlite3 *db, const char *sql, json_object *args, const char *nou
                 json_object **ret, hs_error *err) {
     int r = hs_sql_row(db, sql, args, ret, err);
     return r != 0 ? r : hs_error_say(err, -ENOENT, "there is no %s %.80s", noun, hs_get_text(args, key, ""));
-}
-
-static int find_run_number(sqlite3 *db, json_object *args, hs_error *err) {
-    HS_AUTO_VALUE json_object *run = NULL;
-    int r = find(db, "SELECT number, seed FROM runs WHERE id = :run", args, "run", "run", &run, err);
-    hs_set_u64(args, "number", hs_get_u64(run, "number", 0));
-    hs_set_u64(args, "first_seed", hs_get_u64(run, "seed", 0));
-    return r;
-}
-
-static int add_trials(sqlite3 *db, json_object *args, hs_error *err) {
-    int r = find_run_number(db, args, err);
-    if (r < 0)
-        return r;
-    return hs_sql_run_rows(
-        db,
-        "INSERT OR IGNORE INTO trials (seq, seed, steps, trace_hash, schedule_hash, verdict, reason, identity, message, run) "
-        "VALUES (:seq, :seed, :steps, :trace_hash, :schedule_hash, :verdict, :reason, :identity, :message, :number)",
-        args, err);
 }
 
 static bool is_alive(const hs_database *database, uint64_t owner) {
@@ -182,31 +151,18 @@ static int list_runs(sqlite3 *db, json_object *args, json_object *result, hs_err
     return hs_sql_page(db, sql, args, result, "runs", err);
 }
 
-/* A trial's seed is its run's plus its seq. Only a query that repeats the index's condition can use it. */
-static int list_trials(sqlite3 *db, json_object *args, json_object *result, hs_error *err) {
-    int r = find_run_number(db, args, err);
-    if (r < 0)
-        return r;
-    const char *sql = TRIALS_FROM "WHERE " TRIALS_IN_ORDER;
-    if (hs_get(args, "seed"))
-        sql = TRIALS_FROM "WHERE seq = :seq AND seed = :seed AND " TRIALS_IN_ORDER;
-    else if (!hs_text_is(hs_get_text(args, "verdict", "pass"), "pass"))
-        sql = TRIALS_FROM
-            "INDEXED BY trials_not_passed WHERE verdict != 'pass' AND verdict = :verdict AND " TRIALS_IN_ORDER;
-    hs_set_u64(args, "seq", hs_get_u64(args, "seed", 0) - hs_get_u64(args, "first_seed", 0));
-    return hs_sql_page(db, sql, args, result, "trials", err);
-}
-
 static int list_failures(sqlite3 *db, json_object *args, json_object *result, hs_error *err) {
-    const char *sql = FAILURES_WHERE NEWEST_FIRST;
+#define FILTERED                                                                                             \
+    "project = ifnull(:project, project) AND status = ifnull(:status, status) AND "                          \
+    "(:property IS NULL OR instr(identity, 'property:' || :property) = 1) AND " NEWEST_FIRST
+    const char *sql = FAILURES_WHERE FILTERED;
     if (hs_get(args, "run"))
-        sql = FAILURES_WHERE
-            "run_id = :run AND project = ifnull(:project, project) AND status = ifnull(:status, status) AND " NEWEST_FIRST;
+        sql = FAILURES_WHERE "run_id = :run AND " FILTERED;
     else if (hs_get(args, "status"))
-        sql = FAILURES_WHERE "status = :status AND project = ifnull(:project, project) AND " NEWEST_FIRST;
+        sql = FAILURES_WHERE "status = :status AND " FILTERED;
     else if (hs_get(args, "project"))
-        sql = FAILURES_WHERE "project = :project AND " NEWEST_FIRST;
-    int r = hs_get(args, "run") ? find_run_number(db, args, err) : 0;
+        sql = FAILURES_WHERE "project = :project AND " FILTERED;
+    int r = hs_get(args, "run") ? hs_trials_find_run(db, args, err) : 0;
     return r < 0 ? r : hs_sql_page(db, sql, args, result, "failures", err);
 }
 
@@ -254,20 +210,33 @@ static int read_snapshot(sqlite3 *db, reader *read, json_object *args, json_obje
 int hs_database_perform(const hs_database *database, hs_store_op op, json_object *args, json_object *result,
                         hs_error *err) {
     static reader *const readers[] = {
-        [HS_STORE_GET_RUN] = get_run,          [HS_STORE_LIST_RUNS] = list_runs,
-        [HS_STORE_LIST_TRIALS] = list_trials,  [HS_STORE_LIST_FAILURES] = list_failures,
-        [HS_STORE_GET_FAILURE] = get_failure,  [HS_STORE_GET_BUNDLE] = get_bundle,
-        [HS_STORE_GET_CHECKS] = hs_checks_get, [HS_STORE_LIST_EVENTS] = hs_events_list,
+        [HS_STORE_GET_RUN] = get_run,
+        [HS_STORE_LIST_RUNS] = list_runs,
+        [HS_STORE_LIST_TRIALS] = hs_trials_list,
+        [HS_STORE_LIST_FAILURES] = list_failures,
+        [HS_STORE_GET_FAILURE] = get_failure,
+        [HS_STORE_GET_BUNDLE] = get_bundle,
+        [HS_STORE_GET_CHECKS] = hs_checks_get,
+        [HS_STORE_LIST_EVENTS] = hs_events_list,
+        [HS_STORE_GET_STRIP] = hs_trials_strip,
+        [HS_STORE_GET_COVERAGE] = hs_trials_coverage,
+        [HS_STORE_SEARCH] = hs_search_store,
+        [HS_STORE_LIST_TOKENS] = hs_tokens_list,
     };
     if (op == HS_STORE_SAVE_RUN)
         return save_run(database, args, err);
     if (op == HS_STORE_ADD_TRIALS)
-        return add_trials(database->db, args, err);
+        return hs_trials_add(database->db, args, err);
     if (op == HS_STORE_ADD_CHECKS)
         return hs_checks_add(database->db, args, err);
     if (op == HS_STORE_ADD_PROGRESS)
         return hs_events_add(database->db, args, err);
-    if ((op == HS_STORE_GET_RUN || op == HS_STORE_LIST_RUNS || op == HS_STORE_LIST_EVENTS) &&
+    if (op == HS_STORE_ADD_TOKEN)
+        return hs_tokens_add(database->db, args, err);
+    if (op == HS_STORE_REVOKE_TOKEN)
+        return hs_tokens_revoke(database->db, args, err);
+    if ((op == HS_STORE_GET_RUN || op == HS_STORE_LIST_RUNS || op == HS_STORE_LIST_EVENTS ||
+         op == HS_STORE_SEARCH) &&
         mark_interrupted(database, err) < 0)
         return -EIO;
     return read_snapshot(database->db, readers[op], args, result, err);

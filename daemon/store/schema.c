@@ -119,6 +119,14 @@ static const char *const migrations[] = {
     "    finished_at INTEGER,"
     "    created_at INTEGER);"
     "CREATE INDEX checks_by_failure ON checks (failure_id, number);",
+
+    "ALTER TABLE trials ADD COLUMN marks TEXT;"
+    "CREATE INDEX failures_by_bundle ON failures (bundle_hash);"
+    "CREATE TABLE tokens ("
+    "    label TEXT PRIMARY KEY NOT NULL COLLATE NOCASE,"
+    "    role TEXT NOT NULL,"
+    "    hash TEXT NOT NULL UNIQUE,"
+    "    created_at INTEGER NOT NULL);",
 };
 
 static int check_version(const char *path, uint64_t version, hs_error *err) {

@@ -103,7 +103,7 @@ int hs_sql_run(sqlite3 *db, const char *sql, json_object *args, hs_error *err) {
 
 static void bind_row(sqlite3_stmt *statement, const hs_row *row) {
     const uint64_t numbers[] = {row->seq, row->seed, row->steps, row->trace_hash, row->schedule_hash};
-    const char *const texts[] = {row->verdict, row->reason, row->identity, row->message};
+    const char *const texts[] = {row->verdict, row->reason, row->identity, row->message, row->marks};
     int index = 1;
     (void)sqlite3_reset(statement);
     for (size_t i = 0; i < HS_COUNT(numbers); i++)
@@ -154,5 +154,14 @@ int hs_sql_page(sqlite3 *db, const char *sql, json_object *args, json_object *pa
         cursor = hs_get_u64(row, "cursor", 0);
         json_object_object_del(row, "cursor");
     }
+    return r;
+}
+
+int hs_sql_each(sqlite3 *db, const char *sql, json_object *args,
+                void (*visit)(void *context, sqlite3_stmt *row), void *context, hs_error *err) {
+    AUTO_STATEMENT sqlite3_stmt *statement = NULL;
+    int r = prepare(db, sql, args, &statement, err);
+    while (r >= 0 && (r = step(statement, err)) > 0)
+        visit(context, statement);
     return r;
 }

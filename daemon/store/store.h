@@ -26,16 +26,22 @@ typedef enum hs_store_op {
      * an earlier one had none skipped. The oldest checks go once it has HS_CHECKS_KEPT_MAX. */
     HS_STORE_ADD_CHECKS,
     HS_STORE_ADD_PROGRESS, /* {run, data} */
+    HS_STORE_ADD_TOKEN,    /* {label, role, hash}; -EINVAL if the label or the hash is taken */
+    HS_STORE_REVOKE_TOKEN, /* {label} */
 
     HS_STORE_FIRST_READ,
     HS_STORE_GET_RUN = HS_STORE_FIRST_READ, /* {id} */
     HS_STORE_LIST_RUNS,                     /* {project?, state?, target?, mode?, limit, cursor?} */
     HS_STORE_LIST_EVENTS,                   /* {id, after?} */
-    HS_STORE_LIST_TRIALS,                   /* {run, verdict?, seed?, limit, cursor?} */
-    HS_STORE_LIST_FAILURES,                 /* {project?, run?, status?, limit, cursor?} */
+    HS_STORE_LIST_TRIALS,                   /* {run, limit, cursor?}, and the filters of trials.list */
+    HS_STORE_GET_STRIP,                     /* {run, limit, cursor?} */
+    HS_STORE_GET_COVERAGE,                  /* {run} */
+    HS_STORE_LIST_FAILURES,                 /* {project?, run?, status?, property?, limit, cursor?} */
     HS_STORE_GET_FAILURE,                   /* {id} */
     HS_STORE_GET_CHECKS,                    /* {id}, of a failure */
     HS_STORE_GET_BUNDLE,                    /* {hash}: or a prefix; -EINVAL if that fits several */
+    HS_STORE_SEARCH,                        /* {q} */
+    HS_STORE_LIST_TOKENS,
 } hs_store_op;
 
 /* Called from the loop. err is NULL on success; result is borrowed. */

@@ -19,6 +19,10 @@ const hs_param hs_budget_params[] = {
 
 const char *const hs_run_states[] = {
     "queued", "running", "passed", "failed", "inconclusive", "error", "cancelled", "interrupted", NULL};
+const char *const hs_trial_verdicts[] = {
+    "pass", "violation", "unrated", "inconclusive", "unusable", "infra", NULL};
+const char *const hs_failure_states[] = {
+    "candidate", "not_reproducible", "control_failed", "rerun_repeated", "confirmed", "verified", NULL};
 
 #define HERMIT {"hermit", HS_PARAM_TEXT, "The absolute path of Hermit, in place of the daemon's", .adhoc = true}
 #define BACKEND {"backend", HS_PARAM_TEXT, "The engine for a program, in place of the target's", \
@@ -41,9 +45,11 @@ const char *const hs_run_states[] = {
     {"strict_verify", HS_PARAM_BOOL, "Also make the engine's strictest comparison"}, \
     {"allow_environment_change", HS_PARAM_BOOL, "Accept that the system's loader has changed"}, \
     {"wall_secs", HS_PARAM_U64, "Seconds for the checks, and again for the control; 120 if absent", .min = 1}
-#define PAGE \
-    {"limit", HS_PARAM_U64, "The most rows to return", .min = 1, .max = HS_PAGE_ROWS_MAX}, \
+#define PAGE_OF(most) \
+    {"limit", HS_PARAM_U64, "The most rows to return", .min = 1, .max = (most)}, \
     {"cursor", HS_PARAM_U64, "The next_cursor of the page before", .max = INT64_MAX}
+#define PAGE PAGE_OF(HS_PAGE_ROWS_MAX)
+#define LABEL {"label", HS_PARAM_TEXT, "The token's name", .required = true}
 
 const hs_method hs_methods[HS_METHOD_COUNT] = {
     [HS_METHOD_HELLO] = {"hello", HS_ROLE_NONE, "Agree on the protocol and learn the caller's rights", PARAMS(
@@ -82,13 +88,23 @@ const hs_method hs_methods[HS_METHOD_COUNT] = {
     [HS_METHOD_RUNS_GET] = {"runs.get", HS_ROLE_READ, "Get a run, its outcome and its failures", PARAMS(
         RUN("id"))},
     [HS_METHOD_TRIALS_LIST] = {"trials.list", HS_ROLE_READ, "List a run's stored trials in order", PARAMS(
-        RUN("run"), PAGE,
-        {"verdict", HS_PARAM_TEXT, "Only those with this verdict", .choices = CHOICES("pass", "violation", "unrated")},
-        {"seed", HS_PARAM_U64, "Only the one with this seed"})},
+        RUN("run"), PAGE_OF(HS_TRIAL_ROWS_MAX),
+        {"verdict", HS_PARAM_TEXT, "Only those with this verdict or class", .choices = hs_trial_verdicts},
+        {"seed", HS_PARAM_U64, "Only the one with this seed"},
+        {"seq", HS_PARAM_U64, "Only the one at this place in the run"},
+        {"schedule_hash", HS_PARAM_TEXT, "Only those that took this schedule"},
+        {"degraded", HS_PARAM_BOOL, "Only those that are, or are not, unrated for a bad event"},
+        {"fails", HS_PARAM_U64, "Only those in which the property with this idx failed"},
+        {"hits", HS_PARAM_U64, "Only those that evaluated the property with this idx"},
+        {"misses", HS_PARAM_U64, "Only the rated ones that did not evaluate the property with this idx"})},
+    [HS_METHOD_TRIALS_STRIP] = {"trials.strip", HS_ROLE_READ, "Get a letter for each trial's class", PARAMS(
+        RUN("run"), PAGE_OF(HS_STRIP_TRIALS_MAX))},
+    [HS_METHOD_TRIALS_COVERAGE] = {"trials.coverage", HS_ROLE_READ, "Count what was new, trial by trial", PARAMS(
+        RUN("run"))},
     [HS_METHOD_FAILURES_LIST] = {"failures.list", HS_ROLE_READ, "List failures, newest first", PARAMS(
         PROJECT_FILTER, {"run", HS_PARAM_TEXT, "Only those of this run"}, PAGE,
-        {"status", HS_PARAM_TEXT, "Only those in this state", .choices = CHOICES(
-            "candidate", "not_reproducible", "control_failed", "rerun_repeated", "confirmed", "verified")})},
+        {"status", HS_PARAM_TEXT, "Only those in this state", .choices = hs_failure_states},
+        {"property", HS_PARAM_TEXT, "Only those of a property whose id starts with this"})},
     [HS_METHOD_FAILURES_GET] = {"failures.get", HS_ROLE_READ, "Get a failure, its steps and its bundle", PARAMS(
         FAILURE)},
     [HS_METHOD_FAILURES_CHECKS] = {"failures.checks", HS_ROLE_READ, "Get a failure's checks and its state", PARAMS(
@@ -107,6 +123,14 @@ const hs_method hs_methods[HS_METHOD_COUNT] = {
     [HS_METHOD_BUNDLES_CONFIRM] = {"bundles.confirm", HS_ROLE_RUN, "Check the failure in a bundle", PARAMS(
         {"bundle", HS_PARAM_TEXT, "The bundle's text", .required = true}, TARGET, CHECKS)},
     [HS_METHOD_HOST_CHECK] = {"host.check", HS_ROLE_RUN, "Report what this host can do", PARAMS(HERMIT)},
+    [HS_METHOD_STORE_SEARCH] = {"store.search", HS_ROLE_READ, "Find what an id, a seed or a hash stands for", PARAMS(
+        {"q", HS_PARAM_TEXT, "The start of an id, or a whole seed or schedule hash", .required = true})},
+    [HS_METHOD_TOKENS_ADD] = {"tokens.add", HS_ROLE_ADMIN, "Store a token for the gateway", PARAMS(
+        LABEL,
+        {"role", HS_PARAM_TEXT, "What it may do", .required = true, .choices = CHOICES("read", "run", "admin")},
+        {"hash", HS_PARAM_TEXT, "Its SHA-256", .required = true})},
+    [HS_METHOD_TOKENS_LIST] = {"tokens.list", HS_ROLE_ADMIN, "List the stored tokens, as hashes"},
+    [HS_METHOD_TOKENS_REVOKE] = {"tokens.revoke", HS_ROLE_ADMIN, "Remove a stored token", PARAMS(LABEL)},
 };
 /* clang-format on */
 
@@ -151,7 +175,7 @@ static int check_number(const hs_param *param, json_object *value, hs_error *err
 
 static int check_members(const hs_param *params, hs_rights rights, json_object *map, hs_error *err);
 
-static int check_value(const hs_param *param, hs_rights rights, json_object *value, hs_error *err) {
+int hs_param_check(const hs_param *param, hs_rights rights, json_object *value, hs_error *err) {
     if (!value)
         return param->required ? hs_error_say(err, -EINVAL, "'%s' is missing", param->name) : 0;
     if (param->adhoc && !rights.adhoc)
@@ -193,7 +217,7 @@ static int check_members(const hs_param *params, hs_rights rights, json_object *
     }
     int r = 0;
     for (const hs_param *param = params; param && param->name && r == 0; param++)
-        r = check_value(param, rights, hs_get(map, param->name), err);
+        r = hs_param_check(param, rights, hs_get(map, param->name), err);
     return r;
 }
 

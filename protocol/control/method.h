@@ -10,6 +10,8 @@ enum {
     HS_PROTOCOL_VERSION = 1,
     HS_PAGE_ROWS_DEFAULT = 50,
     HS_PAGE_ROWS_MAX = 500,
+    HS_TRIAL_ROWS_MAX = 1000,
+    HS_STRIP_TRIALS_MAX = 20000,
 };
 
 /* Each role includes those before it. */
@@ -61,6 +63,8 @@ typedef enum hs_method_id {
     HS_METHOD_RUNS_GET,
     HS_METHOD_RUNS_EVENTS,
     HS_METHOD_TRIALS_LIST,
+    HS_METHOD_TRIALS_STRIP,
+    HS_METHOD_TRIALS_COVERAGE,
     HS_METHOD_FAILURES_LIST,
     HS_METHOD_FAILURES_GET,
     HS_METHOD_FAILURES_CHECKS,
@@ -69,6 +73,10 @@ typedef enum hs_method_id {
     HS_METHOD_BUNDLES_REPLAY,
     HS_METHOD_BUNDLES_CONFIRM,
     HS_METHOD_HOST_CHECK,
+    HS_METHOD_STORE_SEARCH,
+    HS_METHOD_TOKENS_ADD,
+    HS_METHOD_TOKENS_LIST,
+    HS_METHOD_TOKENS_REVOKE,
     HS_METHOD_COUNT,
 } hs_method_id;
 
@@ -81,7 +89,7 @@ typedef struct hs_method {
 
 extern const hs_method hs_methods[HS_METHOD_COUNT];
 extern const hs_param hs_budget_params[];
-extern const char *const hs_run_states[];
+extern const char *const hs_run_states[], *const hs_trial_verdicts[], *const hs_failure_states[];
 
 /* Returns an hs_method_id, or -ENOSYS. */
 int hs_method_find(const char *name, hs_error *err);
@@ -92,6 +100,9 @@ int hs_method_check(hs_method_id method, hs_rights rights, json_object *params, 
 
 /* The same, for something that is described like a method. */
 int hs_method_check_against(const hs_method *method, hs_rights rights, json_object *params, hs_error *err);
+
+/* The same, for one parameter. */
+int hs_param_check(const hs_param *param, hs_rights rights, json_object *value, hs_error *err);
 
 const char *hs_role_name(hs_role role);
 /* HS_ROLE_NONE if there is no such role. */

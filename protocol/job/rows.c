@@ -8,7 +8,7 @@
 
 void hs_row_pack(const hs_row *row, char **bytes) {
     HS_APPEND(*bytes, row, NUMBERS_BYTES);
-    const char *const texts[] = {row->verdict, row->reason, row->identity, row->message};
+    const char *const texts[] = {row->verdict, row->reason, row->identity, row->message, row->marks};
     for (size_t i = 0; i < HS_COUNT(texts); i++)
         HS_APPEND(*bytes, texts[i], strlen(texts[i]) + 1);
 }
@@ -18,7 +18,7 @@ bool hs_row_unpack(const char **at, const char *end, hs_row *ret) {
         return false;
     memcpy(ret, *at, NUMBERS_BYTES);
     const char *next = *at + NUMBERS_BYTES;
-    const char **const texts[] = {&ret->verdict, &ret->reason, &ret->identity, &ret->message};
+    const char **const texts[] = {&ret->verdict, &ret->reason, &ret->identity, &ret->message, &ret->marks};
     for (size_t i = 0; i < HS_COUNT(texts); i++) {
         const char *last = memchr(next, '\0', (size_t)(end - next));
         if (!last)

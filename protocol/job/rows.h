@@ -5,6 +5,15 @@
 
 #include "protocol/base/macro.h"
 
+/* A rated trial's marks have a digit for each property by its slot, the order in which the run first saw it.
+ * The digit is a sum of these. Zeroes at the end are left out. */
+enum {
+    HS_MARK_TRUE = 1,
+    HS_MARK_FALSE = 2,
+    HS_MARK_FAILED = 4,
+    HS_MARKS_MAX = 256,
+};
+
 /* No text is NULL; one that does not apply is empty. */
 typedef struct hs_row {
     uint64_t seq;
@@ -16,6 +25,7 @@ typedef struct hs_row {
     const char *reason;
     const char *identity;
     const char *message;
+    const char *marks;
 } hs_row;
 
 /* Appends to the array *bytes. */
