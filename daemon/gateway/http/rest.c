@@ -161,10 +161,24 @@ static bool read_body(hs_exchange *exchange, json_object *params) {
     return true;
 }
 
+/* A malformed id is an address with nothing at it. Returns false after refusing the request. */
+static bool check_path(hs_exchange *exchange, const hs_route *route, json_object *params) {
+    for (const hs_param *param = route->view->params; param && param->name; param++) {
+        hs_error err;
+        json_object *value = hs_get(params, param->name);
+        if (value && hs_param_check(param, (hs_rights){exchange->caller.role}, value, &err) < 0) {
+            hs_exchange_refuse(exchange, 404, "not_found", "%s", err.message);
+            return false;
+        }
+    }
+    return true;
+}
+
 static void call_view(hs_exchange *exchange, const hs_route *route, json_object *params) {
+    if ((route->view == &hs_view_get_run && reply_from_cache(exchange)) ||
+        !check_path(exchange, route, params))
+        return;
     if (hs_text_is(route->method, "GET")) {
-        if (route->view == &hs_view_get_run && reply_from_cache(exchange))
-            return;
         read_query(exchange, route, params);
     } else if (!read_body(exchange, params)) {
         return;

@@ -68,6 +68,8 @@ static void fail_with(hs_view_call *call, const hs_error *err) {
     hs_view_error error = hs_view_error_of(err);
     if (err->code == -ENOENT && call->missing_is_bad)
         error.status = 400;
+    if (err->code == -EBUSY && call->busy_is_bad)
+        error.status = 400;
     hs_view_fail(call, &error);
 }
 
@@ -111,6 +113,19 @@ json_object *hs_view_pick(json_object *from, const char *const *names) {
             hs_set(picked, name, json_object_get(value));
     }
     return picked;
+}
+
+json_object *hs_view_pick_page(const hs_view_call *call, uint64_t limit, const char *const *names) {
+    json_object *args = hs_view_pick(call->params, names);
+    hs_set_u64(args, "limit", hs_get_u64(call->params, "limit", limit));
+    hs_set(args, "cursor", json_object_get(hs_get(call->params, "cursor")));
+    return args;
+}
+
+json_object *hs_view_run_reply(const hs_view_call *call, json_object *from, const char *const *names) {
+    json_object *reply = hs_view_pick(from, names);
+    hs_set_text(reply, "run_id", hs_get_text(call->params, "run_id", NULL));
+    return reply;
 }
 
 static void on_begin(struct ev_loop *loop, ev_timer *timer, int events) {

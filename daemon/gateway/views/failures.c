@@ -18,7 +18,9 @@ const hs_view hs_view_list_failures = {
     "list_failures",
     HS_ROLE_READ,
     "List failures, newest first",
-    HS_PARAMS(HS_PARAM_PAGE(HS_PAGE_ROWS_MAX), {"run", HS_PARAM_TEXT, "Only those of this run"}),
+    HS_PARAMS(HS_PARAM_PAGE(HS_PAGE_ROWS_MAX), {"run", HS_PARAM_TEXT, "Only those of this run"},
+              {"status", HS_PARAM_TEXT, "Only those in this state", .choices = hs_failure_states},
+              {"property", HS_PARAM_TEXT, "Only those of a property whose id starts with this"}),
     list_failures,
 };
 
@@ -73,11 +75,17 @@ static void tell_replay(hs_view_call *call, json_object *result) {
     hs_view_reply(call, reply);
 }
 
+const hs_view_error *hs_views_refuse_replay(const hs_views *views) {
+    static const hs_view_error busy = {429, "replay_busy", REPLAY_RETRY_SECS,
+                                       "too many replays are under way; try again shortly"};
+    return views->replays >= views->max_replays ? &busy : NULL;
+}
+
 static void replay_bundle(hs_view_call *call) {
     hs_views *views = call->views;
-    if (views->replays >= views->max_replays) {
-        hs_view_fail(call, &(hs_view_error){429, "replay_busy", REPLAY_RETRY_SECS,
-                                            "too many replays are under way; try again shortly"});
+    const hs_view_error *refusal = hs_views_refuse_replay(views);
+    if (refusal) {
+        hs_view_fail(call, refusal);
         return;
     }
     views->replays++;

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 /* Views of runs. */
 #include "daemon/gateway/views/call.h"
+#include "daemon/gateway/views/evidence.h"
 #include "daemon/gateway/views/table.h"
 #include "protocol/base/text.h"
 
@@ -24,7 +25,7 @@ const hs_view hs_view_list_runs = {
 static void start_run(hs_view_call *call) {
     json_object *args = hs_view_pick(call->params, HS_NAMES("target", "seed", "mode", "budget"));
     hs_set_bool(args, "detach", true);
-    call->missing_is_bad = true;
+    call->missing_is_bad = call->busy_is_bad = true;
     hs_view_ask(call, HS_METHOD_RUNS_START, args, hs_view_pass);
 }
 
@@ -43,7 +44,7 @@ const hs_view hs_view_start_run = {
 static void tell_run(hs_view_call *call, json_object *found) {
     json_object *outcome = hs_get(found, "outcome"), *run = hs_get(found, "run");
     if (hs_get_u64(hs_get(outcome, "property_run"), "catalog_size", 0) > 0)
-        hs_set(found, "properties", json_object_get(hs_get(outcome, "property_run")));
+        hs_set(found, "properties", hs_evidence_summary(found));
     if (hs_get(outcome, "sweep")) {
         hs_set(found, "sweep", json_object_get(hs_get(outcome, "sweep")));
         hs_set_bool(found, "sweep_partial",

@@ -13,3 +13,21 @@ extern const hs_view hs_view_list_runs, hs_view_start_run, hs_view_get_run, hs_v
 
 /* failures.c */
 extern const hs_view hs_view_list_failures, hs_view_get_failure, hs_view_get_bundle, hs_view_replay_bundle;
+
+/* properties.c */
+extern const hs_view hs_view_get_properties, hs_view_get_property;
+
+/* trials.c */
+extern const hs_view hs_view_list_trials, hs_view_get_trial, hs_view_get_output, hs_view_get_strip,
+    hs_view_get_coverage;
+
+/* confirm.c */
+extern const hs_view hs_view_get_failure_checks, hs_view_confirm_failure, hs_view_start_confirmation,
+    hs_view_get_confirmation;
+void hs_views_forget_confirmations(hs_views *views);
+
+/* search.c */
+extern const hs_view hs_view_search;
+
+/* workers.c */
+extern const hs_view hs_view_list_workers, hs_view_trust_worker;

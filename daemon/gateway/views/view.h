@@ -18,8 +18,8 @@ typedef struct hs_views {
     uint64_t max_replays;
     uint64_t max_confirmations; /* 0 if confirming is off */
 
-    uint64_t replays;                  /* under way */
-    struct hs_confirming *confirmings; /* an array */
+    uint64_t replays, confirmations;    /* under way */
+    struct hs_confirming **confirmings; /* an array */
 } hs_views;
 
 /* Once every call has ended or been abandoned, and before the upstream is freed. */
@@ -52,6 +52,10 @@ typedef struct hs_view_error {
     unsigned retry_after_secs;
     char message[HS_ERROR_BYTES_MAX];
 } hs_view_error;
+
+/* Why no further one may start now, or NULL if it may. */
+const hs_view_error *hs_views_refuse_replay(const hs_views *views);
+const hs_view_error *hs_views_refuse_confirmation(const hs_views *views);
 
 /* From an error with one of the codes of method.h. */
 hs_view_error hs_view_error_of(const hs_error *err);
