@@ -38,6 +38,8 @@ struct hs_session {
     void *context;
     hs_request **requests; /* an array */
     bool greeted;
+    json_object *project; /* as given to hello, or NULL */
+    hs_settings settings; /* of these, only the targets are its own: see project.c */
 };
 
 /* service.c */
@@ -61,6 +63,15 @@ bool hs_session_cancel(hs_session *session, uint64_t id);
 
 /* Sees that the request, which has been checked, is answered now or later. On failure, the caller does. */
 int hs_method_perform(hs_request *request, hs_error *err);
+
+/* project.c */
+
+int hs_project_enter(hs_session *session, json_object *project, hs_error *err);
+void hs_project_leave(hs_session *session);
+/* Makes the project the default in parameters that have passed their check. */
+void hs_project_complete(const hs_session *session, json_object *params);
+/* The daemon's settings, with the project's targets if there is one. Good until the next reload. */
+const hs_settings *hs_project_settings(hs_session *session);
 
 /* reads.c: the methods that start by asking the store */
 

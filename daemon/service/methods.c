@@ -25,8 +25,11 @@ static json_object *copy_facts(const hs_service *service) {
     return copy;
 }
 
-static int hello(hs_request *request) {
+static int hello(hs_request *request, hs_error *err) {
     hs_session *session = request->session;
+    json_object *project = hs_get(request->params, "project");
+    if (project && hs_project_enter(session, project, err) < 0)
+        return err->code;
     session->greeted = true;
     if (hs_get_bool(request->params, "drop_adhoc"))
         session->rights.adhoc = false;
@@ -66,7 +69,8 @@ static int shut_down(hs_request *request) {
 
 static int list_targets(hs_request *request) {
     json_object *result = hs_new_object(), *rows = hs_set(result, "targets", hs_new_array());
-    HS_FOREACH(served, request->service->settings->targets)
+    const hs_settings *settings = hs_project_settings(request->session);
+    HS_FOREACH(served, settings->targets)
         hs_push(rows, hs_target_to_row(served->target, !served->project));
     return answer(request, result);
 }
@@ -115,7 +119,7 @@ static int pass_input(hs_request *request, hs_error *err) {
 int hs_method_perform(hs_request *request, hs_error *err) {
     switch (request->method) {
     case HS_METHOD_HELLO:
-        return hello(request);
+        return hello(request, err);
     case HS_METHOD_CALL_CANCEL:
         return answer_flag(request, "cancelled",
                            hs_session_cancel(request->session, hs_get_u64(request->params, "id", 0)));

@@ -53,6 +53,7 @@ void hs_session_free(hs_session *session) {
         release(arrlast(session->requests));
     session->service->sessions--;
     hs_service_changed(session->service);
+    hs_project_leave(session);
     arrfree(session->requests);
     free(session);
 }
@@ -100,7 +101,10 @@ static int admit(hs_request *request, const char *name, json_object *params, hs_
     if (method == HS_METHOD_HELLO && version != HS_PROTOCOL_VERSION)
         return hs_error_say(err, -EPROTONOSUPPORT, "this daemon speaks protocol %d, not %" PRIu64,
                             HS_PROTOCOL_VERSION, version);
-    return hs_method_check(request->method, session->rights, params, err);
+    int r = hs_method_check(request->method, session->rights, params, err);
+    if (r == 0 && method != HS_METHOD_HELLO)
+        hs_project_complete(session, request->params);
+    return r;
 }
 
 void hs_session_call(hs_session *session, uint64_t id, const char *method, json_object *params) {

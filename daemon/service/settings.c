@@ -39,15 +39,19 @@ static const hs_key settings_keys[] = {
     {0},
 };
 
+void hs_served_targets_free(hs_served_target *targets) {
+    HS_FOREACH(served, targets) {
+        hs_target_free(served->target);
+        free(served->project);
+    }
+    arrfree(targets);
+}
+
 void hs_settings_free(hs_settings *settings) {
     if (!settings)
         return;
     hs_keys_done(settings_keys, settings);
-    HS_FOREACH(served, settings->targets) {
-        hs_target_free(served->target);
-        free(served->project);
-    }
-    arrfree(settings->targets);
+    hs_served_targets_free(settings->targets);
     arrfree(settings->groups);
     free(settings);
 }

@@ -22,6 +22,8 @@ typedef struct hs_served_target {
     char *project; /* the folder of its file; NULL for a demo */
 } hs_served_target;
 
+void hs_served_targets_free(hs_served_target *targets); /* an array */
+
 typedef struct hs_group_rights {
     gid_t group;
     hs_rights rights;

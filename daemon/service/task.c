@@ -373,11 +373,12 @@ int hs_task_submit(hs_request *request, hs_job_mode mode, hs_error *err) {
     if (must_wait && queued >= service->settings->max_queued)
         return hs_error_say(err, -EBUSY, "the queue is full, with %zu waiting; try again later", queued);
 
+    const hs_settings *settings = hs_project_settings(request->session);
     HS_AUTO_VALUE json_object *warnings = hs_new_array();
     hs_job *job = NULL, *control_job = NULL;
     int r = mode == HS_JOB_CONFIRM
-                ? hs_confirmation_plan(service->settings, request->params, warnings, &job, &control_job, err)
-                : hs_plan_job(service->settings, mode, request->params, warnings, &job, err);
+                ? hs_confirmation_plan(settings, request->params, warnings, &job, &control_job, err)
+                : hs_plan_job(settings, mode, request->params, warnings, &job, err);
     if (r < 0)
         return r;
 

@@ -40,6 +40,10 @@ void hs_client_free(hs_client *client) {
     free(client);
 }
 
+int hs_client_take_socket(hs_client *client) {
+    return HS_TAKE_FD(client->fd);
+}
+
 json_object *hs_client_hello(const hs_client *client) {
     return client->hello;
 }
@@ -200,6 +204,7 @@ static int greet(const char *path, const hs_client_options *options, hs_client *
     HS_AUTO_VALUE json_object *params = hs_new_object();
     hs_set_u64(params, "protocol", HS_PROTOCOL_VERSION);
     hs_set_bool(params, "drop_adhoc", options->drop_adhoc);
+    hs_set(params, "project", json_object_get(options->project));
     limit_waiting(client->fd, OPEN_TIMEOUT_MS);
     r = hs_client_call(client, &(hs_call){HS_METHOD_HELLO, params}, &client->hello, err);
     if (r == -ESHUTDOWN)

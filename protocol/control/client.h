@@ -13,6 +13,7 @@ typedef struct hs_client_options {
     const char *db; /* a store other than the default, which has a daemon of its own */
     bool no_start;  /* fail with -ESRCH if no daemon is running, and take one of any build */
     bool drop_adhoc;
+    json_object *project; /* for `hello`; borrowed, and may be NULL */
 } hs_client_options;
 
 /* Connects, checks who is listening, and says hello. */
@@ -21,6 +22,9 @@ int hs_client_open(const hs_client_options *options, hs_client **ret, hs_error *
 /* Closing the connection cancels its jobs, but for detached runs. */
 void hs_client_free(hs_client *client);
 HS_DEFINE_CLEANUP(hs_client *, hs_client_free)
+
+/* Gives up the connection, for a caller with an event loop. The client can then only be freed. */
+int hs_client_take_socket(hs_client *client);
 
 /* The result of `hello`, borrowed. */
 json_object *hs_client_hello(const hs_client *client);

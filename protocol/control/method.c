@@ -54,6 +54,11 @@ const char *const hs_failure_states[] = {
 const hs_method hs_methods[HS_METHOD_COUNT] = {
     [HS_METHOD_HELLO] = {"hello", HS_ROLE_NONE, "Agree on the protocol and learn the caller's rights", PARAMS(
         {"protocol", HS_PARAM_U64, "The version that the client speaks", .required = true},
+        {"project", HS_PARAM_MAP, "A project whose targets replace the daemon's for this connection", .adhoc = true,
+            .members = PARAMS(
+                {"folder", HS_PARAM_TEXT, "Its absolute path", .required = true},
+                {"targets", HS_PARAM_MAP, "The 'target' table of its hairspring.toml"},
+                HERMIT)},
         {"drop_adhoc", HS_PARAM_BOOL, "Give up the adhoc right for this connection"})},
     [HS_METHOD_CALL_CANCEL] = {"call.cancel", HS_ROLE_READ, "Cancel a call made on this connection", PARAMS(
         {"id", HS_PARAM_U64, "The id of its request", .required = true})},
