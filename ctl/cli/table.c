@@ -296,6 +296,15 @@ const hs_command hs_commands[] = {
         .run = hs_command_serve,
     },
     {
+        "mcp",
+        "",
+        "Serve this project to a coding agent, by MCP on standard input and output",
+        "The agent's program starts it. Its tools can run the targets of the config file, which is\n"
+        "read afresh for each call, and the demos. No tool takes a command.",
+        .examples = {{"mcp", "from the project's folder"}, {"mcp --system", "the system service's targets"}},
+        .run = hs_command_mcp,
+    },
+    {
         "status",
         "",
         "Say whether the daemon is running, and how busy it is",

@@ -10,11 +10,12 @@ gateway_options_dep = declare_dependency(
 subdir('views')
 subdir('ui')
 subdir('http')
+subdir('mcp')
 
 executable('hairspring-gateway',
   'main.c', 'filter.c',
-  http_sources, ui_assets,
-  dependencies: [gateway_options_dep, libmicrohttpd, libseccomp, libsodium, views_dep],
+  http_sources, mcp_http_sources, ui_assets,
+  dependencies: [gateway_options_dep, libmicrohttpd, libseccomp, libsodium, mcp_dep, views_dep],
   install: true,
   install_dir: pkglibexecdir,
 )

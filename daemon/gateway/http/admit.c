@@ -46,6 +46,15 @@ static bool is_local_host(const char *host) {
            (hs_address_parse(name, &address) && hs_address_is_loopback(&address));
 }
 
+/* The scheme is not compared, since a proxy may have taken TLS off. */
+bool hs_exchange_is_cross_origin(const hs_exchange *exchange) {
+    const char *host = hs_exchange_header(exchange, "Host"), *origin = hs_exchange_header(exchange, "Origin");
+    if (!origin)
+        return false;
+    const char *its_host = hs_text_after(origin, "http://") ?: hs_text_after(origin, "https://");
+    return !host || !its_host || strcasecmp(its_host, host) != 0;
+}
+
 /* With no token to ask for, this is all that keeps a web page from using the server through a browser. */
 static bool is_foreign(const hs_exchange *exchange) {
     const char *host = hs_exchange_header(exchange, "Host"), *origin = hs_exchange_header(exchange, "Origin");

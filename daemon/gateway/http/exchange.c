@@ -230,10 +230,15 @@ static ssize_t read_stream(void *context, uint64_t position, char *bytes, size_t
 }
 
 /* Streams may take half of the connections, and one client half of those, so requests always get in. */
-bool hs_exchange_open_stream(hs_exchange *exchange, const char *type) {
+bool hs_exchange_may_stream(const hs_exchange *exchange) {
     hs_http *http = exchange->http;
     uint64_t most = (http->setup.options->max_connections + 1) / 2;
-    if (http->streams >= most || hmget(http->client_streams, exchange->client) >= (most + 1) / 2) {
+    return http->streams < most && hmget(http->client_streams, exchange->client) < (most + 1) / 2;
+}
+
+bool hs_exchange_open_stream(hs_exchange *exchange, const char *type) {
+    hs_http *http = exchange->http;
+    if (!hs_exchange_may_stream(exchange)) {
         hs_exchange_fail(exchange, &(hs_view_error){429, "too_many_streams", 5, "too many streams are open"});
         return false;
     }

@@ -24,6 +24,9 @@ const char *hs_exchange_body(const hs_exchange *exchange, size_t *ret_size);
 /* Whether Content-Type is this, whatever its parameters. */
 bool hs_exchange_has_type(const hs_exchange *exchange, const char *type);
 
+/* Whether a browser says that a page from elsewhere sent it. */
+bool hs_exchange_is_cross_origin(const hs_exchange *exchange);
+
 /* A new map of the query's names to their texts. */
 json_object *hs_exchange_query(const hs_exchange *exchange);
 
@@ -41,6 +44,11 @@ void hs_exchange_reply_json(hs_exchange *exchange, unsigned status, json_object 
 void hs_exchange_fail(hs_exchange *exchange, const hs_view_error *error);
 HS_PRINTF(4, 5)
 void hs_exchange_refuse(hs_exchange *exchange, unsigned status, const char *code, const char *format, ...);
+/* Refuses a method that the path does not have. allowed lists those that it has. */
+void hs_exchange_refuse_method(hs_exchange *exchange, const char *allowed);
+
+/* Whether there is room for another stream. */
+bool hs_exchange_may_stream(const hs_exchange *exchange);
 
 /* Starts a 200 reply of unknown length. One of the type text/event-stream gets a comment when it is quiet.
  * Returns false, having refused the request, if too many streams are open. */

@@ -95,8 +95,6 @@ void hs_exchange_suspend(hs_exchange *exchange);
 void hs_exchange_resume(hs_exchange *exchange);
 /* Has the connection closed, with whatever is unsent. */
 void hs_exchange_drop(hs_exchange *exchange);
-/* Refuses a method that the path does not have. allowed lists those that it has. */
-void hs_exchange_refuse_method(hs_exchange *exchange, const char *allowed);
 
 /* admit.c: finds the caller, and refuses the request or moves it to HS_EXCHANGE_ADMITTED, now or later */
 

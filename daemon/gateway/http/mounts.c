@@ -1,12 +1,14 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 /* Which handler serves which paths. */
 #include "daemon/gateway/http/internal.h"
+#include "daemon/gateway/mcp/http.h"
 #include "protocol/base/text.h"
 
 /* The first that fits is taken. */
 static const hs_mount mounts[] = {
     {"/api/health", HS_ROLE_NONE, hs_rest_serve},
     {"/api/", HS_ROLE_READ, hs_rest_serve},
+    {"/mcp", HS_ROLE_READ, hs_mcp_serve},
     {"/", HS_ROLE_NONE, hs_files_serve},
 };
 

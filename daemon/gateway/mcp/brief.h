@@ -1,0 +1,9 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* A failure in a few thousand tokens: its steps, their source lines and how the program ended. */
+#pragma once
+
+#include "protocol/base/value.h"
+
+/* Adds `steps`, `guest`, `notes` and `bundle` to result, and says there what it left out. failure is as in
+ * docs/output.md. */
+void hs_mcp_brief(json_object *failure, size_t first_step, json_object *result);

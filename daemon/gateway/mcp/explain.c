@@ -1,0 +1,123 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* Sentences chosen by a result's kind and filled in with its numbers. */
+#include "daemon/gateway/mcp/explain.h"
+
+#include <inttypes.h>
+
+#include "protocol/base/alloc.h"
+#include "protocol/base/text.h"
+
+static bool says(json_object *object, const char *key, const char *word) {
+    return hs_text_is(hs_get_text(object, key, NULL), word);
+}
+
+static const char *what_happened(json_object *failure) {
+    static const char *const sentences[][2] = {
+        {"property", "An assertion did not hold: see guest.property."},
+        {"exit", "The program exited with a failing status: see guest.stderr and guest.stdout."},
+        {"signal", "A signal killed the program: guest.stack says where."},
+        {"violation", "The program reported a violation: see its message and output."},
+        {"deadlock", "Every thread is waiting and none can go on: guest.threads says where each waits."},
+        {"crash", "The code under test crashed."},
+        {"hang", "The trial did not end within its time limit."},
+    };
+    if (says(failure, "backend", "sim") && !says(failure, "kind", "crash") && !says(failure, "kind", "hang"))
+        return "The model reached a state that breaks its invariant.";
+    for (size_t i = 0; i < HS_COUNT(sentences); i++)
+        if (says(failure, "kind", sentences[i][0]))
+            return sentences[i][1];
+    return "The trial failed.";
+}
+
+static char *what_led_there(json_object *failure) {
+    uint64_t count = hs_get_u64(failure, "shrunk_len", 0), before = hs_get_u64(failure, "original_len", 0);
+    if (says(failure, "backend", "hermit"))
+        return hs_strdup("Under Hermit a schedule is only a seed, so there are no steps to show.");
+    if (count == 0)
+        return hs_strdup("It fails with no special order of events, so this is probably not a race: run the "
+                         "program by itself first.");
+    if (!says(failure, "backend", "native"))
+        return hs_format(
+            "`steps` leads there from the start in %" PRIu64 " action%s, shrunk from %" PRIu64
+            ", each with the state after it. Look for the step that should not have been possible.",
+            count, hs_plural(count), before);
+    return hs_format(
+        "It takes %" PRIu64 " departure%s from the default schedule, shrunk from %" PRIu64
+        ", listed in `steps`. At a preemption, one thread stops at `location` and another runs. Look "
+        "for what the first had checked or half done by that line, and what the other then changed, "
+        "read or locked.",
+        count, hs_plural(count), before);
+}
+
+char *hs_mcp_explain_failure(json_object *failure) {
+    HS_AUTO_FREE char *cause = what_led_there(failure);
+    return hs_format(
+        "%s\n%s %s\nMend the code, rebuild it, and call replay_bundle with record.bundle_hash to "
+        "learn whether it still fails.",
+        HS_MCP_GUEST_NOTE, what_happened(failure), cause);
+}
+
+char *hs_mcp_explain_run(json_object *found) {
+    json_object *run = hs_get(found, "run");
+    uint64_t trials = hs_get_u64(run, "trials", 0), unrated = hs_get_u64(run, "inconclusive", 0);
+    uint64_t schedules = hs_get_u64(run, "distinct_schedules", 0);
+    if (says(run, "state", "queued") || says(run, "state", "running"))
+        return hs_strdup("The run has not ended. Call get_run with wait_secs to wait for it, or cancel_run.");
+    if (hs_value_length(hs_get(found, "failures")) > 0)
+        return hs_format("The run found a failure in %" PRIu64 " trial%s. Call get_failure with an id from "
+                         "`failures` for its steps and source lines.",
+                         trials, hs_plural(trials));
+    if (says(run, "state", "passed"))
+        return hs_format("No failure in %" PRIu64 " trial%s, of which %" PRIu64
+                         " had no verdict, over %" PRIu64
+                         " distinct schedule%s. That is evidence, not proof: a larger budget explores more.",
+                         trials, hs_plural(trials), unrated, schedules, hs_plural(schedules));
+    if (says(run, "state", "failed"))
+        return hs_strdup("The run failed with no single trial to blame. Call get_properties to see why.");
+    return hs_strdup("The run ended with no verdict, which is not a pass. See run.state and run.error.");
+}
+
+const char *hs_mcp_replay_verdict(json_object *outcome) {
+    if (hs_get(outcome, "failure"))
+        return hs_get_bool(outcome, "same_failure") ? "still_fails" : "fails_differently";
+    return says(outcome, "status", "passed") ? "no_longer_found" : "inconclusive";
+}
+
+char *hs_mcp_explain_replay(json_object *outcome) {
+    uint64_t trials = hs_get_u64(outcome, "trials", 0);
+    bool has_changed = hs_value_length(hs_get(outcome, "changes")) > 0;
+    if (hs_get_bool(outcome, "reproduced"))
+        return hs_format("It still fails: the recorded steps give the recorded failure.%s",
+                         has_changed ? ""
+                                     : " Nothing has changed since the recording. Was the program rebuilt?");
+    if (hs_get(outcome, "failure"))
+        return hs_strdup(
+            hs_get_bool(outcome, "same_failure")
+                ? "It still fails, by the new steps shown here. The change moved the bug and did not "
+                  "remove it."
+                : "It now fails in another way, by the steps shown here.");
+    if (says(outcome, "status", "passed"))
+        return hs_format("The failure was no longer found in %" PRIu64
+                         " trial%s, which began with the recorded "
+                         "steps and those near them. That is evidence, not proof.",
+                         trials, hs_plural(trials));
+    return hs_strdup("The replay has no verdict, which does not show a fix. See `summary` and `changes`.");
+}
+
+char *hs_mcp_explain_targets(const char *config) {
+    HS_AUTO_FREE char *where =
+        config ? hs_format("Add a table to %s, creating the file if need be, and call list_targets again",
+                           config)
+               : hs_strdup("Whoever runs this server adds a table to its configuration and reloads it");
+    return hs_format(
+        "%s:\n\n"
+        "[target.my-test]\n"
+        "kind = \"process\"\n"
+        "command = [\"./my_test\", \"--small\"]\n"
+        "budget = { max_trials = 5000, wall_secs = 30 }\n\n"
+        "The command must be built already (with -g, for source lines) and exit non-zero when it "
+        "fails. It runs from the project's folder, with no shell, no network and none of your "
+        "variables; `env = { NAME = \"value\" }` and `paths = [\"/more/to/read\"]` add to that. "
+        "For a model, use kind = \"sim\" and sim = \"model.c\". No tool takes a command.",
+        where);
+}

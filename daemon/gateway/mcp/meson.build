@@ -1,0 +1,17 @@
+# SPDX-License-Identifier: Apache-2.0
+mcp_dep = declare_dependency(
+  link_with: static_library('mcp',
+    'bound.c', 'brief.c', 'call.c', 'explain.c', 'failures.c', 'methods.c', 'resources.c', 'revision.c',
+    'rpc.c', 'runs.c', 'tools.c',
+    dependencies: [libsodium, views_dep],
+  ),
+  dependencies: [libsodium, views_dep],
+)
+mcp_http_sources = files('http.c')
+
+executable('hairspring-mcp',
+  'local.c', 'stdio.c',
+  dependencies: [config_dep, mcp_dep],
+  install: true,
+  install_dir: pkglibexecdir,
+)
