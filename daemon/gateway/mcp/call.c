@@ -99,7 +99,7 @@ void hs_mcp_ask(hs_mcp_call *call, const hs_view *view, json_object *params, hs_
     json_object_put(params);
 }
 
-static void ask_own_view(hs_mcp_call *call) {
+void hs_mcp_ask_own_view(hs_mcp_call *call) {
     json_object *params = NULL;
     HS_ASSERT(json_object_deep_copy(call->arguments, &params, NULL) == 0);
     hs_mcp_ask(call, hs_mcp_action_view(call->action), params, call->action->tell ?: hs_mcp_reply);
@@ -117,7 +117,7 @@ void hs_mcp_reply(hs_mcp_call *call, json_object *reply) {
     if (cut && limit > 1) {
         hs_set_u64(call->arguments, "limit", limit / 2);
         call->page_shrank = true;
-        ask_own_view(call);
+        hs_mcp_ask_own_view(call);
         return;
     }
     if (!fitted) {
@@ -171,7 +171,7 @@ void hs_mcp_call_start(hs_mcp_server *server, const hs_mcp_action *action, const
         hs_text_copy(error.message, sizeof error.message, err.message);
         finish(call, NULL, &error);
     } else {
-        (action->start ?: ask_own_view)(call);
+        (action->start ?: hs_mcp_ask_own_view)(call);
     }
 }
 

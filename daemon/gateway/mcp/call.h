@@ -77,6 +77,9 @@ void hs_mcp_call_cancel(hs_mcp_call *call, bool stops_run);
 /* Takes params. If the view refuses, so does the call. Gives up on a view that was asked before. */
 void hs_mcp_ask(hs_mcp_call *call, const hs_view *view, json_object *params, hs_mcp_step *next);
 
+/* Asks the action's view with the call's arguments, and goes on to its `tell`. */
+void hs_mcp_ask_own_view(hs_mcp_call *call);
+
 /* Cleans and bounds reply, which is borrowed, and sends it. */
 void hs_mcp_reply(hs_mcp_call *call, json_object *reply);
 /* For what is already safe, and of no use when cut. */

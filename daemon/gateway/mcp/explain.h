@@ -16,6 +16,9 @@ char *hs_mcp_explain_run(json_object *found);
 
 char *hs_mcp_explain_replay(json_object *outcome);
 
+/* found has `finding` and `checks`. */
+char *hs_mcp_explain_confirmation(json_object *found);
+
 /* `still_fails`, `fails_differently`, `no_longer_found` or `inconclusive`. */
 const char *hs_mcp_replay_verdict(json_object *outcome);
 

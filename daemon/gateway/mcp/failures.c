@@ -1,12 +1,10 @@
 /* SPDX-License-Identifier: Apache-2.0 */
-/* Reading a failure, replaying it and confirming it. */
+/* Reading a failure and replaying it. */
 #include "daemon/gateway/mcp/actions.h"
 #include "daemon/gateway/mcp/brief.h"
 #include "daemon/gateway/mcp/explain.h"
 #include "daemon/gateway/views/call.h"
 #include "daemon/gateway/views/table.h"
-#include "protocol/base/containers.h"
-#include "protocol/base/text.h"
 
 /* The views give a failure's steps and bundle beside it. This takes it out of found, whole. */
 static json_object *take_failure(json_object *found) {
@@ -59,6 +57,7 @@ static void tell_replay(hs_mcp_call *call, json_object *found) {
 static void replay(hs_mcp_call *call, json_object *found) {
     json_object *params = hs_view_pick(call->arguments, HS_NAMES("exact", "allow_environment_change"));
     hs_set(params, "bundle", json_object_get(hs_get(found, "bundle")));
+    hs_set(params, "budget", hs_mcp_budget(call->arguments));
     hs_mcp_ask(call, &hs_view_replay_bundle, params, tell_replay);
 }
 
@@ -80,7 +79,7 @@ const hs_mcp_action hs_mcp_replay_bundle = {
     "replay_bundle",
     .params = HS_PARAMS(
         {"bundle_hash", HS_PARAM_TEXT, "A stored failure's bundle_hash"},
-        {"bundle", HS_PARAM_TEXT, "In place of that, a bundle's text"},
+        {"bundle", HS_PARAM_TEXT, "In place of that, a bundle's text"}, HS_MCP_BUDGET_PARAMS,
         {"exact", HS_PARAM_BOOL, "Follow the recorded steps only, with no search near them"},
         {"allow_environment_change", HS_PARAM_BOOL, "With exact, go on although the C library has changed"}),
     .needs_targets = true,

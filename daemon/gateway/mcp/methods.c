@@ -154,6 +154,7 @@ static void on_tool_done(void *context, json_object *reply, const hs_view_error 
     }
     HS_AUTO_VALUE json_object *refusal = object_with("error", hs_new_text(message));
     hs_set_text(refusal, "code", error->code);
+    hs_set_text(refusal, "guest_note", HS_MCP_GUEST_NOTE); /* it may quote a compiler or the program */
     answer_tool(request, refusal, true);
 }
 

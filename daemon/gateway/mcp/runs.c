@@ -63,6 +63,10 @@ static void after_start(hs_mcp_call *call, json_object *started) {
         hs_mcp_ask(call, &hs_view_get_run, id_of_run(call), tell_run);
 }
 
+json_object *hs_mcp_budget(json_object *arguments) {
+    return hs_view_pick(arguments, HS_NAMES("max_steps", "max_trials", "wall_secs"));
+}
+
 static void start_run(hs_mcp_call *call) {
     json_object *arguments = call->arguments;
     bool waits = hs_get(arguments, "wait") ? hs_get_bool(arguments, "wait")
@@ -70,7 +74,7 @@ static void start_run(hs_mcp_call *call) {
     if (waits && !hs_mcp_may_wait(call))
         return;
     json_object *params = hs_view_pick(arguments, HS_NAMES("target", "seed", "mode"));
-    hs_set(params, "budget", hs_view_pick(arguments, HS_NAMES("max_steps", "max_trials", "wall_secs")));
+    hs_set(params, "budget", hs_mcp_budget(arguments));
     call->undo = cancel_own_run;
     call->must_hear = true;
     hs_mcp_ask(call, &hs_view_start_run, params, after_start);
@@ -84,9 +88,7 @@ const hs_mcp_action hs_mcp_start_run = {
         {"mode", HS_PARAM_TEXT,
          "search (the default) stops at the first failure; sweep measures how often it fails",
          .choices = HS_CHOICES("search", "sweep")},
-        {"max_steps", HS_PARAM_U64, "Steps of a model, in place of the target's budget", .min = 1},
-        {"max_trials", HS_PARAM_U64, "Trials, in place of the target's budget", .min = 1, .max = UINT32_MAX},
-        {"wall_secs", HS_PARAM_U64, "Seconds, in place of the target's budget", .min = 1, .max = UINT32_MAX},
+        HS_MCP_BUDGET_PARAMS,
         {"wait", HS_PARAM_BOOL, "Return when the run ends; the default on stdio, or with wait_secs"},
         {"wait_secs", HS_PARAM_U64, "Stop waiting after this long, and leave the run going", .min = 1,
          .max = WAIT_SECS_MAX}),

@@ -46,9 +46,26 @@ static const tool tools[] = {
      &hs_mcp_get_failure, .more = HS_NAMES(EXPLAINED, BRIEF, "next_step", "integer")},
     {"replay_bundle", "Replay a failure",
      "Run a recorded failure again; give bundle_hash or bundle. After a fix and a rebuild, it follows the recorded "
-     "steps and then searches within the target's budget. `verdict` is still_fails, fails_differently, "
-     "no_longer_found or inconclusive.",
+     "steps and then searches within the target's budget: pass wall_secs below your own timeout. `verdict` is "
+     "still_fails, fails_differently, no_longer_found or inconclusive.",
      &hs_mcp_replay_bundle, RUNS, HS_NAMES(EXPLAINED, BRIEF, "verdict", "string")},
+    {"confirm_failure", "Confirm a failure",
+     "Check that a failure is real, by running it again in fresh processes, and store the checks. It needs the "
+     "failing build still in place. `control` also tries a fixed version that is another target.",
+     &hs_mcp_confirm_failure, RUNS, HS_NAMES(EXPLAINED)},
+    {"get_failure_checks", "Get a failure's checks",
+     "Get the checks that confirm_failure has stored for a failure, oldest first, and the state that they give it.",
+     &hs_mcp_get_failure_checks, .more = HS_NAMES("checks_omitted", "integer")},
+    {"get_properties", "List a run's properties",
+     "List the assertions that a run met: which failed, which were never satisfied, and what may be claimed.",
+     VIEW("get_properties", .limit_max = 100)},
+    {"get_property", "Get a property",
+     "Get one assertion, by its idx from get_properties, with the seeds that failed, reached or missed it.",
+     VIEW("get_property", .limit_max = 500)},
+    {"list_trials", "List a run's trials",
+     "List a run's stored trials in order: all of a sweep's, and a few of a search's.",
+     VIEW("list_trials", .limit_max = 100)},
+    {"get_trial", "Get a trial", "Get one stored trial, by its seq from list_trials.", VIEW("get_trial")},
 };
 /* clang-format on */
 
@@ -68,8 +85,7 @@ static void add_members(json_object *schema, const char *const *pairs) {
         hs_set_text(hs_set(hs_get(schema, "properties"), pairs[0], hs_new_object()), "type", pairs[1]);
 }
 
-/* Some clients hold a refusal to the schema too, so it allows either. A failure comes in brief, never whole.
- */
+/* Some clients hold a refusal to the schema too, so it allows either. A failure comes only in brief. */
 static json_object *output_schema(const tool *self) {
     json_object *schema = hs_view_reply_schema(self->result_view ? hs_view_find(self->result_view)
                                                                  : hs_mcp_action_view(self->action));

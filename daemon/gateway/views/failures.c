@@ -66,9 +66,9 @@ static void tell_replay(hs_view_call *call, json_object *result) {
                        hs_get_text(outcome, "error", "the replay was cancelled"));
         return;
     }
-    json_object *reply =
-        hs_view_pick(outcome, HS_NAMES("reproduced", "same_failure", "status", "summary", "trials", "changes",
-                                       "warnings", "environment_changed", "failure"));
+    json_object *reply = hs_view_pick(outcome, HS_NAMES("reproduced", "same_failure", "status", "summary",
+                                                        "trials", "rated", "distinct_schedules", "changes",
+                                                        "warnings", "environment_changed", "failure"));
     hs_set(reply, "steps", json_object_get(hs_get(failure, "steps")) ?: hs_new_array());
     if (failure)
         json_object_object_del(failure, "steps");
@@ -100,6 +100,8 @@ const hs_view hs_view_replay_bundle = {
     "Run a recorded failure again, and say whether it still fails",
     HS_PARAMS(
         {"bundle", HS_PARAM_TEXT, "The bundle's text", .required = true},
+        {"budget", HS_PARAM_MAP, "Limits on the search, which replace the target's",
+         .members = hs_budget_params},
         {"exact", HS_PARAM_BOOL, "Follow the recorded choices only, with no search near them"},
         {"allow_environment_change", HS_PARAM_BOOL, "With exact, go on although the loader has changed"}),
     replay_bundle,
