@@ -143,9 +143,9 @@ def messages_of(reply):
 
 
 @contextlib.contextmanager
-def over_stdio(hs, revision=STATELESS):
+def over_stdio(hs, revision=STATELESS, args=(), **more):
     """It must exit cleanly once its input ends, with nothing more to say."""
-    with hs.start("mcp", stdin=subprocess.PIPE) as process:
+    with hs.start("mcp", *args, stdin=subprocess.PIPE, **more) as process:
         try:
             yield StdioAgent(process, revision)
             if process.returncode is None:

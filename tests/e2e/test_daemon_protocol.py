@@ -244,6 +244,18 @@ def test_without_adhoc_only_names_are_taken_and_no_value_is_shown(hs):
     ]
 
 
+def test_a_connection_s_own_targets_need_adhoc_and_stay_its_own(hs):
+    path = serve(hs, SERVED)
+    project = {"folder": str(hs.dir), "targets": {"mine": {"kind": "sim", "sim": "pubsub-buggy"}}}
+    with connect(path, project=project, drop_adhoc=True) as client, connect(path) as other:
+        assert client.call("runs.start", target="mine")["run"]["project"] == str(hs.dir)
+        assert client.refusal("runs.start", target="served")[0] == "not_found"
+        assert client.refusal("hello", protocol=1, project=project)[0] == "forbidden"
+        assert other.refusal("runs.start", target="mine")[0] == "not_found"
+        for bad in [{"folder": "relative"}, project | {"targets": {"mine": 1}}]:
+            assert other.refusal("hello", protocol=1, project=bad)[0] == "bad_request"
+
+
 def connect_as(path, group, extra_groups):
     before = os.getgroups()
     os.setgroups(extra_groups)

@@ -9,8 +9,9 @@ import jsonschema
 import pytest
 from agents import BANK, BANK_TARGET, ENDLESS, FIXED_BANK, HttpAgent, build, over_http, over_stdio
 from ctl_support import counter
+from daemons import foreground, status
 from gateways import TOKENS, serve, write_dice, write_tokens
-from harness import NEEDS_ENGINE
+from harness import NEEDS_ENGINE, wait_for
 
 TRANSPORTS = pytest.mark.parametrize("over", [over_stdio, over_http])
 NEED_RUN = {"start_run", "cancel_run", "replay_bundle", "confirm_failure"}
@@ -22,7 +23,7 @@ HOSTILE = r"<script>alert(1)</script>\033[2J\033]0;title\007\r\u202e\u2028\U000e
 SHOUTER = r"""
 #include <stdio.h>
 int main(void) {
-    for (int i = 0; i < 20000; i++) {
+    for (int i = 0; i < 3000; i++) {
         fputs("HOSTILE\n", stdout);
         fputs("HOSTILE", stderr);
     }
@@ -136,7 +137,7 @@ def test_from_a_flaky_program_to_its_fix(hs):
         (step,) = failure["steps"]
         assert step["location"]["source"] == BANK.splitlines()[step["location"]["line"] - 1].strip()
         assert "overdrawn" in failure["guest"]["stderr"]
-        assert "preemption" in failure["explanation"]
+        assert ("preemption" in failure["explanation"], "-g" in failure["explanation"]) == (True, False)
         assert len(json.dumps(failure)) < 4000
         assert agent.call("confirm_failure", failure_id=record["id"])["finding"] == "confirmed"
 
@@ -158,6 +159,15 @@ def test_from_a_flaky_program_to_its_fix(hs):
         fixed = replay(max_trials=150)
         assert (fixed["verdict"], fixed["rated"]) == ("no_longer_found", 150)
         assert "150 rated trials" in fixed["explanation"]
+
+
+@NEEDS_ENGINE
+def test_a_failure_with_no_source_lines_says_so(hs):
+    build(hs, "bank", BANK)
+    hs.run("--strip-debug", "bank", program="strip")
+    hs.write("hairspring.toml", BANK_TARGET)
+    with over_stdio(hs) as agent:
+        assert "without -g" in agent.call("get_failure", failure_id=agent.find("bank")["id"])["explanation"]
 
 
 @NEEDS_ENGINE
@@ -210,6 +220,35 @@ def test_stdio_keeps_to_its_project_and_outlives_a_bad_config_and_its_daemon(hs)
         assert "hairspring.toml:4" in agent.refusal("list_targets")["error"]
         hs.run("shutdown")
         assert agent.states() == ["failed"]
+
+
+def test_stdio_can_serve_the_system_service_s_targets(hs):
+    config = hs.write("etc/hairspringd.toml", '[target.served]\nkind = "sim"\nsim = "lock-lease"\n')
+    hs.write("hairspring.toml", BANK_TARGET)
+    path = hs.root / "system.sock"
+    env = {"HAIRSPRING_SYSTEM_SOCKET": str(path), "STATE_DIRECTORY": str(hs.root / "service")}
+    with over_stdio(hs, args=["--system"], env=env) as agent:
+        assert agent.refusal("list_targets")["code"] == "unavailable"
+        with foreground(hs, "--system", "--config", config, socket=path, env=env):
+            assert [row["name"] for row in agent.call("list_targets")["targets"] if not row["demo"]] == [
+                "served"
+            ]
+            assert agent.find("served")["target"] == "served"
+
+
+def test_cancelling_a_replay_stops_its_search(hs):
+    hs.write("model.c", counter())
+    hs.write("hairspring.toml", MODEL_TARGET)
+    with over_stdio(hs) as agent:
+        arguments = ENDLESS | {"target": None, "bundle_hash": agent.find("model")["bundle_hash"]}
+        hs.write("model.c", counter("count + 1"))
+        message = agent.message(
+            "tools/call", name="replay_bundle", arguments=arguments, _meta={"progressToken": 1}
+        )
+        assert next(agent.exchange(message))["method"] == "notifications/progress"
+        agent.notify("notifications/cancelled", requestId=message["id"])
+        wait_for(lambda: status(hs)["running"] == 0, "the replay to stop")
+        agent.ask("tools/list")  # takes whatever progress was on its way
 
 
 def test_a_run_is_explained_by_how_it_ended(hs):

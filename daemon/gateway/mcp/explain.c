@@ -29,6 +29,14 @@ static const char *what_happened(json_object *failure) {
     return "The trial failed.";
 }
 
+static bool has_source_lines(json_object *failure) {
+    HS_VALUE_FOREACH(step, hs_get(failure, "steps"))
+        if (hs_get(step, "location") && !hs_get_bool(hs_get(step, "location"), "library") &&
+            hs_get(hs_get(step, "location"), "file"))
+            return true;
+    return false;
+}
+
 static char *what_led_there(json_object *failure) {
     uint64_t count = hs_get_u64(failure, "shrunk_len", 0), before = hs_get_u64(failure, "original_len", 0);
     if (says(failure, "backend", "hermit"))
@@ -44,9 +52,13 @@ static char *what_led_there(json_object *failure) {
     return hs_format(
         "It takes %" PRIu64 " departure%s from the default schedule, shrunk from %" PRIu64
         ", listed in `steps`. At a preemption, one thread stops at `location` and another runs. Look "
-        "for what the first had checked or half done by that line, and what the other then changed, "
-        "read or locked.",
-        count, hs_plural(count), before);
+        "for what the first had checked or half done by then, and what the other then changed, "
+        "read or locked.%s",
+        count, hs_plural(count), before,
+        has_source_lines(failure)
+            ? ""
+            : " No step has a line of your source, as with an interpreter or a build without -g, so go by which "
+              "threads swapped, their `calls` and the output.");
 }
 
 char *hs_mcp_explain_failure(json_object *failure) {
@@ -97,7 +109,7 @@ const char *hs_mcp_replay_verdict(json_object *outcome) {
     return search_passed(outcome) ? "no_longer_found" : "inconclusive";
 }
 
-char *hs_mcp_explain_replay(json_object *outcome) {
+static char *how_the_replay_went(json_object *outcome) {
     uint64_t trials = hs_get_u64(outcome, "rated", 0),
              schedules = hs_get_u64(outcome, "distinct_schedules", 0);
     bool has_changed = hs_value_length(hs_get(outcome, "changes")) > 0;
@@ -118,6 +130,12 @@ char *hs_mcp_explain_replay(json_object *outcome) {
             "evidence, not proof.",
             trials, hs_plural(trials), schedules, hs_plural(schedules));
     return hs_strdup("The replay has no verdict, which does not show a fix. See `summary` and `changes`.");
+}
+
+char *hs_mcp_explain_replay(json_object *outcome) {
+    HS_AUTO_FREE char *course = how_the_replay_went(outcome);
+    bool has_warnings = hs_value_length(hs_get(outcome, "warnings")) > 0;
+    return hs_format("%s%s", course, has_warnings ? " Read `warnings` before you rely on this." : "");
 }
 
 static const char *what_the_control_showed(json_object *checks) {
