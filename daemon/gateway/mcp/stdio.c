@@ -3,6 +3,7 @@
  *
  * At the end of the input it still answers what was asked, so that it works in a pipeline. A signal, or
  * output that nobody reads, cancels that instead. */
+#include <ctype.h>
 #include <poll.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -48,7 +49,7 @@ static void on_finish(void *context, unsigned status, json_object *reply) {
 static void take_line(transport *self, const char *line, size_t size) {
     static const hs_mcp_events events = {write_message, on_finish};
     static const hs_caller caller = {HS_ROLE_RUN}; /* the daemon may allow less */
-    while (size > 0 && memchr(" \t\r", line[size - 1], 3))
+    while (size > 0 && isspace((unsigned char)line[size - 1]))
         size--;
     hs_mcp_origin origin = {&caller, .revision = &self->revision, .session = ""};
     if (size > 0)
