@@ -7,7 +7,7 @@ llvm=14
 ruff_version=0.17.8
 mypy_version=2.5.0
 java_format_version=1.28.0
-node_tools=(eslint@9.39.1 @eslint/js@9.39.1 globals@16.5.0 prettier@3.10.3)
+node_tools=(eslint@9.39.1 @eslint/js@9.39.1 globals@16.5.0 prettier@3.10.3 typescript@7.1.2)
 
 sdk=protocol/sdk
 
@@ -116,8 +116,9 @@ run_clippy() {
 run_javascript_linters() {
     local tools=build/node/node_modules
     npm install --silent --no-audit --no-fund --prefer-offline --prefix build/node "${node_tools[@]}" &&
-        batch=1000 each '.*\.[cm]?js' "$tools/.bin/prettier" --print-width 110 --log-level warn --check &&
-        NODE_PATH=$tools batch=1000 each '.*\.[cm]?js' "$tools/.bin/eslint" --config tests/eslint.config.js
+        batch=1000 each '.*\.([cm]?js|css|html)' "$tools/.bin/prettier" --print-width 110 --log-level warn --check &&
+        NODE_PATH=$tools batch=1000 each '.*\.[cm]?js' "$tools/.bin/eslint" --config tests/eslint.config.js &&
+        "$tools/.bin/tsc" --checkJs --project daemon/gateway/ui
 }
 
 run_javac() {

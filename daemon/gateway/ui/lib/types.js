@@ -1,0 +1,234 @@
+// SPDX-License-Identifier: Apache-2.0
+// The gateway's replies, as far as the pages read them. Only the type checker loads this file.
+
+/**
+ * @typedef {object} Me
+ * @property {string} role
+ * @property {boolean} open_mode
+ * @property {string} [label]
+ * @property {{read: boolean, run: boolean, admin: boolean, confirm: boolean}} can
+ */
+
+/** @typedef {{version: string, organisation?: string, role?: string}} Health */
+/** @typedef {{max_steps?: number, max_trials?: number, wall_secs?: number}} Budget */
+
+/**
+ * @typedef {object} Target
+ * @property {string} name
+ * @property {string} kind
+ * @property {string | null} description
+ * @property {string} backend
+ * @property {boolean} demo
+ * @property {Budget} budget
+ * @property {Record<string, boolean> | null} capabilities
+ */
+
+/**
+ * @typedef {object} Run
+ * @property {string} id
+ * @property {string} project
+ * @property {string} target
+ * @property {string | null} backend
+ * @property {string} mode
+ * @property {string} seed_text
+ * @property {string} state
+ * @property {string | null} error
+ * @property {number} steps
+ * @property {number} trials
+ * @property {number} inconclusive
+ * @property {number} distinct_schedules
+ * @property {number} created_at
+ * @property {number | null} started_at
+ * @property {number | null} finished_at
+ * @property {string} config_json
+ * @property {boolean} ingest_incomplete
+ */
+
+/**
+ * @typedef {object} Outcome
+ * @property {string[]} warnings
+ * @property {number} elapsed_ms
+ * @property {string} [ended_by]
+ * @property {number} [rated]
+ * @property {number} [distinct_states]
+ * @property {boolean} [distinct_states_estimated]
+ * @property {boolean} [distinct_schedules_estimated]
+ * @property {{reason: string, count: number, example: string | null}[]} [unrated]
+ * @property {{level: string, missing: {layer: string, reason: string}[]} | null} [sandbox]
+ */
+
+/**
+ * @typedef {{kind: "rate", k: number, n: number, point: number, lower: number, upper: number}
+ *   | {kind: "zero_events", n: number, upper_bound: number}} Rate
+ */
+
+/**
+ * @typedef {object} Sweep
+ * @property {number} trials
+ * @property {number} trials_planned
+ * @property {number} passes
+ * @property {number} violations
+ * @property {Rate | null} rate
+ * @property {string | null} partial_reason
+ */
+
+/**
+ * @typedef {object} RunReply
+ * @property {Run} run
+ * @property {Outcome | null} outcome
+ * @property {FailureRecord[]} failures
+ * @property {{catalog_size: number, counts: Record<string, number>}} [properties]
+ * @property {Sweep} [sweep]
+ */
+
+/** @typedef {{phase?: string, trials?: number, steps?: number, distinct?: number, elapsed_ms?: number}} Progress */
+
+/**
+ * @typedef {object} RunEvent
+ * @property {number} id
+ * @property {string} event
+ * @property {Progress & {state?: string}} data
+ */
+
+/**
+ * @typedef {object} Property
+ * @property {number} idx
+ * @property {string} status
+ * @property {string} kind
+ * @property {number} trials_hit
+ * @property {number} trials_true
+ * @property {number} trials_false
+ * @property {string | null} [rate_text]
+ * @property {string | null} first_failing_seed
+ * @property {{id: string, msg: string | null, loc: {file: string | null, line: number | null} | null}} guest
+ */
+
+/**
+ * @typedef {object} Trial
+ * @property {number} seq
+ * @property {string} seed
+ * @property {string} verdict
+ * @property {number} steps
+ * @property {string | null} unrated_reason
+ * @property {string | null} schedule_fp
+ * @property {{reason: string | null}} guest
+ */
+
+/**
+ * @typedef {object} FailureRecord
+ * @property {string} id
+ * @property {string} run_id
+ * @property {string} target
+ * @property {string | null} kind
+ * @property {string | null} identity
+ * @property {string | null} message
+ * @property {string} [seed_text]
+ * @property {number | null} original_len
+ * @property {number | null} shrunk_len
+ * @property {string | null} bundle_hash
+ * @property {number} created_at
+ * @property {{status: string}} [finding]
+ */
+
+/**
+ * @typedef {object} Frame
+ * @property {string | null} function
+ * @property {string | null} file
+ * @property {number | null} line
+ * @property {string | null} module
+ * @property {boolean} library
+ * @property {string} [source]
+ */
+
+/** @typedef {{thread: string, call: string, skipped: number}} Call */
+
+/**
+ * @typedef {object} Step
+ * @property {number} index
+ * @property {string} label
+ * @property {string | null} [state]
+ * @property {string} [thread]
+ * @property {string} [next_thread]
+ * @property {Frame | null} [location]
+ * @property {Frame[]} [frames]
+ * @property {string} [call]
+ * @property {Call[]} [calls]
+ * @property {Call[]} [earlier_calls]
+ */
+
+/** @typedef {{name: string, state: string, location: Frame | null, frames?: Frame[], call?: string}} Thread */
+
+/**
+ * @typedef {object} Failure
+ * @property {string} backend
+ * @property {string} kind
+ * @property {boolean} baseline
+ * @property {{id: string, kind: string, msg: string | null, values: unknown} | null} property
+ * @property {{index: number, label: string, thread: string | null, time_ns: number | null}[]} [timeline]
+ * @property {Thread | null} stack
+ * @property {Thread[]} [threads]
+ * @property {string} [stdout]
+ * @property {string} [stderr]
+ * @property {string[]} [notes]
+ */
+
+/** @typedef {{record: FailureRecord, failure: Failure, steps: Step[], bundle: string | null}} FailureReply */
+/** @typedef {{same_failure: boolean, status: string, summary: string, changes?: string[], warnings?: string[]}} Replay */
+
+/**
+ * @typedef {object} Check
+ * @property {string} confirmation_id
+ * @property {string} kind
+ * @property {string} status
+ * @property {{detail: string | null}} guest
+ */
+
+/**
+ * @typedef {object} Confirmation
+ * @property {{enabled: boolean, state: string, reason?: string}} job
+ * @property {string} finding
+ * @property {string | null} confirmation_id
+ * @property {Check[]} checks
+ */
+
+/**
+ * @typedef {object} Worker
+ * @property {string} name
+ * @property {string} state
+ * @property {number} max_running
+ * @property {{run_id: string}[]} current_jobs
+ */
+
+/** @typedef {{queue: {queued: number, running: number}, workers: Worker[]}} Workers */
+
+/**
+ * @typedef {object} Hits
+ * @property {Run[]} runs
+ * @property {FailureRecord[]} failures
+ * @property {{name: string, description: string | null}[]} targets
+ * @property {{run_id: string, guest: {id: string}}[]} properties
+ * @property {{run_id: string, seed: string}[]} seeds
+ * @property {{run_id: string, seed: string}[]} schedules
+ * @property {boolean} more
+ * @property {{per_group: number, recent_runs: number, property_runs: number}} scope
+ */
+
+/**
+ * What the router gives a view.
+ * @typedef {object} Visit
+ * @property {Record<string, string>} params the named parts of the path
+ * @property {URLSearchParams} query
+ * @property {AbortSignal} signal aborted when the page is left
+ * @property {Me} me
+ * @property {() => void} refresh draws the page again, in place
+ */
+
+/**
+ * What a run's page gives its tabs. onEvents calls at once, and whenever there are more.
+ * @typedef {Visit & {reply: RunReply, onEvents: (listener: (events: RunEvent[]) => void) => void}} RunVisit
+ */
+
+/** @typedef {{title: string, content: import("./dom.js").Child}} Page */
+/** @typedef {(visit: Visit) => Page | Promise<Page>} View */
+
+export {};

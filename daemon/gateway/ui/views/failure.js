@@ -1,0 +1,85 @@
+// SPDX-License-Identifier: Apache-2.0
+// A failure's page: how it happens, and what to do with it.
+import { get, path } from "../lib/api.js";
+import { h } from "../lib/dom.js";
+import { count, date, sentence, words } from "../lib/format.js";
+import { to } from "../lib/links.js";
+import { refusal, resultBox } from "../parts/controls.js";
+import { card, code, columns, facts, heading, link, listing, note, notice, padded } from "../parts/layout.js";
+import { headline } from "../parts/records.js";
+import { when } from "../parts/states.js";
+import { castOf } from "../pictures/cast.js";
+import { lanesPicture } from "../pictures/lanes.js";
+import { bundleActions, bundleName } from "./failure/bundle.js";
+import { confirmationCard } from "./failure/confirmation.js";
+import { stepsCard, threadsCard, timelineCard } from "./failure/trace.js";
+
+/** @import { Failure, FailureRecord, FailureReply } from "../lib/types.js" */
+
+/** @param {FailureReply} reply */
+function factsCard({ record, failure: { backend, property } }) {
+  const values = property?.values;
+  return card(
+    "Facts",
+    facts([
+      ["Kind", record.kind && words(record.kind)],
+      ["Identity", record.identity && code(record.identity)],
+      ["Values", Array.isArray(values) && values.length > 0 && code(values.join(", "))],
+      ["Run", link(to.run(record.run_id), code(record.run_id))],
+      ["Backend", backend],
+      ["Seed", record.seed_text && code(record.seed_text)],
+      ["Found", date(record.created_at)],
+    ]),
+  );
+}
+
+/** @param {Failure} failure */
+function outputCard({ stdout, stderr }) {
+  const streams = Object.entries({ "Standard error": stderr, "Standard output": stdout });
+  const shown = streams.flatMap(([name, text]) =>
+    text ? [h("div", {}, h("h3", {}, name), listing(text, name))] : [],
+  );
+  return shown.length > 0 && card("Output", padded(shown));
+}
+
+/** @param {FailureRecord} record */
+const terminalCard = (record) =>
+  card(
+    "In a terminal",
+    padded(
+      h(
+        "p",
+        { class: "muted" },
+        "With the bundle in your project, this exits 1 while the bug is there, and 0 once it is fixed.",
+      ),
+      listing(`hairspringctl replay ${bundleName(record)}`, "The command"),
+    ),
+  );
+
+/** @type {import("../lib/types.js").View} */
+export async function failureView(visit) {
+  /** @type {FailureReply} */
+  const reply = await get(path`/failures/${visit.params.id}`, visit.signal);
+  const { record, failure, steps, bundle } = reply;
+  const cast = castOf(steps, failure);
+  const output = resultBox();
+  const summary = steps.length ? `, in ${count(record.shrunk_len ?? steps.length, "step")}` : "";
+  return {
+    title: `Failure of ${record.target}`,
+    content: [
+      heading(headline(record), {
+        above: [link(to.failures(), "Failures"), code(record.id)],
+        below: [link(to.run(record.run_id), record.target), " failed ", when(record.created_at), summary],
+        actions: bundle && bundleActions(record, bundle, visit, output),
+      }),
+      output,
+      bundle && !visit.me.can.run && note(refusal(visit.me, "Replaying")),
+      failure.notes?.map((text) => notice("info", "Note", sentence(text))),
+      steps.length > 0 && card("How it happens", padded(lanesPicture(steps, failure, cast, visit.signal))),
+      columns(
+        [stepsCard(reply, cast), outputCard(failure), threadsCard(failure, cast), timelineCard(failure)],
+        [confirmationCard(record, visit), factsCard(reply), bundle && terminalCard(record)],
+      ),
+    ],
+  };
+}

@@ -1,0 +1,165 @@
+# SPDX-License-Identifier: Apache-2.0
+"""What people come to the web UI to do."""
+
+import hashlib
+import re
+
+from browsing import build_bank
+from harness import NEEDS_ENGINE
+from playwright.sync_api import expect
+
+pytestmark = NEEDS_ENGINE
+
+
+def figure(page, name):
+    return page.locator(".tiles > div").filter(has=page.get_by_text(name, exact=True)).locator(".figure")
+
+
+def test_from_a_new_run_to_its_bundle_and_the_fix(visit, hs):
+    tab = visit("--max-confirmations", 1, context={"permissions": ["clipboard-read", "clipboard-write"]})
+    page = tab.open("/")
+    expect(page.get_by_text("No runs yet")).to_be_visible()
+    tab.audit()
+
+    page.get_by_role("link", name="New run").click()
+    page.get_by_label("Target", exact=True).select_option("bank")
+    page.get_by_label("Trials", exact=True).fill("5000")
+    expect(page.get_by_text("Up to 5,000 trials or 1 min")).to_be_visible()
+    tab.audit()
+    page.get_by_role("button", name="Start run").click()
+    expect(page.locator(".heading .badge")).to_have_text("Failed")
+    tab.audit()
+
+    page.get_by_role("link", name="Open the failure").click()
+    lanes = page.get_by_role("group", name="Lanes")
+    expect(lanes).to_contain_text(re.compile(r"bank\.c:\d+"))
+    expect(lanes).to_contain_text("pthread_mutex_")
+    expect(page.get_by_role("group", name="Standard error")).to_contain_text("overdrawn: the balance is -30")
+    tab.audit()
+
+    page.get_by_role("button", name="Replay").click()
+    expect(page.get_by_text("It still fails")).to_be_visible()
+
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download bundle").click()
+    bundle = download.value.path().read_bytes()
+    (record,) = tab.server.api("/failures")["failures"]
+    assert hashlib.sha256(bundle).hexdigest() == record["bundle_hash"]
+    hs.write(download.value.suggested_filename, bundle)
+    hs.run(*page.get_by_role("group", name="The command").inner_text().split()[1:], expect=1)
+
+    page.get_by_role("button", name="Copy bundle").click()
+    expect(page.get_by_text("on the clipboard")).to_be_visible()
+    assert page.evaluate("navigator.clipboard.readText()") == bundle.decode()
+
+    page.get_by_role("button", name="Confirm").click()
+    expect(page.locator(".card-head .badge")).to_have_text("Confirmed")
+    expect(page.get_by_text("Same seed rerun")).to_be_visible()
+    tab.audit()
+
+    hs.write("bank.c", (hs.dir / "bank.c").read_text().replace("fixed ? withdraw_fixed : withdraw", "withdraw_fixed"))
+    build_bank(hs)
+    page.get_by_role("button", name="Replay").click()
+    expect(page.get_by_text("It no longer fails")).to_be_visible(timeout=120_000)
+
+
+def test_a_run_is_watched_as_it_goes_and_cancelled(visit):
+    tab = visit()
+    page = tab.open("/runs/new?target=bank-fixed&max_trials=100000000&wall_secs=300")
+    page.get_by_role("button", name="Start run").click()
+    expect(page.locator(".heading .badge")).to_have_text("Running")
+    trials = figure(page, "Trials")
+    expect(trials).to_have_text(re.compile(r"^[1-9]"))
+    expect(trials).not_to_have_text(trials.inner_text())
+    line = page.locator(".growth .line")
+    expect(line).not_to_have_attribute("d", line.get_attribute("d"))
+    tab.audit()
+
+    page.get_by_role("link", name="Activity").click()
+    expect(page.get_by_role("cell", name="Searching").first).to_be_visible()
+    page.get_by_role("button", name="Cancel run").click()
+    expect(page.get_by_text("Cancelled, with no verdict")).to_be_visible()
+    expect(page.get_by_role("cell", name="Ended: cancelled")).to_be_visible()
+
+
+def test_a_sweep_shows_the_rate_that_the_command_line_does(visit, hs):
+    tab = visit()
+    page = tab.open("/runs/new?target=bank")
+    page.get_by_label("Measure how often").check()
+    page.get_by_label("Seed", exact=True).fill(str(2**64 - 200))
+    page.get_by_role("button", name="Start run").click()
+    rate = page.get_by_role("img", name="Failure rate")
+    expect(rate).to_be_visible()
+    (run,) = tab.server.api("/runs")["runs"]
+    assert run["seed"] == 2**64 - 200
+    sweep = tab.server.api(f"/runs/{run['id']}")["sweep"]
+    shown = rate.get_attribute("aria-label")
+    assert f"{sweep['violations']} of 200 rated trials" in shown
+    assert re.findall(r"[\d.]+%", shown) == re.findall(r"[\d.]+%", sweep["rate_text"])
+
+    page.get_by_role("link", name="Seeds and trials").click()
+    expect(page.locator(".strip rect.bad")).to_have_count(sweep["violations"])
+    page.get_by_label("Verdict").select_option("violation")
+    seed = sweep["first_failing_seeds"][0]
+    expect(page.locator("tbody tr").first).to_contain_text(seed)
+    expect(page.locator("tbody .badge.good")).to_have_count(0)
+    page.get_by_role("link", name="Shrink this seed").first.click()
+    page.get_by_role("button", name="Start run").click()
+    page.get_by_role("link", name="Open the failure").click()
+    expect(page.get_by_role("button", name="Replay")).to_be_visible()
+    expect(page.locator(".facts")).to_contain_text(seed)
+
+
+def test_a_pass_says_how_much_was_explored(visit):
+    tab = visit()
+    run = tab.server.run("bank-fixed")["run"]
+    page = tab.open(f"/runs/{run['id']}")
+    expect(page.get_by_text("No failure in 300 rated trials")).to_be_visible()
+    expect(figure(page, "Distinct schedules")).to_have_text(str(run["distinct_schedules"]))
+    expect(page.get_by_text("It used up its trials")).to_be_visible()
+
+
+def test_the_overview_follows_each_targets_latest_verdict(visit):
+    tab = visit()
+    tab.server.run("pubsub-buggy")
+    tab.server.run("pubsub-atomic")
+    attention = tab.open("/").get_by_role("table", name="Targets that need attention")
+    expect(attention.get_by_role("link")).to_have_text(["pubsub-buggy"])
+    assert tab.server.run("pubsub-buggy", max_steps=1, max_trials=1)["run"]["state"] == "passed"
+    expect(tab.page.get_by_text("Nothing needs attention")).to_be_visible()
+
+
+def test_runs_are_paged_filtered_and_found(visit):
+    tab = visit()
+    failed = tab.server.run("pubsub-buggy")
+    for _ in range(51):
+        tab.server.run("pubsub-atomic", max_steps=10)
+    page = tab.open("/runs")
+    rows = page.locator("tbody tr")
+    expect(rows).to_have_count(50)
+    page.get_by_role("button", name="Load more").click()
+    expect(rows).to_have_count(52)
+
+    page.get_by_label("State").select_option("failed")
+    expect(rows).to_have_count(1)
+    page.reload()
+    expect(rows).to_have_count(1)
+    page.get_by_label("Mode").select_option("sweep")
+    expect(page.get_by_text("No run matches")).to_be_visible()
+    page.go_back()
+    expect(rows).to_have_count(1)
+
+    run, failure = failed["run"]["id"], failed["failures"][0]["id"]
+    search = page.get_by_role("searchbox", name="Search")
+    for text, address in [(run, f"/runs/{run}"), (f" {failure} ", f"/failures/{failure}")]:
+        search.fill(text)
+        search.press("Enter")
+        expect(page).to_have_url(f"{tab.server.url}/#{address}")
+    search.fill(run[:12])
+    search.press("Enter")
+    expect(page.locator("h1")).to_have_text("Search")
+    expect(page.locator(f"main a[href$='{run}']")).to_be_visible()
+    for text in ["run_0000000000000000", "what? <b>"]:
+        search.fill(text)
+        search.press("Enter")
+        expect(page.get_by_text(f"Nothing matches {text}")).to_be_visible()
