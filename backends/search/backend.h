@@ -68,6 +68,9 @@ struct hs_backend_ops {
     /* Optional: adds the backend's own figures, and "warnings", to a search's outcome. */
     void (*summarize)(hs_backend *backend, json_object *outcome);
 
+    /* Optional: the distinct states that it has learned of so far. */
+    uint64_t (*count_states)(const hs_backend *backend);
+
     /* Optional: a search's warning for the remark of a trail, or NULL. The caller frees it. */
     char *(*word_remark)(uint64_t remark);
 

@@ -124,6 +124,10 @@ static void warn(json_object *outcome, char *sentence) {
     free(sentence);
 }
 
+static uint64_t count_states(const hs_backend *backend) {
+    return hs_census_count(&((const sim *)backend)->census);
+}
+
 static void summarize(hs_backend *backend, json_object *outcome) {
     const sim *self = (sim *)backend;
     hs_set_u64(outcome, "distinct_states", hs_census_count(&self->census));
@@ -162,6 +166,7 @@ const hs_backend_ops hs_sim_backend = {
     .learn = learn,
     .autopsy = autopsy,
     .summarize = summarize,
+    .count_states = count_states,
     .describe = describe,
     .diagnose = diagnose,
 };

@@ -127,8 +127,9 @@ static char *where_of_step(json_object *step, const hs_thread *thread, hs_place 
     return latest ? hs_format("%s, some time after its call to %s", where, latest) : HS_TAKE(where);
 }
 
-/* The label is "<thread> <deed><where><sequel>". */
-static void add_step(const hs_thread *thread, hs_place place, const char *deed, const char *sequel) {
+/* The label is "<thread> <deed><where><sequel>". next is who runs after it, or NULL if it does not say. */
+static void add_step(const hs_thread *thread, hs_place place, const char *deed, const char *sequel,
+                     const hs_thread *next) {
     HS_AUTO_VALUE json_object *step = describe(thread);
     HS_AUTO_FREE char *name = hs_story_name(thread), *where = where_of_step(step, thread, place);
     const hs_schedule *schedule = hs_the_world->schedule;
@@ -136,6 +137,10 @@ static void add_step(const hs_thread *thread, hs_place place, const char *deed, 
     hs_set_format(step, "label", "%s %s%s%s", name, deed, where, sequel);
     hs_set_text(step, "state", "");
     hs_set_text(step, "thread", name);
+    if (next) {
+        HS_AUTO_FREE char *next_name = hs_story_name(next);
+        hs_set_text(step, "next_thread", next_name);
+    }
     *HS_VECTOR_PUSH(HS_WORLD, &story()->steps) = keep(step);
 }
 
@@ -172,23 +177,23 @@ void hs_story_choice(hs_thread *thread, hs_place place, hs_move move, const hs_r
         return;
     if (move.action == HS_ACTION_STALL) {
         HS_AUTO_FREE char *deed = hs_format("is stalled for %.2g ms", (double)move.stall_ns / HS_NS_PER_MS);
-        add_step(thread, place, deed, "");
+        add_step(thread, place, deed, "", NULL);
         return;
     }
     HS_AUTO_FREE char *sequel = sequel_of(thread, move, usual);
-    add_step(thread, place, deed_at(place, move.action), sequel);
+    add_step(thread, place, deed_at(place, move.action), sequel, move.target->thread);
 }
 
 void hs_story_short_read(hs_thread *thread, size_t size, size_t available) {
     if (!wants_steps())
         return;
     HS_AUTO_FREE char *deed = hs_format("reads only %zu of the %zu bytes sent to it", size, available);
-    add_step(thread, HS_PLACE_READ, deed, "");
+    add_step(thread, HS_PLACE_READ, deed, "", NULL);
 }
 
 void hs_story_answer(hs_thread *thread, const char *deed, const char *sequel) {
     if (wants_steps())
-        add_step(thread, HS_PLACE_REQUEST, deed, sequel);
+        add_step(thread, HS_PLACE_REQUEST, deed, sequel, NULL);
 }
 
 static void keep_stack(const char *state, bool needs_users_code) {
