@@ -5,6 +5,7 @@ ui_files = files(
   'icon.svg',
   'index.html',
   'lib/api.js',
+  'lib/budget.js',
   'lib/dom.js',
   'lib/format.js',
   'lib/links.js',

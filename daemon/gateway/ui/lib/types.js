@@ -81,7 +81,10 @@
  * @property {Sweep} [sweep]
  */
 
-/** @typedef {{phase?: string, trials?: number, steps?: number, distinct?: number, elapsed_ms?: number}} Progress */
+/**
+ * @typedef {{phase?: string, trials?: number, steps?: number, distinct?: number,
+ *   distinct_states?: number, elapsed_ms?: number}} Progress
+ */
 
 /**
  * @typedef {object} RunEvent

@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: Apache-2.0
 // How runs and failures are named and listed, wherever they appear.
 import { h } from "../lib/dom.js";
-import { count, duration, number, sentence, words } from "../lib/format.js";
+import { duration, number, sentence, words } from "../lib/format.js";
 import { to } from "../lib/links.js";
 import { icon } from "./icons.js";
 import { badge, code, link, muted } from "./layout.js";
 import { when } from "./states.js";
 
-/** @import { Budget, FailureRecord, Run } from "../lib/types.js" */
+/** @import { FailureRecord, Run } from "../lib/types.js" */
 /** @import { Column } from "./table.js" */
 
 /** @param {Run} run */
@@ -69,26 +69,3 @@ export const failureColumns = [
   { name: "Steps", kind: "number", cell: (failure) => number(failure.shrunk_len ?? 0) },
   { name: "Found", cell: (failure) => when(failure.created_at) },
 ];
-
-/**
- * @param {Run} run
- * @returns {{kind: string, budget: Budget, command?: string[]}}
- */
-export function jobOf(run) {
-  const { target } = JSON.parse(run.config_json);
-  return run.mode === "sweep" ? { ...target, budget: { ...target.budget, max_steps: undefined } } : target;
-}
-
-/**
- * Steps bound only a model.
- * @param {string} kind the target's
- * @param {Budget} budget
- */
-export function budgetText(kind, { max_trials, max_steps, wall_secs }) {
-  const limits = [
-    max_trials ? count(max_trials, "trial") : kind !== "sim" && "the engine's default trials",
-    kind === "sim" && max_steps && count(max_steps, "step"),
-    wall_secs && duration(wall_secs * 1000),
-  ];
-  return limits.filter(Boolean).join(" or ");
-}

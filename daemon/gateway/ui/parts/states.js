@@ -2,7 +2,7 @@
 // What stands in for content that is loading, absent or out of reach; and times that age.
 import { ApiError } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
-import { ago, date } from "../lib/format.js";
+import { ago, date, sentence } from "../lib/format.js";
 import { icon } from "./icons.js";
 import { heading, notice } from "./layout.js";
 
@@ -26,7 +26,7 @@ export const empty = (title, text, action) =>
  */
 export function problem(title, error, retry) {
   const again = retry && h("button", { class: "button", click: () => retry() }, "Try again");
-  const text = error instanceof Error ? error.message : String(error);
+  const text = sentence(error instanceof Error ? error.message : String(error));
   return h("div", { role: "alert" }, notice("bad", title, h("p", {}, text), again));
 }
 
@@ -42,7 +42,7 @@ export function failed(error, retry) {
       title: "Not found",
       content: [
         heading("Not found"),
-        h("div", { class: "card" }, empty("Nothing is here", error.message, home)),
+        h("div", { class: "card" }, empty("Nothing is here", sentence(error.message), home)),
       ],
     };
   }

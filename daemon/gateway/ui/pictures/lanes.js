@@ -192,8 +192,8 @@ export function lanesPicture(all, failure, cast, signal) {
   const legend = cast.threads
     ? [
         h("span", { class: "key running" }, "Runs"),
-        h("span", { class: "key held" }, "Held back"),
-        "Numbers mark the steps. Between them, threads follow the default schedule.",
+        h("span", { class: "key held" }, "Held back or waiting"),
+        "A number marks a preemption or a choice. Between them, threads follow the default schedule.",
       ]
     : cast.lanes.length > 1 && "An action is in the lane of the first number in its label.";
   return h(

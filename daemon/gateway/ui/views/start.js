@@ -1,17 +1,16 @@
 // SPDX-License-Identifier: Apache-2.0
 // The form that starts a run.
 import { get, post } from "../lib/api.js";
+import { budgetOf, budgetText } from "../lib/budget.js";
 import { fill, h } from "../lib/dom.js";
 import { number } from "../lib/format.js";
 import { to } from "../lib/links.js";
 import { field, refusal } from "../parts/controls.js";
 import { heading, link, notice } from "../parts/layout.js";
-import { budgetText } from "../parts/records.js";
 import { problem } from "../parts/states.js";
 
 /** @import { Budget, Run, Target } from "../lib/types.js" */
 
-const SWEEP_TRIALS = 200;
 const MODES = [
   {
     mode: "search",
@@ -76,14 +75,6 @@ function readForm(form) {
 }
 
 /**
- * @param {Target} target
- * @param {string} mode
- * @returns {Budget}
- */
-const defaultsOf = ({ budget }, mode) =>
-  mode === "sweep" ? { max_trials: budget.max_trials ?? SWEEP_TRIALS, wall_secs: budget.wall_secs } : budget;
-
-/**
  * The fields of the budget, and a sentence that says what they come to.
  * @param {URLSearchParams} query
  */
@@ -105,17 +96,12 @@ function budgetPicker(query) {
    * @param {ReturnType<typeof readForm>} asked
    */
   function show(target, { mode, budget }) {
-    const defaults = defaultsOf(target, mode);
+    const defaults = budgetOf(target, mode);
     LIMITS.forEach(({ key }, index) => {
-      inputs[index].placeholder = defaults[key] === undefined ? "Default" : number(defaults[key]);
-      fields[index].hidden = inputs[index].disabled =
-        key === "max_steps" && (target.kind !== "sim" || mode === "sweep");
+      inputs[index].placeholder = number(defaults[key] ?? 0);
+      fields[index].hidden = inputs[index].disabled = defaults[key] === undefined;
     });
-    const limits = budgetText(target.kind, {
-      ...defaults,
-      ...budget,
-      ...(mode === "sweep" && { max_steps: undefined }),
-    });
+    const limits = budgetText(budgetOf({ ...target, budget: { ...target.budget, ...budget } }, mode));
     fill(
       sentence,
       mode === "sweep"

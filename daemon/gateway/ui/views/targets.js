@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: Apache-2.0
 // The targets that this server can run, and how to add one.
 import { get } from "../lib/api.js";
+import { budgetOf, budgetText } from "../lib/budget.js";
 import { h } from "../lib/dom.js";
 import { to } from "../lib/links.js";
 import { card, code, heading, listing, padded } from "../parts/layout.js";
-import { budgetText, titled } from "../parts/records.js";
+import { titled } from "../parts/records.js";
 import { table } from "../parts/table.js";
 
 /** @import { Target } from "../lib/types.js" */
@@ -23,7 +24,7 @@ const COLUMNS = [
   },
   { name: "Kind", cell: ({ kind }) => ({ sim: "Model", process: "Program" })[kind] ?? kind },
   { name: "Backend", kind: "minor", cell: ({ backend }) => backend },
-  { name: "Budget", cell: ({ kind, budget }) => budgetText(kind, budget) },
+  { name: "Budget", cell: (target) => budgetText(budgetOf(target)) },
   {
     name: "Action",
     kind: "number",

@@ -22,7 +22,7 @@ const COLUMNS = [
   { name: "After", kind: "number", cell: ({ data }) => known(data.elapsed_ms, duration) },
   { name: "Trials", kind: "number", cell: ({ data }) => known(data.trials) },
   { name: "Steps", kind: "number minor", cell: ({ data }) => known(data.steps) },
-  { name: "Distinct", kind: "number", cell: ({ data }) => known(data.distinct) },
+  { name: "Schedules", kind: "number", cell: ({ data }) => known(data.distinct) },
 ];
 
 /** @param {RunVisit} visit */

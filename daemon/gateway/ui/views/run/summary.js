@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: Apache-2.0
 // A run's first tab: its pictures, the limits of its evidence, and its facts.
 import { get, path } from "../../lib/api.js";
+import { budgetText, jobOf } from "../../lib/budget.js";
 import { h } from "../../lib/dom.js";
 import { compact, count, date, duration, number, sentence, words } from "../../lib/format.js";
 import { to } from "../../lib/links.js";
 import { icon } from "../../parts/icons.js";
 import { card, code, columns, facts, link, note, padded } from "../../parts/layout.js";
-import { budgetText, isActive, jobOf } from "../../parts/records.js";
+import { isActive } from "../../parts/records.js";
 import { later } from "../../parts/states.js";
 import { canvas } from "../../pictures/canvas.js";
 import { growthChart } from "../../pictures/growth.js";
@@ -78,16 +79,16 @@ function limitsCard(reply) {
 
 /** @param {RunReply} reply */
 function factsCard({ run, outcome }) {
-  const { kind, budget, command } = jobOf(run);
+  const { budget, command } = jobOf(run);
   return card(
     "Facts",
     facts([
       ["Target", link(to.runs({ target: run.target }), run.target)],
       ["Command", command && code(command.join(" "))],
-      ["Project", run.project && code(run.project)],
+      ["Project", run.project !== "/" && code(run.project)],
       ["Backend", run.backend],
       ["Seed", code(run.seed_text)],
-      ["Budget", budgetText(kind, budget)],
+      ["Budget", budgetText(budget)],
       ["Sandbox", outcome?.sandbox && words(outcome.sandbox.level)],
       ["Started", run.started_at ? date(run.started_at) : null],
       ["Ended", run.finished_at ? date(run.finished_at) : null],
@@ -115,11 +116,11 @@ function rateCard({ reply: { sweep }, signal }) {
 const samples = (events) =>
   events
     .filter(({ data }) => data.phase === "searching" || data.phase === "sweeping")
-    .map(({ data }) => ({ x: data.elapsed_ms ?? 0, y: data.distinct ?? 0 }));
+    .map(({ data }) => ({ x: data.elapsed_ms ?? 0, y: data.distinct_states ?? data.distinct ?? 0 }));
 
 /** @param {RunVisit} visit */
 function growthCard({ reply: { run }, signal, onEvents }) {
-  const title = `Distinct ${jobOf(run).kind === "sim" ? "states" : "schedules"} over time`;
+  const title = `Distinct ${jobOf(run).kind === "sim" && run.mode === "search" ? "states" : "schedules"} over time`;
   /** @type {Point[]} */
   let points = [];
   const picture = canvas(

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: Apache-2.0
 // The top of a run's page: what it came to, or how far it is.
+import { budgetText, jobOf } from "../../lib/budget.js";
 import { h } from "../../lib/dom.js";
 import { count, duration, number, words } from "../../lib/format.js";
 import { to } from "../../lib/links.js";
 import { notice, tiles } from "../../parts/layout.js";
-import { budgetText, headline, isActive, jobOf } from "../../parts/records.js";
+import { headline, isActive } from "../../parts/records.js";
 
 /** @import { Progress, Run, RunReply } from "../../lib/types.js" */
 
@@ -14,11 +15,11 @@ import { budgetText, headline, isActive, jobOf } from "../../parts/records.js";
  * @param {Progress} progress
  */
 function share(run, { trials = 0, steps = 0, elapsed_ms = 0 }) {
-  const { kind, budget } = jobOf(run);
-  const stepsMax = kind === "sim" ? budget.max_steps : undefined;
+  const { budget } = jobOf(run);
+
   return Math.max(
     trials / (budget.max_trials || Infinity),
-    steps / (stepsMax || Infinity),
+    steps / (budget.max_steps || Infinity),
     elapsed_ms / 1000 / (budget.wall_secs || Infinity),
   );
 }
@@ -30,13 +31,13 @@ function share(run, { trials = 0, steps = 0, elapsed_ms = 0 }) {
 function underWay(run, progress) {
   if (run.state === "queued")
     return notice("info", "Waiting for a worker", "It starts when an earlier job ends.");
-  const { kind, budget } = jobOf(run);
+  const { budget } = jobOf(run);
   const exploring = progress && ["searching", "sweeping"].includes(progress.phase ?? "");
   const bar = h("progress", { "aria-label": "Budget used", value: exploring ? share(run, progress) : null });
   return notice(
     "busy",
     `${words(progress?.phase ?? "starting")}…`,
-    h("p", {}, `Its budget is ${budgetText(kind, budget)}.`),
+    h("p", {}, `Its budget is ${budgetText(budget)}.`),
     bar,
   );
 }
@@ -84,14 +85,20 @@ const roughly = (value, estimated) => `${estimated ? "≈ " : ""}${number(value)
  * @param {Progress} [progress]
  */
 export function figures({ run, outcome }, progress) {
-  const isModel = jobOf(run).kind === "sim";
   if (isActive(run)) {
     /** @param {number} [value] */
     const known = (value, text = number) => (value === undefined ? "–" : text(value));
     return tiles([
-      { name: "Trials", value: known(progress?.trials) },
-      { name: isModel ? "Distinct states" : "Distinct schedules", value: known(progress?.distinct) },
-      { name: "Steps", value: known(progress?.steps) },
+      {
+        name: "Trials",
+        value: known(progress?.trials),
+        note: progress && count(progress.steps ?? 0, "step"),
+      },
+      {
+        name: "Distinct schedules",
+        value: known(progress?.distinct),
+        note: progress?.distinct_states ? count(progress.distinct_states, "distinct state") : undefined,
+      },
       { name: "Time", value: known(progress?.elapsed_ms, duration) },
     ]);
   }
