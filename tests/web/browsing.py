@@ -1,17 +1,16 @@
 # SPDX-License-Identifier: Apache-2.0
 """A served project, and a browser's tab on it."""
 
-import json
+import contextlib
 import os
 import shutil
 import subprocess
-import urllib.request
 from pathlib import Path
 
-from harness import REPOSITORY, give_to_user, wait_for
+from gateways import TOKENS, serve, write_tokens
+from harness import REPOSITORY, give_to_user
 from playwright.sync_api import expect
 
-TOKENS = {"read": "a-token-that-reads", "run": "a-token-that-runs-too"}
 CONFIG = """
 [target.bank]
 kind = "process"
@@ -40,51 +39,35 @@ def launch(playwright):
     return playwright.chromium.launch(executable_path=program, args=["--disable-gpu", "--disable-quic"])
 
 
-def build_bank(project, *flags):
-    subprocess.run(["cc", "-g", "-O1", "-pthread", *flags, "-o", "bank", "bank.c"], cwd=project.dir, check=True)
-    give_to_user(project.dir / "bank")
+def build(project, name):
+    """In the project, where a trial can read the source lines."""
+    subprocess.run(["cc", "-g", "-O1", "-pthread", "-o", name, f"{name}.c"], cwd=project.dir, check=True)
+    give_to_user(project.dir / name)
 
 
 class Server:
     """`hairspringctl serve` on the manual's examples, and on the targets of `config`."""
 
     def __init__(self, project, *options, config="", tokens=False):
-        self.project = project
         project.write("bank.c", (REPOSITORY / "docs/examples/bank/bank.c").read_text())
         project.write("clerks.c", (REPOSITORY / "docs/examples/bank.c").read_text())
         project.write("hairspring.toml", CONFIG + config)
-        build_bank(project)
-        self.options = ["--rate-limit", 0, *options]
+        build(project, "bank")
+        self.project, self.options = project, list(options)
         if tokens:
-            lines = "".join(f"{token}:{role}\n" for role, token in TOKENS.items())
-            self.options += ["--tokens-file", project.write("../tokens", lines)]
-            (project.root / "tokens").chmod(0o600)
-        self.url = "http://127.0.0.1:0"
+            self.options += ["--tokens-file", write_tokens(project)]
+        self.running = contextlib.ExitStack()
+        self.stop = self.running.close
         self.start()
+        self.url = self.api.url
+        self.options += ["--addr", self.url.removeprefix("http://")]
 
     def start(self):
-        address = self.url.removeprefix("http://")
-        self.process = self.project.start("serve", "--addr", address, *self.options, stderr=subprocess.DEVNULL)
-        line = self.process.stdout.readline()
-        assert "listening on" in line, "the server did not start"
-        self.url = line.split()[-1].rstrip("/")
+        self.api = self.running.enter_context(serve(self.project, *self.options, token=TOKENS["run"]))
 
-    def stop(self):
-        self.process.terminate()
-        self.process.wait(30)
-        self.process.stdout.close()
-
-    def api(self, path, body=None):
-        headers = {"Authorization": f"Bearer {TOKENS['run']}", "Content-Type": "application/json"}
-        request = urllib.request.Request(f"{self.url}/api{path}", body and json.dumps(body).encode(), headers)
-        with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request, timeout=60) as reply:
-            return json.load(reply)
-
-    def run(self, target, mode="search", seed="1", **budget):
+    def run(self, target, mode="search", **budget):
         """Runs a target to its end, and returns the reply for the run."""
-        run = self.api("/runs", {"target": target, "mode": mode, "seed": seed, "budget": budget})["run"]
-        wait_for(lambda: self.api(f"/runs/{run['id']}")["run"]["finished_at"], "the run to end", 120)
-        return self.api(f"/runs/{run['id']}")
+        return self.api.finish(self.api.start(target, mode=mode, seed=1, budget=budget))
 
 
 class Tab:
@@ -112,7 +95,9 @@ class Tab:
 
     def settle(self):
         expect(self.page.locator("h1")).to_be_visible()
-        expect(self.page.locator("[aria-busy=true], .empty[role=status], .picture:empty:visible")).to_have_count(0)
+        expect(
+            self.page.locator("[aria-busy=true], .empty[role=status], .picture:empty:visible")
+        ).to_have_count(0)
 
     def forgive(self, text):
         """Drops the browser's complaints about a failed request, which the test has caused."""
@@ -125,6 +110,8 @@ class Tab:
         if not self.page.evaluate("'axe' in window"):
             self.page.evaluate(Path(os.environ["HAIRSPRING_TEST_AXE"]).read_text())
         violations = self.page.evaluate("axe.run({preload: false}).then((report) => report.violations)")
-        found = [(one["id"], node["html"], node["failureSummary"]) for one in violations for node in one["nodes"]]
-        assert not found, self.page.url
+        found = [
+            (one["id"], node["html"], node["failureSummary"]) for one in violations for node in one["nodes"]
+        ]
+        assert not found, f"{self.page.url}: {found}"
         assert self.page.evaluate("document.documentElement.scrollWidth <= innerWidth"), self.page.url

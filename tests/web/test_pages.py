@@ -5,7 +5,8 @@ import re
 import signal
 
 import pytest
-from browsing import TOKENS
+from browsing import build
+from gateways import TOKENS
 from harness import NEEDS_ENGINE, REPOSITORY
 from playwright.sync_api import expect
 
@@ -30,7 +31,16 @@ def test_every_page_is_accessible_and_fits(visit, scheme, width):
     sweep = tab.server.run("pubsub-buggy", "sweep")["run"]["id"]
     passed = tab.server.run("bank-fixed", "sweep")["run"]["id"]
     failures = [tab.server.run(target)["failures"][0]["id"] for target in ["bank", "clerks"]]
-    lists = ["/", "/runs", "/runs/new", "/failures", "/targets", "/workers", "/glossary/seed", "/search?q=bank"]
+    lists = [
+        "/",
+        "/runs",
+        "/runs/new",
+        "/failures",
+        "/targets",
+        "/workers",
+        "/glossary/seed",
+        "/search?q=bank",
+    ]
     tab.open("/nowhere")
     tab.audit()
     runs = [f"/runs/{passed}", *(f"/runs/{sweep}{name}" for name in TABS)]
@@ -43,8 +53,9 @@ def test_every_page_is_accessible_and_fits(visit, scheme, width):
 
 @NEEDS_ENGINE
 def test_markup_and_escape_codes_show_as_text(visit, hs):
-    hs.write("markup.c", (REPOSITORY / "tests/guests/markup.c").read_text())
-    hs.compile_guest("markup.c", f"-ffile-prefix-map={REPOSITORY}/tests/guests=.")
+    for name in ["markup.c", "events/wire.h", "races/race.h"]:
+        hs.write(name, (REPOSITORY / "tests/guests" / name).read_text())
+    build(hs, "markup")
     tab = visit("--organisation", "<blink>R&D</blink>", config=MARKUP)
     found = tab.server.run("markup")
     run, failure = f"/runs/{found['run']['id']}", f"/failures/{found['failures'][0]['id']}"
@@ -114,8 +125,8 @@ def test_a_withdrawn_token_signs_its_caller_out(visit, hs):
     page = tab.open("/runs")
     sign_in(page, TOKENS["read"])
     expect(page.get_by_text("No runs yet")).to_be_visible()
-    hs.write("../tokens", f"{TOKENS['run']}:run\n")
-    tab.server.process.send_signal(signal.SIGHUP)
+    hs.write("tokens", f"{TOKENS['run']}:run\n")
+    tab.server.api.daemon.send_signal(signal.SIGHUP)
     expect(page.get_by_text("no longer accepts your token")).to_be_visible()
     tab.forgive("Failed to load resource")
 

@@ -4,7 +4,8 @@
 import hashlib
 import re
 
-from browsing import build_bank
+import pytest
+from browsing import build
 from harness import NEEDS_ENGINE
 from playwright.sync_api import expect
 
@@ -34,6 +35,8 @@ def test_from_a_new_run_to_its_bundle_and_the_fix(visit, hs):
     lanes = page.get_by_role("group", name="Lanes")
     expect(lanes).to_contain_text(re.compile(r"bank\.c:\d+"))
     expect(lanes).to_contain_text("pthread_mutex_")
+    expect(page.locator(".lane-names > div")).to_have_text(["thread 1", "thread 2"])
+    expect(lanes.locator(".switch")).to_have_count(1)
     expect(page.get_by_role("group", name="Standard error")).to_contain_text("overdrawn: the balance is -30")
     tab.audit()
 
@@ -43,7 +46,7 @@ def test_from_a_new_run_to_its_bundle_and_the_fix(visit, hs):
     with page.expect_download() as download:
         page.get_by_role("button", name="Download bundle").click()
     bundle = download.value.path().read_bytes()
-    (record,) = tab.server.api("/failures")["failures"]
+    (record,) = tab.server.api.get("/failures")["failures"]
     assert hashlib.sha256(bundle).hexdigest() == record["bundle_hash"]
     hs.write(download.value.suggested_filename, bundle)
     hs.run(*page.get_by_role("group", name="The command").inner_text().split()[1:], expect=1)
@@ -57,8 +60,11 @@ def test_from_a_new_run_to_its_bundle_and_the_fix(visit, hs):
     expect(page.get_by_text("Same seed rerun")).to_be_visible()
     tab.audit()
 
-    hs.write("bank.c", (hs.dir / "bank.c").read_text().replace("fixed ? withdraw_fixed : withdraw", "withdraw_fixed"))
-    build_bank(hs)
+    hs.write(
+        "bank.c",
+        (hs.dir / "bank.c").read_text().replace("fixed ? withdraw_fixed : withdraw", "withdraw_fixed"),
+    )
+    build(hs, "bank")
     page.get_by_role("button", name="Replay").click()
     expect(page.get_by_text("It no longer fails")).to_be_visible(timeout=120_000)
 
@@ -90,9 +96,9 @@ def test_a_sweep_shows_the_rate_that_the_command_line_does(visit, hs):
     page.get_by_role("button", name="Start run").click()
     rate = page.get_by_role("img", name="Failure rate")
     expect(rate).to_be_visible()
-    (run,) = tab.server.api("/runs")["runs"]
+    (run,) = tab.server.api.get("/runs")["runs"]
     assert run["seed"] == 2**64 - 200
-    sweep = tab.server.api(f"/runs/{run['id']}")["sweep"]
+    sweep = tab.server.api.get(f"/runs/{run['id']}")["sweep"]
     shown = rate.get_attribute("aria-label")
     assert f"{sweep['violations']} of 200 rated trials" in shown
     assert re.findall(r"[\d.]+%", shown) == re.findall(r"[\d.]+%", sweep["rate_text"])
@@ -117,6 +123,24 @@ def test_a_pass_says_how_much_was_explored(visit):
     expect(page.get_by_text("No failure in 300 rated trials")).to_be_visible()
     expect(figure(page, "Distinct schedules")).to_have_text(str(run["distinct_schedules"]))
     expect(page.get_by_text("It used up its trials")).to_be_visible()
+
+
+@pytest.mark.parametrize("mode", ["search", "sweep"])
+def test_the_form_shows_the_trials_that_a_run_gets_by_default(visit, mode):
+    tab = visit(config='[target.unbounded]\nkind = "process"\ncommand = ["./bank", "fixed"]\n')
+    page = tab.open(f"/runs/new?target=unbounded&mode={mode}&wall_secs=120")
+    promised = page.get_by_label("Trials", exact=True).get_attribute("placeholder")
+    page.get_by_role("button", name="Start run").click()
+    expect(page.get_by_text(f"No failure in {promised} rated trials")).to_be_visible(timeout=120_000)
+
+
+def test_a_models_curve_counts_its_states(visit):
+    tab = visit()
+    found = tab.server.run("pubsub-atomic", max_steps=10**12, wall_secs=3)
+    page = tab.open(f"/runs/{found['run']['id']}")
+    curve = page.get_by_role("img", name="Distinct states over time")
+    drawn = int(re.search(r": ([\d,]+) after", curve.get_attribute("aria-label"))[1].replace(",", ""))
+    assert found["run"]["distinct_schedules"] < drawn <= found["outcome"]["distinct_states"]
 
 
 def test_the_overview_follows_each_targets_latest_verdict(visit):
