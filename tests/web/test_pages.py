@@ -79,9 +79,12 @@ def test_markup_and_escape_codes_show_as_text(visit, hs):
         "</pre><script>alert('out')</script><img src=x onerror=alert(1)> &amp; [a](javascript:alert(2))"
     )
     expect(page.get_by_role("group", name="Standard error")).to_have_text(
-        r"\x1b[31mred\x1b]8;;x\x07\x1b[2J\x0dback\u202eturned\u202c " + "\ufffd end"
+        "[31mred ]8;;x [2J back turned \ufffd end"
     )
+    assert not re.search("[\x1b\x07\r\u202e]", page.locator("body").text_content())
     tab.audit()
+    tab.open("/search?q=%1B[2J%E2%80%AE")
+    expect(page.get_by_text(r"Nothing matches \x1b[2J\u202e")).to_be_visible()
 
 
 def test_the_page_refuses_markup_even_from_its_own_script(visit):

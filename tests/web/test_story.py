@@ -6,7 +6,7 @@ import re
 
 import pytest
 from browsing import build
-from harness import NEEDS_ENGINE
+from harness import NEEDS_ENGINE, REPOSITORY
 from playwright.sync_api import expect
 
 pytestmark = NEEDS_ENGINE
@@ -187,3 +187,55 @@ def test_runs_are_paged_filtered_and_found(visit):
         search.fill(text)
         search.press("Enter")
         expect(page.get_by_text(f"Nothing matches {text}")).to_be_visible()
+
+
+def test_a_queued_run_starts_when_the_worker_is_free(visit):
+    tab = visit("--workers", 1)
+    first = tab.server.api.start_endless()
+    second = tab.server.api.start("pubsub-buggy")
+    page = tab.open("/workers")
+    expect(page.get_by_role("link", name=first)).to_be_visible()
+    expect(figure(page, "Queued")).to_have_text("1")
+    tab.open(f"/runs/{second}")
+    expect(page.get_by_text("Waiting for a worker")).to_be_visible()
+    tab.server.api.post(f"/runs/{first}/cancel")
+    expect(page.get_by_role("link", name="Open the failure")).to_be_visible()
+
+
+def test_a_run_with_no_verdict_is_never_shown_as_a_pass(visit):
+    config = """
+        [target.absent]
+        kind = "process"
+        command = ["./absent"]
+        [target.garbled]
+        kind = "process"
+        command = ["echo", "HAIRSPRING_EVENT {"]
+    """
+    tab = visit(config=config)
+    for target, mode, text in [
+        ("absent", "search", "Error, with no verdict"),
+        ("garbled", "search", "unrated (degraded)"),
+        ("garbled", "sweep", "gives no rate"),
+    ]:
+        page = tab.open(f"/runs/{tab.server.run(target, mode)['run']['id']}")
+        expect(page.get_by_text(text).first).to_be_visible()
+        expect(page.locator("main .good")).to_have_count(0)
+        tab.audit()
+    expect(figure(tab.open("/"), "No verdict")).to_have_text("2")
+
+
+def test_a_command_from_a_terminal_is_shown_and_not_run(visit, hs):
+    tab = visit()
+    source = (REPOSITORY / "tests/guests/races/lock_order.c").read_text()
+    hs.write("race.h", (REPOSITORY / "tests/guests/races/race.h").read_text())
+    hs.write("locks.c", source)
+    build(hs, "locks")
+    hs.run("test", "--", "./locks", expect=1)
+    page = tab.open("/failures")
+    page.get_by_role("link", name="Deadlock").click()
+    expect(page.locator(".lanes .blame")).to_have_count(3)
+    expect(page.get_by_text("This server does not run confirmations")).to_be_visible()
+    page.get_by_role("button", name="Replay").click()
+    expect(page.get_by_role("alert")).to_contain_text("locks")
+    tab.forgive("Failed to load resource")
+    tab.audit()

@@ -20,7 +20,6 @@
  * @property {string} backend
  * @property {boolean} demo
  * @property {Budget} budget
- * @property {Record<string, boolean> | null} capabilities
  */
 
 /**
@@ -101,7 +100,8 @@
  * @property {number} trials_hit
  * @property {number} trials_true
  * @property {number} trials_false
- * @property {string | null} [rate_text]
+ * @property {{kind: string}} rate
+ * @property {string} rate_text
  * @property {string | null} first_failing_seed
  * @property {{id: string, msg: string | null, loc: {file: string | null, line: number | null} | null}} guest
  */

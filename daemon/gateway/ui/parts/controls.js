@@ -74,8 +74,7 @@ export function field(label, control, hint) {
 /**
  * @param {string} base the page's address
  * @param {URLSearchParams} query
- * @param {{name: string, label: string, choices?: string[], verbatim?: boolean}[]} filters
- *   one with no choices takes text; verbatim choices are names, and not to be reworded
+ * @param {{name: string, label: string, choices?: string[]}[]} filters one with no choices takes text
  */
 export function filterBar(base, query, filters) {
   /** @param {Event} event */
@@ -86,16 +85,12 @@ export function filterBar(base, query, filters) {
       Object.fromEntries(controls.map((control) => [control.name, control.value.trim()])),
     );
   }
-  const controls = filters.map(({ name, choices, verbatim }) => {
+  const controls = filters.map(({ name, choices }) => {
     const value = query.get(name) ?? "";
     const common = { id: `filter-${name}`, name };
     if (!choices) return h("input", { ...common, value, type: "search", autocomplete: "off" });
     const options = [...new Set(["", ...choices, value])].map((choice) =>
-      h(
-        "option",
-        { value: choice, selected: choice === value },
-        (verbatim ? choice : words(choice)) || "All",
-      ),
+      h("option", { value: choice, selected: choice === value }, words(choice) || "All"),
     );
     return h("select", common, options);
   });

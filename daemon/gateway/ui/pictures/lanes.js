@@ -47,10 +47,11 @@ function turn(x, from, to) {
  * Only the moments around a step are recorded, so a bar is drawn solid only next to one.
  * @param {Step} step
  * @param {number} column
+ * @param {boolean} isLast
  * @param {Cast} cast
  * @param {Grid} grid
  */
-function threadStep(step, column, cast, { x, y, pitch }) {
+function threadStep(step, column, isLast, cast, { x, y, pitch }) {
   const lane = cast.laneOf(step);
   const next = step.next_thread ?? lane;
   const at = x(column);
@@ -65,7 +66,7 @@ function threadStep(step, column, cast, { x, y, pitch }) {
     step.next_thread &&
       svg("path", {
         class: `bar-run ${cast.colourOf(next)}`,
-        d: `M${next === lane ? at : enters + 8} ${y(next)}H${at + pitch - reach}`,
+        d: `M${next === lane ? at : enters + 8} ${y(next)}H${at + (isLast ? reach + 20 : pitch - reach)}`,
       }),
     caption(at + 10, y(lane), pitch - 44, step, clip(step.label.replace(`${lane} `, "").split(";")[0], 80)),
   ];
@@ -130,8 +131,11 @@ function ending(column, height, failure, cast, { x, y, pitch }) {
  * @param {Cast} cast
  */
 function draw(room, steps, failure, cast) {
-  const longest = Math.max(...steps.map((step) => step.label.length));
-  const least = cast.threads ? 250 : Math.min(170, Math.max(56, longest * CHARACTER_WIDTH + 8));
+  const longest =
+    CHARACTER_WIDTH * Math.max(...steps.map((step) => (step.location?.source ?? step.label).length));
+  const least = cast.threads
+    ? Math.min(240, Math.max(170, longest + 48))
+    : Math.min(170, Math.max(56, longest + 8));
   // A thread's caption lies before its mark, and an actor's on both sides.
   const lead = cast.threads ? 0.85 : 0.5;
   const tail = cast.threads && !cast.blamed.length ? 0.7 : 1;
@@ -159,7 +163,7 @@ function draw(room, steps, failure, cast) {
         "g",
         {},
         cast.threads
-          ? threadStep(step, column, cast, grid)
+          ? threadStep(step, column, column === steps.length - 1, cast, grid)
           : actorStep(step, column, steps[column + 1], cast, grid),
       ),
     ),
@@ -196,6 +200,16 @@ export function lanesPicture(all, failure, cast, signal) {
         "A number marks a preemption or a choice. Between them, threads follow the default schedule.",
       ]
     : cast.lanes.length > 1 && "An action is in the lane of the first number in its label.";
+  const more = h("span", { hidden: true }, "Scroll sideways for the rest.");
+  const picture = canvas(
+    signal,
+    (width) => {
+      const drawing = draw(width, steps, failure, cast);
+      more.hidden = drawing.width.baseVal.value <= width;
+      return drawing;
+    },
+    scroller,
+  );
   return h(
     "figure",
     {},
@@ -203,13 +217,14 @@ export function lanesPicture(all, failure, cast, signal) {
       "div",
       { class: "lanes" },
       h("div", { class: "lane-names", "aria-hidden": "true" }, names),
-      canvas(signal, (width) => draw(width, steps, failure, cast), scroller).element,
+      picture.element,
     ),
     h(
       "figcaption",
       { class: "legend" },
       legend,
       all.length > steps.length && ` The last ${steps.length} are drawn.`,
+      more,
     ),
   );
 }

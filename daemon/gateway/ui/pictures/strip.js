@@ -4,8 +4,8 @@ import { h, svg } from "../lib/dom.js";
 import { count, number } from "../lib/format.js";
 import { canvas } from "./canvas.js";
 
-const PITCH = 11;
-const ROWS_MAX = 8;
+const PITCH = { least: 5, most: 12 };
+const HEIGHT_MAX = 160;
 
 /** @param {string} codes a letter for each trial of one cell */
 const toneOfCell = (codes) => (codes.includes("v") ? "bad" : /^p+$/.test(codes) ? "good" : "warn");
@@ -18,16 +18,19 @@ const toneOfCell = (codes) => (codes.includes("v") ? "bad" : /^p+$/.test(codes) 
 export function stripPicture(codes, cut, signal) {
   /** @param {number} width */
   function draw(width) {
-    const across = Math.max(1, Math.floor(width / PITCH));
-    const each = Math.ceil(codes.length / (across * ROWS_MAX));
+    // Cells shrink before they are shared, since the worst of several overstates the rate.
+    const fitting = Math.floor(0.9 * Math.sqrt((width * HEIGHT_MAX) / codes.length));
+    const pitch = Math.min(PITCH.most, Math.max(PITCH.least, fitting));
+    const across = Math.max(1, Math.floor(width / pitch));
+    const each = Math.ceil(codes.length / (across * Math.floor(HEIGHT_MAX / pitch)));
     const cells = Array.from({ length: Math.ceil(codes.length / each) }, (_, index) =>
       svg("rect", {
         class: toneOfCell(codes.slice(index * each, (index + 1) * each)),
-        x: (index % across) * PITCH,
-        y: Math.floor(index / across) * PITCH,
-        width: PITCH - 2,
-        height: PITCH - 2,
-        rx: 2,
+        x: (index % across) * pitch,
+        y: Math.floor(index / across) * pitch,
+        width: pitch * 0.8,
+        height: pitch * 0.8,
+        rx: pitch / 6,
       }),
     );
     const name = `${number(codes.split("v").length - 1)} of ${count(codes.length, "trial")} failed`;
@@ -37,7 +40,7 @@ export function stripPicture(codes, cut, signal) {
         {
           class: "strip",
           width,
-          height: Math.ceil(cells.length / across) * PITCH,
+          height: Math.ceil(cells.length / across) * pitch,
           role: "img",
           "aria-label": name,
         },

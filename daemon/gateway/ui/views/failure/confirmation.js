@@ -2,13 +2,15 @@
 // A failure's checks, and the button that runs them.
 import { get, path, post } from "../../lib/api.js";
 import { fill, h } from "../../lib/dom.js";
-import { words } from "../../lib/format.js";
-import { poll } from "../../lib/live.js";
+import { sentence, words } from "../../lib/format.js";
+import { pause, poll } from "../../lib/live.js";
 import { action, refusal, resultBox } from "../../parts/controls.js";
 import { badge, card, code, note, notice, padded } from "../../parts/layout.js";
 import { later } from "../../parts/states.js";
 
 /** @import { Check, Confirmation, FailureRecord, Visit } from "../../lib/types.js" */
+
+const CHECK_MS = 500;
 
 /** @type {Record<string, string>} */
 const MEANINGS = {
@@ -26,7 +28,7 @@ const checkItem = ({ kind, status, guest }) =>
     "li",
     {},
     h("div", { class: "row apart" }, h("strong", {}, words(kind)), badge(status)),
-    h("small", {}, guest.detail),
+    h("small", {}, sentence(guest.detail ?? "")),
   );
 
 /**
@@ -36,7 +38,7 @@ const checkItem = ({ kind, status, guest }) =>
 export function confirmationCard(record, { me, signal }) {
   const route = path`/failures/${record.id}`;
   const state = h("span");
-  const box = h("div", { class: "stack" });
+  const box = h("div", { class: "stack", tabindex: -1 });
   const output = resultBox();
 
   /**
@@ -51,7 +53,12 @@ export function confirmationCard(record, { me, signal }) {
 
   async function work() {
     await post(`${route}/confirm`, signal);
-    draw(await read());
+    box.focus();
+    for (let running = true; running; await pause(CHECK_MS)) {
+      const now = await read();
+      draw(now);
+      running = now.job.state === "running";
+    }
   }
 
   /** @param {Confirmation["job"]} job */

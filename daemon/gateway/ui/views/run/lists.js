@@ -24,9 +24,9 @@ const PROPERTY_COLUMNS = [
   {
     name: "Property",
     kind: "main",
-    cell: ({ guest, rate_text }) => [
+    cell: ({ guest, rate, rate_text }) => [
       h("strong", {}, guest.id),
-      [guest.msg, place(guest.loc), rate_text].map(
+      [guest.msg, place(guest.loc), rate.kind !== "not_a_rate" && rate_text].map(
         (text) => text && text !== guest.id && h("small", {}, text),
       ),
     ],

@@ -35,7 +35,7 @@ function underWay(run, progress) {
   const exploring = progress && ["searching", "sweeping"].includes(progress.phase ?? "");
   const bar = h("progress", { "aria-label": "Budget used", value: exploring ? share(run, progress) : null });
   return notice(
-    "busy",
+    "info",
     `${words(progress?.phase ?? "starting")}…`,
     h("p", {}, `Its budget is ${budgetText(budget)}.`),
     bar,
