@@ -22,11 +22,19 @@ executable('hairspringctl',
   'commands/bundle.c', 'commands/cancel.c', 'commands/doctor.c', 'commands/exec.c', 'commands/failures.c',
   'commands/init.c', 'commands/replay.c', 'commands/results.c', 'commands/show.c', 'commands/shutdown.c',
   'commands/status.c', 'commands/targets.c', 'commands/test.c', 'commands/confirm.c', 'commands/report.c', 'commands/trials.c',
-  'commands/mcp.c', 'commands/serve.c',
+  'commands/mcp.c', 'commands/serve.c', 'commands/token.c',
   'session/bundle_file.c', 'session/debugger.c', 'session/files.c', 'session/listing.c', 'session/reports.c',
-  'session/confirming.c', 'session/session.c',
+  'session/confirming.c', 'session/remote.c', 'session/session.c',
   'target/adhoc.c', 'target/options.c', 'target/request.c', 'target/seeds.c', 'target/trust.c',
   dependencies: [bundle_dep, config_dep, control_dep, ctl_report_dep],
   install: true,
 )
 install_symlink('hairspring', pointing_to: 'hairspringctl', install_dir: get_option('bindir'))
+
+# A program of its own, since loading libcurl would slow every command down.
+executable('hairspring-remote',
+  'remote/main.c',
+  dependencies: [control_dep, dependency('libcurl', version: '>=7.66')],
+  install: true,
+  install_dir: pkglibexecdir,
+)

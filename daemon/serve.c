@@ -209,14 +209,25 @@ static void release_starter(const char *state) {
     (void)dup2(log_fd >= 0 ? log_fd : STDOUT_FILENO, STDERR_FILENO);
 }
 
+static void adopt_gateway(void *server, int fd, hs_rights rights) {
+    hs_server_adopt(server, fd, rights);
+}
+
 /* The daemons that clients start have none: there can be several of them, and they come and go. */
 static int start_gateway(process *self, hs_error *err) {
     const hs_serve_options *options = self->options;
     bool is_asked_for = options->source.project_file || hs_service_settings(self->service)->gateway.addr;
     if (self->gateway_fd < 0 && (!is_asked_for || options->on_demand))
         return 0;
-    hs_gateway_parts parts = {self->loop,  self->service,          self->server,
-                              self->store, options->source.system, HS_TAKE_FD(self->gateway_fd)};
+    hs_gateway_parts parts = {
+        .loop = self->loop,
+        .service = self->service,
+        .store = self->store,
+        .system = options->source.system,
+        .listen_fd = HS_TAKE_FD(self->gateway_fd),
+        .adopt = adopt_gateway,
+        .context = self->server,
+    };
     int r = hs_gateway_host_new(&parts, &self->gateway, err);
     if (r < 0)
         return r;

@@ -12,7 +12,7 @@
 typedef struct parser {
     hs_args *args;
     char **rest;
-    const char *group; /* the first word of a two-word command, until the second comes */
+    const char *group; /* the first word of a two-word command, which may also be a command alone */
 } parser;
 
 bool hs_args_has(const hs_args *args, hs_option_id id) {
@@ -44,17 +44,20 @@ static bool is_in_group(const hs_command *command, const char *group) {
 static int choose_command(parser *p, const char *word, hs_error *err) {
     HS_AUTO_FREE char *name = p->group ? hs_format("%s %s", p->group, word) : hs_strdup(word);
     hs_suggestion near = {.typed = name};
+    bool is_found = false;
     for (const hs_command *command = hs_commands; command->name; command++) {
         if (hs_text_is(command->name, name)) {
             p->args->command = command;
-            return 0;
+            is_found = true;
         }
         if (is_in_group(command, name)) {
             p->group = word;
-            return 0;
+            is_found = true;
         }
         hs_suggest(&near, command->name);
     }
+    if (is_found)
+        return 0;
     if (near.best)
         return hs_error_say(err, -EINVAL, "unknown command '%s'; did you mean '%s'?", name, near.best);
     return hs_error_say(err, -EINVAL, "unknown command '%s'; `hairspringctl --help` lists them", name);
@@ -137,7 +140,7 @@ static int take_word(parser *p, char *word, hs_error *err) {
             arrput(*list, *p->rest++);
     } else if (word[0] == '-' && word[1]) {
         return take_option(p, word, err);
-    } else if (args->command->name) {
+    } else if (args->command->name && !hs_text_is(args->command->name, p->group)) {
         arrput(args->operands, word);
     } else if (hs_text_is(word, "help")) {
         arrput(args->values[HS_OPTION_HELP], NULL);
@@ -167,8 +170,20 @@ static int check_operands(const hs_args *args, hs_error *err) {
                             args->operands[command->operands_max], usage);
     if (command->guest == HS_GUEST_REQUIRED && !args->guest)
         return hs_error_say(err, -EINVAL, "no command to run; usage: %s", usage);
-    if (hs_args_has(args, HS_OPTION_SYSTEM) && hs_args_has(args, HS_OPTION_DB))
-        return hs_error_say(err, -EINVAL, "--system and --db each choose a store: give only one");
+    return 0;
+}
+
+static int check_globals(const hs_args *args, hs_error *err) {
+    static const hs_option_id rivals[][2] = {{HS_OPTION_SYSTEM, HS_OPTION_DB},
+                                             {HS_OPTION_SERVER, HS_OPTION_DB},
+                                             {HS_OPTION_SERVER, HS_OPTION_SYSTEM}};
+    for (size_t i = 0; i < HS_COUNT(rivals); i++)
+        if (hs_args_has(args, rivals[i][0]) && hs_args_has(args, rivals[i][1]))
+            return hs_error_say(err, -EINVAL, "--%s and --%s each choose a store: give only one",
+                                hs_options[rivals[i][0]].name, hs_options[rivals[i][1]].name);
+    if (!hs_args_has(args, HS_OPTION_SERVER) &&
+        (hs_args_has(args, HS_OPTION_TOKEN_FILE) || hs_args_has(args, HS_OPTION_CA_FILE)))
+        return hs_error_say(err, -EINVAL, "--token-file and --ca-file go with --server");
     return 0;
 }
 
@@ -180,5 +195,7 @@ int hs_args_parse(hs_args *args, char **argv, hs_error *err) {
             return err->code;
     if (hs_args_has(args, HS_OPTION_HELP) || hs_args_has(args, HS_OPTION_VERSION))
         return 0;
-    return args->command->name ? check_operands(args, err) : refuse_missing_command(p.group, err);
+    if (!args->command->name)
+        return refuse_missing_command(p.group, err);
+    return check_operands(args, err) ?: check_globals(args, err);
 }

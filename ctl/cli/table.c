@@ -17,6 +17,7 @@ const hs_option hs_options[HS_OPTION_COUNT] = {
     [HS_OPTION_BUDGET_SECS] = {"budget-secs", "N", "stop after N seconds", FROM(1)},
     [HS_OPTION_BUDGET_STEPS] = {"budget-steps", "N", "stop after N steps of a model", FROM(1)},
     [HS_OPTION_BUNDLE_DIR] = {"bundle-dir", "DIR", "where bundles go", ".hairspring/bundles"},
+    [HS_OPTION_CA_FILE] = {"ca-file", "FILE", "with --server, trust these PEM certificates only"},
     [HS_OPTION_CONFIG] = {"config", "FILE", "the file of targets", "hairspring.toml"},
     [HS_OPTION_CONFIRM] = {"confirm", NULL, "check each failure as `confirm` does, and store the checks"},
     [HS_OPTION_CONTROL] = {"control", "TARGET",
@@ -54,9 +55,11 @@ const hs_option hs_options[HS_OPTION_COUNT] = {
                               FROM(0)},
     [HS_OPTION_REPORT_FILE] = {"output", "FORMAT=FILE", "also write a report to a file; may be repeated"},
     [HS_OPTION_RERUNS] = {"reruns", "N", "how many runs must agree", "3", .min = 1, .max = 10},
+    [HS_OPTION_ROLE] = {"role", "ROLE", "what it may do", "run", CHOICES("read", "run", "admin")},
     [HS_OPTION_SEED] = {"seed", "N", "the seed, which decides the whole run", FROM(0)},
     [HS_OPTION_SEED_RANGE] = {"seeds", "A..B", "with --sweep, the seeds from A up to B, less B"},
     [HS_OPTION_SEEDS] = {"seeds", "N", "compare seeds 1 to N", "8", .min = 1, .max = 1000},
+    [HS_OPTION_SERVER] = {"server", "URL", "use the daemon behind this gateway, and its targets"},
     [HS_OPTION_STEPS] = {"steps", "N", "steps of a model to compare", "200", .min = 1, .max = 100000},
     [HS_OPTION_STOP_AT] = {"stop-at", "STEP", "debug from this step of the report; 0 is the start",
                            .max = UINT32_MAX},
@@ -65,6 +68,7 @@ const hs_option hs_options[HS_OPTION_COUNT] = {
     [HS_OPTION_SYSTEM] = {"system", NULL, "use the system service and its targets"},
     [HS_OPTION_TLS_CERT] = {"tls-cert", "FILE", "serve HTTPS with this PEM certificate chain"},
     [HS_OPTION_TLS_KEY] = {"tls-key", "FILE", "the certificate's PEM key"},
+    [HS_OPTION_TOKEN_FILE] = {"token-file", "FILE", "with --server, the token (default: $HAIRSPRING_TOKEN)"},
     [HS_OPTION_TOKENS_FILE] = {"tokens-file", "FILE", "accept these tokens, one `TOKEN:ROLE LABEL` a line"},
     [HS_OPTION_TRIAL_STEPS] = {"trial-steps", "N", "with --sweep, the steps of each trial of a model",
                                FROM(1)},
@@ -83,7 +87,8 @@ const hs_option hs_options[HS_OPTION_COUNT] = {
 };
 
 const hs_option_id hs_global_options[] = {
-    HS_OPTION_CONFIG, HS_OPTION_DB, HS_OPTION_SYSTEM, HS_OPTION_HELP, HS_OPTION_VERSION, HS_OPTION_NONE,
+    HS_OPTION_CONFIG,  HS_OPTION_DB,   HS_OPTION_SYSTEM,  HS_OPTION_SERVER, HS_OPTION_TOKEN_FILE,
+    HS_OPTION_CA_FILE, HS_OPTION_HELP, HS_OPTION_VERSION, HS_OPTION_NONE,
 };
 
 /* These add to a target's definition, or replace a key of it. */
@@ -303,6 +308,44 @@ const hs_command hs_commands[] = {
         "read afresh for each call, and the demos. No tool takes a command.",
         .examples = {{"mcp", "from the project's folder"}, {"mcp --system", "the system service's targets"}},
         .run = hs_command_mcp,
+    },
+    {
+        "token",
+        "",
+        "Print a new token for a tokens file",
+        "It stores nothing. `token add`, `token list` and `token revoke` manage stored ones.",
+        .options = {HS_OPTION_ROLE},
+        .examples = {{"token --role read", "for a line TOKEN:read of a tokens file"}},
+        .run = hs_command_token,
+    },
+    {
+        "token add",
+        "LABEL",
+        "Print a new token for the gateway, and store its hash",
+        "It works at once. From then on, the gateway of this store asks everyone for a token.",
+        .operands_min = 1,
+        .operands_max = 1,
+        .options = {HS_OPTION_ROLE},
+        .examples = {{"token add ci", "one that can start runs"},
+                     {"token add dashboard --role read --system", "for the system service"}},
+        .run = hs_command_token_add,
+    },
+    {
+        "token list",
+        "",
+        "List the stored tokens",
+        .options = {HS_OPTION_JSON},
+        .examples = {{"token list", "their labels and roles"}},
+        .run = hs_command_token_list,
+    },
+    {
+        "token revoke",
+        "LABEL",
+        "Remove a stored token",
+        .operands_min = 1,
+        .operands_max = 1,
+        .examples = {{"token revoke ci", "it stops working within a second"}},
+        .run = hs_command_token_revoke,
     },
     {
         "status",

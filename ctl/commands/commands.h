@@ -22,4 +22,8 @@ int hs_command_shutdown(hs_session *session, hs_error *err);
 int hs_command_status(hs_session *session, hs_error *err);
 int hs_command_targets(hs_session *session, hs_error *err);
 int hs_command_test(hs_session *session, hs_error *err);
+int hs_command_token(hs_session *session, hs_error *err);
+int hs_command_token_add(hs_session *session, hs_error *err);
+int hs_command_token_list(hs_session *session, hs_error *err);
+int hs_command_token_revoke(hs_session *session, hs_error *err);
 int hs_command_trials(hs_session *session, hs_error *err);

@@ -10,6 +10,9 @@
 
 int hs_command_mcp(hs_session *session, hs_error *err) {
     const hs_args *args = &session->args;
+    if (hs_args_has(args, HS_OPTION_SERVER))
+        return hs_error_say(err, -EINVAL,
+                            "a gateway speaks MCP itself: give your client its URL with /mcp added");
     const char *config = hs_args_text(args, HS_OPTION_CONFIG);
     if (hs_args_has(args, HS_OPTION_CONFIG) && access(config, R_OK) < 0)
         return hs_error_set(err, -errno, "read %s", config);

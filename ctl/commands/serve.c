@@ -36,6 +36,8 @@ int hs_command_serve(hs_session *session, hs_error *err) {
     if (hs_args_has(args, HS_OPTION_SYSTEM))
         return hs_error_say(
             err, -EINVAL, "the system service's gateway is turned on in its hairspringd.toml, not by serve");
+    if (hs_args_has(args, HS_OPTION_SERVER))
+        return hs_error_say(err, -EINVAL, "--server is for a client; serve takes --addr");
     HS_AUTO_TEXTS char **words = NULL;
     char *program;
     if (hs_install_path(HS_BINDIR, "hairspringd", &program, err) < 0)

@@ -8,7 +8,7 @@ int hs_listing_print(hs_session *session, const hs_listing *listing, hs_error *e
     const hs_args *args = &session->args;
     bool as_json = hs_args_has(args, HS_OPTION_JSON);
     /* The service's targets belong to no project of the caller's. */
-    bool all = hs_args_has(args, HS_OPTION_ALL) || hs_args_has(args, HS_OPTION_SYSTEM) || listing->params;
+    bool all = hs_args_has(args, HS_OPTION_ALL) || hs_session_service(session) || listing->params;
     HS_AUTO_VALUE json_object *params = json_object_get(listing->params) ?: hs_new_object();
     hs_set_text(params, "project", all ? NULL : session->project);
 

@@ -6,6 +6,7 @@
 
 #include "ctl/report/progress.h"
 #include "ctl/report/words.h"
+#include "ctl/session/remote.h"
 #include "protocol/base/containers.h"
 #include "protocol/base/text.h"
 #include "protocol/job/job.h"
@@ -28,6 +29,12 @@ bool hs_session_interrupted(void) {
 bool hs_session_prints_text(const hs_session *session) {
     return hs_text_is(hs_args_text(&session->args, HS_OPTION_FORMAT), "text") &&
            !hs_args_has(&session->args, HS_OPTION_JSON);
+}
+
+const char *hs_session_service(const hs_session *session) {
+    if (hs_args_has(&session->args, HS_OPTION_SERVER))
+        return "the server";
+    return hs_args_has(&session->args, HS_OPTION_SYSTEM) ? "the system service" : NULL;
 }
 
 void hs_session_init(hs_session *session) {
@@ -56,7 +63,11 @@ static int open_client(hs_session *session, bool no_start, hs_error *err) {
         .db = hs_args_text(&session->args, HS_OPTION_DB),
         .no_start = no_start,
     };
-    return session->client ? 0 : hs_client_open(&options, &session->client, err);
+    if (session->client)
+        return 0;
+    return hs_args_has(&session->args, HS_OPTION_SERVER)
+               ? hs_remote_open(&session->args, &session->client, err)
+               : hs_client_open(&options, &session->client, err);
 }
 
 int hs_session_attach(hs_session *session, hs_error *err) {
@@ -68,7 +79,8 @@ int hs_session_attach(hs_session *session, hs_error *err) {
 
 static int call_daemon(hs_session *session, const hs_call *call, json_object **ret, hs_error *err) {
     (void)hs_print_flush(&session->out);
-    if (open_client(session, false, err) < 0)
+    if ((hs_args_has(&session->args, HS_OPTION_SERVER) && hs_remote_check(call, err) < 0) ||
+        open_client(session, false, err) < 0)
         return err->code;
     job_is_running = call->interrupts != NULL;
     int r = hs_client_call(session->client, call, ret, err);
@@ -197,7 +209,8 @@ int hs_session_judge(hs_session *session, hs_method_id method, json_object *para
 }
 
 char *hs_session_hint(const hs_session *session, const char *command, const char *operand) {
-    static const hs_option_id kept[] = {HS_OPTION_CONFIG, HS_OPTION_DB, HS_OPTION_SYSTEM};
+    static const hs_option_id kept[] = {HS_OPTION_CONFIG, HS_OPTION_DB,         HS_OPTION_SYSTEM,
+                                        HS_OPTION_SERVER, HS_OPTION_TOKEN_FILE, HS_OPTION_CA_FILE};
     HS_AUTO_VALUE json_object *words = hs_new_array();
     hs_push(words, hs_new_text("hairspringctl"));
     hs_push(words, hs_new_text(command));

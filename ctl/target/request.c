@@ -15,7 +15,7 @@
 #include "protocol/config/config.h"
 
 static bool uses_service(const hs_session *session) {
-    return hs_args_has(&session->args, HS_OPTION_SYSTEM) && !hs_args_has(&session->args, HS_OPTION_CONFIG);
+    return hs_session_service(session) && !hs_args_has(&session->args, HS_OPTION_CONFIG);
 }
 
 /* Under the service it holds the demos alone. */
@@ -95,8 +95,8 @@ int hs_request_for_definition(const hs_session *session, json_object *definition
 static int for_service(const hs_session *session, const char *name, json_object **ret, hs_error *err) {
     const char *option = hs_options_first_for_definition(&session->args);
     if (option)
-        return hs_error_say(err, -EINVAL, "--%s cannot change '%s', which the system service defines", option,
-                            name);
+        return hs_error_say(err, -EINVAL, "--%s cannot change '%s', which %s defines", option, name,
+                            hs_session_service(session));
     *ret = hs_options_new_request(&session->args);
     hs_set_text(*ret, "target", name);
     return 0;
@@ -176,7 +176,8 @@ static int refuse_no_target(const hs_session *session, const hs_config *config, 
     return hs_error_say(err, -ENOENT,
                         "no target to test: %s %s. Try `hairspringctl test pubsub-buggy` for a demo, "
                         "`hairspringctl test -- COMMAND` for your program, or `hairspringctl init`",
-                        is_service ? "the system service" : hs_args_text(&session->args, HS_OPTION_CONFIG),
+                        is_service ? hs_session_service(session)
+                                   : hs_args_text(&session->args, HS_OPTION_CONFIG),
                         is_service || config->has_file ? "defines none" : "does not exist");
 }
 

@@ -50,6 +50,13 @@ static void allow_all_descriptors(void) {
         (void)setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
 }
 
+/* So that the gateway after this one does not let everyone in, should they be revoked. */
+static void report_tokens(void) {
+    HS_AUTO_VALUE json_object *report = hs_new_object();
+    hs_set_bool(report, "needs_tokens", true);
+    (void)hs_frame_send(HS_GATEWAY_FD_SETUP, report, &(hs_error){0});
+}
+
 static int start(gateway *self, hs_error *err) {
     json_object *culprit;
     if (hs_frame_receive(HS_GATEWAY_FD_SETUP, &self->setup, err) < 0 ||
@@ -72,6 +79,7 @@ static int start(gateway *self, hs_error *err) {
         .needs_tokens = hs_get_bool(self->setup, "needs_tokens"),
         .tls_cert = hs_get_text(self->setup, "tls_cert", NULL),
         .tls_key = hs_get_text(self->setup, "tls_key", NULL),
+        .found_tokens = report_tokens,
     };
     return hs_http_new(&setup, HS_GATEWAY_FD_LISTEN, &self->http, err) ?: hs_gateway_confine(err);
 }

@@ -2,11 +2,9 @@
 libmicrohttpd = dependency('libmicrohttpd', version: '>=0.9.71')
 embed = find_program('embed.sh')
 
-gateway_options_dep = declare_dependency(
-  link_with: static_library('gateway-options', 'address.c', 'options.c', dependencies: job_dep),
-  dependencies: job_dep,
-)
+address_dep = declare_dependency(link_with: static_library('address', 'address.c', dependencies: base_dep))
 
+subdir('host')
 subdir('views')
 subdir('ui')
 subdir('http')
@@ -15,7 +13,7 @@ subdir('mcp')
 executable('hairspring-gateway',
   'main.c', 'filter.c',
   http_sources, mcp_http_sources, ui_assets,
-  dependencies: [gateway_options_dep, libmicrohttpd, libseccomp, libsodium, mcp_dep, views_dep],
+  dependencies: [address_dep, gateway_options_dep, libmicrohttpd, libseccomp, libsodium, mcp_dep, views_dep],
   install: true,
   install_dir: pkglibexecdir,
 )

@@ -12,6 +12,8 @@ struct hs_service {
     hs_task **tasks;       /* an array, oldest first, of every job that is not yet answered for */
     json_object **unsaved; /* an array: see unsaved.c */
     size_t sessions;
+    json_object *ended; /* how many runs have ended in each state */
+    uint64_t trials;    /* of those runs */
     ev_periodic idle_timer;
     bool exit_once_idle;
     bool stopping;

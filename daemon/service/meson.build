@@ -1,4 +1,9 @@
 # SPDX-License-Identifier: Apache-2.0
+gateway_options_dep = declare_dependency(
+  link_with: static_library('gateway-options', 'gateway_options.c', dependencies: job_dep),
+  dependencies: job_dep,
+)
+
 service_needs = [bundle_dep, config_dep, control_dep, gateway_options_dep, log_dep, store_dep, supervisor_dep]
 service_dep = declare_dependency(
   link_with: static_library('service',

@@ -55,6 +55,8 @@ static int status(hs_request *request) {
     hs_set_u64(result, "queued", queued);
     hs_set_u64(result, "max_running", service->settings->max_running);
     hs_set_u64(result, "clients", service->sessions);
+    hs_set(result, "ended", json_object_get(service->ended));
+    hs_set_u64(result, "trials", service->trials);
     return answer(request, result);
 }
 

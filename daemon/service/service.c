@@ -40,7 +40,7 @@ void hs_service_changed(hs_service *service) {
 
 hs_service *hs_service_new(const hs_service_options *options, hs_settings *settings) {
     hs_service *service = HS_NEW(hs_service);
-    *service = (hs_service){.host = *options, .settings = settings};
+    *service = (hs_service){.host = *options, .settings = settings, .ended = hs_new_object()};
     ev_init(&service->idle_timer, on_idle);
     service->idle_timer.data = service;
     arm_idle_timer(service);
@@ -57,6 +57,7 @@ void hs_service_free(hs_service *service) {
         json_object_put(*args);
     arrfree(service->unsaved);
     arrfree(service->tasks);
+    json_object_put(service->ended);
     free(service);
 }
 

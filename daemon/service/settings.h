@@ -4,7 +4,7 @@
 
 #include <sys/types.h>
 
-#include "daemon/gateway/options.h"
+#include "daemon/service/gateway_options.h"
 #include "protocol/config/config.h"
 #include "protocol/control/method.h"
 

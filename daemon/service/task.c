@@ -196,6 +196,15 @@ static void task_free(hs_task *task) {
     free(task);
 }
 
+static void note_end(const hs_task *task) {
+    const char *state = hs_get_text(task->run, "state", "");
+    uint64_t trials = hs_get_u64(task->run, "trials", 0);
+    hs_set_u64(task->service->ended, state, hs_get_u64(task->service->ended, state, 0) + 1);
+    task->service->trials += trials;
+    hs_log(LOG_INFO, run_id(task), "%s after %" PRIu64 " trials%s%s", state, trials,
+           hs_get(task->run, "error") ? ": " : "", hs_get_text(task->run, "error", ""));
+}
+
 static void conclude(hs_task *task) {
     if (task->writes > 0)
         return;
@@ -204,9 +213,7 @@ static void conclude(hs_task *task) {
     while (arrlenu(task->followers) > 0)
         answer_follower(task, task->followers[0]);
     if (task->run)
-        hs_log(LOG_INFO, run_id(task), "%s after %" PRIu64 " trials%s%s", hs_get_text(task->run, "state", ""),
-               hs_get_u64(task->run, "trials", 0), hs_get(task->run, "error") ? ": " : "",
-               hs_get_text(task->run, "error", ""));
+        note_end(task);
 
     hs_service *service = task->service;
     size_t index = 0;

@@ -194,28 +194,31 @@ static void limit_waiting(int fd, time_t timeout_ms) {
     (void)setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &limit, sizeof limit);
 }
 
-static int greet(const char *path, const hs_client_options *options, hs_client **ret, hs_error *err) {
+int hs_client_adopt(int fd, const char *name, const hs_client_options *options, hs_client **ret,
+                    hs_error *err) {
     HS_CLEANUP(hs_client_freep) hs_client *client = HS_NEW(hs_client);
-    client->fd = hs_endpoint_connect(path, err);
-    int r = client->fd < 0 ? client->fd : check_peer(client->fd, path, options->system, err);
-    if (r < 0)
-        return r;
-
+    client->fd = fd;
     HS_AUTO_VALUE json_object *params = hs_new_object();
     hs_set_u64(params, "protocol", HS_PROTOCOL_VERSION);
     hs_set_bool(params, "drop_adhoc", options->drop_adhoc);
     hs_set(params, "project", json_object_get(options->project));
     limit_waiting(client->fd, OPEN_TIMEOUT_MS);
-    r = hs_client_call(client, &(hs_call){HS_METHOD_HELLO, params}, &client->hello, err);
+    int r = hs_client_call(client, &(hs_call){HS_METHOD_HELLO, params}, &client->hello, err);
     if (r == -ESHUTDOWN)
         return -ECONNRESET;
     if (r == -EAGAIN)
-        return hs_error_say(err, -ETIMEDOUT, "the daemon on %s does not answer", path);
+        return hs_error_say(err, -ETIMEDOUT, "the daemon on %s does not answer", name);
     if (r < 0)
         return r;
     limit_waiting(client->fd, 0);
     *ret = HS_TAKE(client);
     return 0;
+}
+
+static int greet(const char *path, const hs_client_options *options, hs_client **ret, hs_error *err) {
+    HS_AUTO_CLOSE int fd = hs_endpoint_connect(path, err);
+    int r = fd < 0 ? fd : check_peer(fd, path, options->system, err);
+    return r < 0 ? r : hs_client_adopt(HS_TAKE_FD(fd), path, options, ret, err);
 }
 
 typedef struct finder {

@@ -19,6 +19,10 @@ typedef struct hs_client_options {
 /* Connects, checks who is listening, and says hello. */
 int hs_client_open(const hs_client_options *options, hs_client **ret, hs_error *err);
 
+/* Takes fd, which already leads to a daemon, and says hello. name stands for it in messages. */
+int hs_client_adopt(int fd, const char *name, const hs_client_options *options, hs_client **ret,
+                    hs_error *err);
+
 /* Closing the connection cancels its jobs, but for detached runs. */
 void hs_client_free(hs_client *client);
 HS_DEFINE_CLEANUP(hs_client *, hs_client_free)

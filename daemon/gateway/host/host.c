@@ -104,6 +104,10 @@ static void on_report(void *context, json_object *report) {
         (void)hs_error_say(&host->trouble, -EINVAL, "%s", hs_get_text(report, "error", ""));
         return;
     }
+    if (hs_get_bool(report, "needs_tokens")) {
+        host->needs_tokens = true;
+        hs_set_bool(host->setup, "needs_tokens", true);
+    }
     json_object_put(host->proven_setup);
     host->proven_setup = json_object_get(host->setup);
 }
@@ -121,6 +125,7 @@ static void on_ended(void *context, const hs_error *reason) {
            host->setup == host->proven_setup ? "" : " as it was before the reload");
     json_object_put(host->setup);
     host->setup = json_object_get(host->proven_setup);
+    hs_set_bool(host->setup, "needs_tokens", host->needs_tokens);
     restart_later(host);
 }
 
@@ -145,7 +150,7 @@ static int launch(hs_gateway_host *host, hs_error *err) {
         return hs_error_code(err->code);
 
     static const hs_link_events events = {.message = on_report, .closed = on_ended};
-    hs_server_adopt(host->parts.server, HS_TAKE_FD(control), (hs_rights){HS_ROLE_ADMIN, .adhoc = false});
+    host->parts.adopt(host->parts.context, HS_TAKE_FD(control), (hs_rights){HS_ROLE_ADMIN, .adhoc = false});
     host->setup_fd = setup;
     host->link = hs_link_new(host->parts.loop, HS_TAKE_FD(setup), &events, host);
     return hs_link_send(host->link, host->setup, err);
@@ -184,9 +189,19 @@ void hs_gateway_host_reload(hs_gateway_host *host) {
     }
 }
 
+static void on_stored_tokens(void *count, json_object *result, const hs_error *err) {
+    *(ssize_t *)count = (ssize_t)hs_value_length(hs_get(result, "tokens"));
+}
+
 static int check_tokens(hs_gateway_host *host, const char *name, hs_error *err) {
     if (!host->needs_tokens || hs_value_length(hs_get(host->setup, "tokens")) > 0)
         return 0;
+    ssize_t stored = -1;
+    int r = hs_store_submit(host->parts.store, HS_STORE_LIST_TOKENS, NULL, on_stored_tokens, &stored, err);
+    while (r >= 0 && stored < 0)
+        ev_run(host->parts.loop, EVRUN_ONCE);
+    if (r < 0 || stored > 0)
+        return r;
     return hs_error_say(err, -EINVAL,
                         "refusing to serve %s with no tokens; make one with `hairspringctl token add`, or "
                         "put one in the tokens file",

@@ -2,7 +2,7 @@
 /* The daemon's side of the gateway: starts it, and starts it again whenever it dies. */
 #pragma once
 
-#include "daemon/control/server.h"
+#include "daemon/service/service.h"
 
 typedef struct hs_gateway_host hs_gateway_host;
 
@@ -10,10 +10,12 @@ typedef struct hs_gateway_host hs_gateway_host;
 typedef struct hs_gateway_parts {
     struct ev_loop *loop;
     hs_service *service;
-    hs_server *server;
     hs_store *store;
     bool system;   /* the system service never lets a caller in without a token */
     int listen_fd; /* systemd's, which is taken; or -1 */
+    /* Takes fd, and serves the control protocol on it. */
+    void (*adopt)(void *context, int fd, hs_rights rights);
+    void *context;
 } hs_gateway_parts;
 
 /* Runs the loop until the gateway is serving. */

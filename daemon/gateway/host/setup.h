@@ -2,7 +2,7 @@
 /* Gathers all that the gateway needs from files and variables, since it can read neither. */
 #pragma once
 
-#include "daemon/gateway/options.h"
+#include "daemon/service/gateway_options.h"
 
 /* Sets *ret to {options, tokens, tls_cert, tls_key}. The tokens are hashed. */
 int hs_gateway_setup(const hs_gateway_options *options, json_object **ret, hs_error *err);

@@ -1,11 +1,15 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 /* Decides from a request's head who is calling, and whether to listen to the rest. */
 #include "daemon/gateway/http/internal.h"
+#include "protocol/base/clock.h"
 #include "protocol/base/containers.h"
 #include "protocol/base/text.h"
 
 enum {
-    RATE_RETRY_SECS = 60
+    RATE_RETRY_SECS = 60,
+    /* The stored tokens are believed for this long. A busy server reads them sooner, so that nobody waits. */
+    TOKENS_GOOD_MS = 1000,
+    TOKENS_REFRESH_MS = TOKENS_GOOD_MS / 2,
 };
 
 static bool is_proxy(const hs_http *http, const struct in6_addr *address) {
@@ -77,12 +81,17 @@ static const char *bearer_token(const hs_exchange *exchange) {
     return header + strspn(header, " ");
 }
 
-static void decide(hs_exchange *exchange) {
-    hs_http *http = exchange->http;
+/* Returns whether the request has a token that is known, and only then sets *ret_key. */
+static bool identify(const hs_exchange *exchange, hs_caller *ret, hs_client_key *ret_key) {
     const char *token = bearer_token(exchange);
-    if (is_open(http))
-        exchange->caller = (hs_caller){HS_ROLE_ADMIN, .open_mode = true};
-    if (!token || !hs_tokens_match(&http->tokens, token, &exchange->caller, &exchange->client))
+    *ret =
+        is_open(exchange->http) ? (hs_caller){HS_ROLE_ADMIN, .open_mode = true} : (hs_caller){HS_ROLE_NONE};
+    return token && hs_tokens_match(&exchange->http->tokens, token, ret, ret_key);
+}
+
+static void decide(hs_exchange *exchange, bool is_known) {
+    hs_http *http = exchange->http;
+    if (!is_known)
         exchange->client = client_address(exchange);
 
     if (is_open(http) && is_foreign(exchange)) {
@@ -95,19 +104,95 @@ static void decide(hs_exchange *exchange) {
     } else if (exchange->caller.role < hs_mount_find(exchange->path)->role) {
         hs_exchange_set_header(exchange, "WWW-Authenticate", "Bearer");
         hs_exchange_refuse(exchange, 401, "unauthorized", "%s",
-                           token ? "the token is not valid" : "send a token, as Authorization: Bearer TOKEN");
+                           bearer_token(exchange) ? "the token is not valid"
+                                                  : "send a token, as Authorization: Bearer TOKEN");
     }
     exchange->phase = HS_EXCHANGE_ADMITTED;
     hs_exchange_resume(exchange);
 }
 
+static void drop_revoked(hs_http *http) {
+    HS_FOREACH(exchange, http->exchanges) {
+        hs_caller now;
+        (void)identify(*exchange, &now, &(hs_client_key){0});
+        if ((*exchange)->phase != HS_EXCHANGE_ADMITTING && now.role < (*exchange)->caller.role)
+            hs_exchange_drop(*exchange);
+    }
+}
+
+static void keep_stored(hs_http *http, json_object *stored) {
+    hs_tokens *tokens = &http->tokens;
+    tokens->good_until_ms = tokens->asked_at_ms + TOKENS_GOOD_MS;
+    if (json_object_equal(stored, tokens->stored))
+        return;
+    bool was_open = is_open(http);
+    json_object_put(tokens->stored);
+    tokens->stored = json_object_get(stored);
+    hs_tokens_load(tokens, http->setup.tokens, stored);
+    if (was_open && !is_open(http))
+        http->setup.found_tokens();
+    drop_revoked(http);
+}
+
+static void read_stored(hs_http *http);
+
+static void on_stored(void *context, json_object *result, const hs_error *err) {
+    hs_http *http = context;
+    http->tokens.asked = 0;
+    if (!err)
+        keep_stored(http, hs_get(result, "tokens"));
+    bool is_wanted_again = false;
+    HS_FOREACH(each, http->exchanges) {
+        hs_exchange *exchange = *each;
+        if (exchange->phase != HS_EXCHANGE_ADMITTING || exchange->status)
+            continue;
+        if (err)
+            hs_exchange_fail(exchange,
+                             &(hs_view_error){503, "unavailable", 1, "the daemon cannot read its store"});
+        else if (exchange->awaited_read > http->tokens.reads)
+            is_wanted_again = true;
+        else
+            decide(exchange, identify(exchange, &exchange->caller, &exchange->client));
+    }
+    if (is_wanted_again)
+        read_stored(http);
+}
+
+static void read_stored(hs_http *http) {
+    static const hs_upstream_events events = {on_stored};
+    hs_tokens *tokens = &http->tokens;
+    if (tokens->asked)
+        return;
+    tokens->reads++;
+    tokens->asked_at_ms = hs_clock_monotonic_ms();
+    hs_error err;
+    if (hs_upstream_call(http->setup.views->upstream, HS_METHOD_TOKENS_LIST, NULL, &events, http,
+                         &tokens->asked, &err) < 0)
+        on_stored(http, NULL, &err);
+}
+
+void hs_admit_refresh(hs_http *http) {
+    if (hs_clock_monotonic_ms() >= http->tokens.asked_at_ms + TOKENS_REFRESH_MS)
+        read_stored(http);
+}
+
+/* A token that is not known may have been added just now. */
 void hs_admit(hs_exchange *exchange) {
-    decide(exchange);
+    hs_http *http = exchange->http;
+    bool is_known = identify(exchange, &exchange->caller, &exchange->client);
+    if (hs_clock_monotonic_ms() < http->tokens.good_until_ms && (is_known || !bearer_token(exchange))) {
+        decide(exchange, is_known);
+        hs_admit_refresh(http);
+    } else {
+        exchange->awaited_read = http->tokens.reads + 1;
+        read_stored(http);
+    }
 }
 
 void hs_admit_done(hs_http *http) {
     hs_upstream_abandon(http->setup.views->upstream, http->tokens.asked);
     arrfree(http->tokens.known);
+    json_object_put(http->tokens.stored);
     arrfree(http->proxies);
     hmfree(http->rate.counts);
 }

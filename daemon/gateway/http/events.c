@@ -1,14 +1,19 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 /* Streams a run's events. They are always read from the store, so a stream can resume anywhere and can
  * follow a run of another daemon. All the listeners to a run share one feed, which asks for what the
- * furthest behind of them lacks. One that is not reading is left out until it does, and misses nothing. */
+ * furthest behind of them lacks. One that is not reading is left out until it does, and misses nothing.
+ *
+ * A feed also watches its run, only to hear when the store is worth asking. So a quiet run costs nothing,
+ * unless it is another daemon's, of which ours hears nothing. */
 #include "daemon/gateway/http/internal.h"
 #include "protocol/base/containers.h"
 #include "protocol/base/text.h"
 
-static const ev_tstamp POLL_SECS = 0.1, STREAM_SECS = 600;
+static const ev_tstamp SOON_SECS = 0.1, UNTOLD_SECS = 0.5, QUIET_SECS = 30, STREAM_SECS = 600;
 enum {
-    BEHIND_BYTES = 16 << 10
+    BEHIND_BYTES = 16 << 10,
+    /* Half of the calls that the daemon lets one connection leave unanswered. */
+    WATCHES_MAX = 1024,
 };
 
 typedef struct listener {
@@ -23,7 +28,18 @@ typedef struct hs_feed {
     listener **listeners; /* an array */
     ev_timer poll;
     uint64_t asked, asked_after;
+    uint64_t watch;
+    bool has_tried_watch, is_told;
 } hs_feed;
+
+static void poll_within(hs_feed *feed, ev_tstamp secs) {
+    struct ev_loop *loop = feed->http->loop;
+    if (ev_is_active(&feed->poll) && ev_timer_remaining(loop, &feed->poll) <= secs)
+        return;
+    ev_timer_stop(loop, &feed->poll);
+    ev_timer_set(&feed->poll, secs, 0);
+    ev_timer_start(loop, &feed->poll);
+}
 
 /* A feed that is left with no listener is freed at its next poll. */
 static void leave(void *context) {
@@ -34,6 +50,8 @@ static void leave(void *context) {
         index--;
     arrdel(feed->listeners, index);
     free(self);
+    if (arrlenu(feed->listeners) == 0)
+        poll_within(feed, 0);
 }
 
 static void end(listener *self) {
@@ -45,6 +63,16 @@ static bool is_behind(const listener *self) {
     return hs_exchange_backlog(self->exchange) >= BEHIND_BYTES;
 }
 
+/* Made once for all the listeners. */
+static const char *text_of(json_object *event) {
+    if (!hs_get(event, "text")) {
+        HS_AUTO_FREE char *text = hs_event_text(hs_get_u64(event, "id", 0), hs_get_text(event, "event", NULL),
+                                                hs_get(event, "data"));
+        hs_set_text(event, "text", text);
+    }
+    return hs_get_text(event, "text", "");
+}
+
 static void deliver(listener *self, json_object *page) {
     HS_VALUE_FOREACH(event, hs_get(page, "events")) {
         uint64_t id = hs_get_u64(event, "id", 0);
@@ -52,7 +80,8 @@ static void deliver(listener *self, json_object *page) {
             continue;
         if (is_behind(self))
             return;
-        hs_exchange_write_event(self->exchange, id, hs_get_text(event, "event", NULL), hs_get(event, "data"));
+        const char *text = text_of(event);
+        hs_exchange_write(self->exchange, text, strlen(text));
         self->after = id;
     }
     if (hs_get_bool(page, "ended"))
@@ -62,6 +91,8 @@ static void deliver(listener *self, json_object *page) {
 static void on_page(void *context, json_object *page, const hs_error *err) {
     hs_feed *feed = context;
     feed->asked = 0;
+    if (hs_value_length(hs_get(page, "events")) > 0) /* there may be more */
+        poll_within(feed, SOON_SECS);
     for (size_t i = arrlenu(feed->listeners); i-- > 0;)
         if (err)
             end(feed->listeners[i]);
@@ -77,6 +108,7 @@ static void feed_free(hs_feed *feed) {
     arrdelswap(http->feeds, index);
     ev_timer_stop(http->loop, &feed->poll);
     hs_upstream_abandon(http->setup.views->upstream, feed->asked);
+    hs_upstream_abandon(http->setup.views->upstream, feed->watch);
     arrfree(feed->listeners);
     free(feed->run_id);
     free(feed);
@@ -93,19 +125,49 @@ static void ask(hs_feed *feed, uint64_t after) {
         on_page(feed, NULL, &err);
 }
 
+static void on_news(void *context, const char *event, json_object *data) {
+    hs_feed *feed = context;
+    feed->is_told = true;
+    poll_within(feed, SOON_SECS);
+}
+
+static void on_watch_ended(void *context, json_object *result, const hs_error *err) {
+    hs_feed *feed = context;
+    feed->watch = 0;
+    feed->is_told = false;
+    poll_within(feed, 0);
+}
+
+static void watch(hs_feed *feed) {
+    static const hs_upstream_events events = {on_watch_ended, on_news};
+    feed->has_tried_watch = true;
+    HS_AUTO_VALUE json_object *params = hs_new_object();
+    hs_set_text(params, "id", feed->run_id);
+    (void)hs_upstream_call(feed->http->setup.views->upstream, HS_METHOD_RUNS_WATCH, params, &events, feed,
+                           &feed->watch, &(hs_error){0});
+}
+
 static void on_poll(struct ev_loop *loop, ev_timer *timer, int events) {
     hs_feed *feed = timer->data;
     uint64_t after = UINT64_MAX;
+    bool must_return = !feed->is_told || feed->asked;
     for (size_t i = arrlenu(feed->listeners); i-- > 0;) {
         listener *one = feed->listeners[i];
         if (ev_now(loop) - one->exchange->arrived_at > STREAM_SECS)
             end(one);
-        else if (!is_behind(one))
+        else if (is_behind(one))
+            must_return = true;
+        else
             after = HS_MIN(after, one->after);
     }
-    if (arrlenu(feed->listeners) == 0)
+    if (arrlenu(feed->listeners) == 0) {
         feed_free(feed);
-    else if (!feed->asked && after != UINT64_MAX)
+        return;
+    }
+    poll_within(feed, must_return ? UNTOLD_SECS : QUIET_SECS);
+    if (!feed->has_tried_watch && arrlenu(feed->http->feeds) <= WATCHES_MAX)
+        watch(feed);
+    if (!feed->asked && after != UINT64_MAX)
         ask(feed, after);
 }
 
@@ -115,9 +177,8 @@ static hs_feed *feed_for(hs_http *http, const char *run_id) {
             return *feed;
     hs_feed *feed = HS_NEW(hs_feed);
     *feed = (hs_feed){.http = http, .run_id = hs_strdup(run_id)};
-    ev_timer_init(&feed->poll, on_poll, POLL_SECS, POLL_SECS);
+    ev_init(&feed->poll, on_poll);
     feed->poll.data = feed;
-    ev_timer_start(http->loop, &feed->poll);
     arrput(http->feeds, feed);
     return feed;
 }
@@ -130,6 +191,7 @@ void hs_events_serve(hs_exchange *exchange, json_object *params, json_object *pa
     *self = (listener){feed, exchange, hs_get_u64(params, "after", 0)};
     arrput(feed->listeners, self);
     hs_exchange_hold(exchange, leave, self);
+    poll_within(feed, SOON_SECS);
     /* Some clients and proxies show nothing of a reply before its first byte. */
     hs_exchange_write(exchange, ":\n\n", 3);
     deliver(self, page);

@@ -13,7 +13,10 @@
 
 static const ev_tstamp CHECK_SECS = 1, HEARTBEAT_SECS = 15;
 enum {
-    STREAM_BLOCK_BYTES = 4096
+    STREAM_BLOCK_BYTES = 4096,
+    /* What one client's large bodies and unread replies may hold of our memory. */
+    CLIENT_BYTES_MAX = 32 << 20,
+    UNCHARGED_BYTES_MAX = 16 << 10,
 };
 
 hs_views *hs_exchange_views(const hs_exchange *exchange) {
@@ -86,8 +89,9 @@ static void on_check(struct ev_loop *loop, ev_timer *timer, int events) {
     hs_exchange *exchange = timer->data;
     if (poll(&(struct pollfd){socket_of(exchange), POLLRDHUP}, 1, 0) > 0)
         hs_exchange_drop(exchange);
-    else if (exchange->is_event_stream && ev_now(loop) - exchange->written_at >= HEARTBEAT_SECS)
-        hs_exchange_write(exchange, ":\n\n", 3);
+    else if (exchange->heartbeat && ev_now(loop) - exchange->written_at >= HEARTBEAT_SECS)
+        hs_exchange_write(exchange, exchange->heartbeat, exchange->heartbeat_size);
+    hs_admit_refresh(exchange->http);
 }
 
 void hs_exchange_hold(hs_exchange *exchange, void (*gone)(void *context), void *context) {
@@ -118,14 +122,49 @@ hs_exchange *hs_exchange_new(hs_http *http, struct MHD_Connection *connection, c
     return exchange;
 }
 
-static void count_stream(hs_exchange *exchange, int change) {
-    hs_http *http = exchange->http;
-    uint64_t own = hmget(http->client_streams, exchange->client) + (uint64_t)change;
-    http->streams += (uint64_t)change;
+static void count(hs_client_count **counts, hs_client_key client, int64_t change) {
+    uint64_t own = hmget(*counts, client) + (uint64_t)change;
     if (own > 0)
-        hmput(http->client_streams, exchange->client, own);
+        hmput(*counts, client, own);
     else
-        (void)hmdel(http->client_streams, exchange->client);
+        (void)hmdel(*counts, client);
+}
+
+static void count_stream(hs_exchange *exchange, int change) {
+    exchange->http->streams += (uint64_t)change;
+    count(&exchange->http->client_streams, exchange->client, change);
+}
+
+/* Has the exchange hold this many bytes in place of what it held, unless its client holds too many. */
+static bool charge(hs_exchange *exchange, size_t size) {
+    if (size <= HS_MAX(exchange->charged_bytes, UNCHARGED_BYTES_MAX))
+        return true;
+    hs_http *http = exchange->http;
+    if (hmget(http->client_bytes, exchange->client) > CLIENT_BYTES_MAX)
+        return false;
+    count(&http->client_bytes, exchange->client, (int64_t)(size - exchange->charged_bytes));
+    exchange->charged_bytes = size;
+    return true;
+}
+
+static void refuse_hoarding(hs_exchange *exchange) {
+    hs_exchange_fail(exchange, &(hs_view_error){429, "busy", 5, "this client has too much data under way"});
+}
+
+void hs_exchange_refuse_size(hs_exchange *exchange) {
+    hs_exchange_refuse(exchange, 413, "too_large", "a body may have at most %d bytes", HS_BODY_BYTES_MAX);
+}
+
+/* Nothing that is open to a stranger reads a body. */
+void hs_exchange_receive(hs_exchange *exchange, const char *bytes, size_t size) {
+    if (exchange->status || exchange->caller.role == HS_ROLE_NONE)
+        return;
+    if (arrlenu(exchange->body) + size > HS_BODY_BYTES_MAX)
+        hs_exchange_refuse_size(exchange);
+    else if (!charge(exchange, arrlenu(exchange->body) + size))
+        refuse_hoarding(exchange);
+    else
+        HS_APPEND(exchange->body, bytes, size);
 }
 
 void hs_exchange_free(hs_exchange *exchange) {
@@ -135,6 +174,8 @@ void hs_exchange_free(hs_exchange *exchange) {
     let_go(exchange);
     if (exchange->is_stream)
         count_stream(exchange, -1);
+    if (exchange->charged_bytes > 0)
+        count(&http->client_bytes, exchange->client, -(int64_t)exchange->charged_bytes);
     arrlast(http->exchanges)->index = exchange->index;
     arrdelswap(http->exchanges, exchange->index);
     if (exchange->response)
@@ -157,10 +198,10 @@ static void set_response(hs_exchange *exchange, unsigned status, const char *typ
         {"Referrer-Policy", "no-referrer"},
         {"X-Content-Type-Options", "nosniff"},
     };
-    HS_ASSERT(!exchange->status && status < HS_COUNT(exchange->http->replies));
+    HS_ASSERT(!exchange->status);
     exchange->status = status;
     exchange->response = hs_allocated(response);
-    exchange->http->replies[status]++;
+    hs_metrics_count(&exchange->http->metrics, status, ev_time() - exchange->arrived_at);
     if (type)
         (void)MHD_add_response_header(response, "Content-Type", type);
     for (size_t i = 0; i < HS_COUNT(unless_set); i++)
@@ -174,6 +215,10 @@ static void set_response(hs_exchange *exchange, unsigned status, const char *typ
 void hs_exchange_reply(hs_exchange *exchange, unsigned status, const char *type, const char *bytes,
                        size_t size) {
     let_go(exchange);
+    if (!charge(exchange, size)) {
+        refuse_hoarding(exchange);
+        return;
+    }
     set_response(exchange, status, type,
                  MHD_create_response_from_buffer(size, (void *)bytes, MHD_RESPMEM_MUST_COPY));
 }
@@ -212,20 +257,28 @@ void hs_exchange_refuse_method(hs_exchange *exchange, const char *allowed) {
     hs_exchange_refuse(exchange, 405, "bad_method", "this path takes only %s", allowed);
 }
 
+bool hs_exchange_require_get(hs_exchange *exchange) {
+    bool is_get = hs_text_is(exchange->method, "GET") || hs_text_is(exchange->method, "HEAD");
+    if (!is_get)
+        hs_exchange_refuse_method(exchange, "GET, HEAD");
+    return is_get;
+}
+
 static ssize_t read_stream(void *context, uint64_t position, char *bytes, size_t room) {
     hs_exchange *exchange = context;
     if (exchange->dropped)
         return MHD_CONTENT_READER_END_WITH_ERROR;
-    size_t size = HS_MIN(room, arrlenu(exchange->unsent));
+    size_t size = HS_MIN(room, hs_exchange_backlog(exchange));
     if (size == 0 && exchange->stream_ended)
         return MHD_CONTENT_READER_END_OF_STREAM;
     if (size == 0) {
         arrfree(exchange->unsent);
+        exchange->taken = 0;
         hs_exchange_suspend(exchange);
         return 0;
     }
-    memcpy(bytes, exchange->unsent, size);
-    arrdeln(exchange->unsent, 0, size);
+    memcpy(bytes, exchange->unsent + exchange->taken, size);
+    exchange->taken += size;
     return (ssize_t)size;
 }
 
@@ -244,7 +297,10 @@ bool hs_exchange_open_stream(hs_exchange *exchange, const char *type) {
     }
     count_stream(exchange, 1);
     exchange->is_stream = true;
-    exchange->is_event_stream = hs_text_is(type, "text/event-stream");
+    if (hs_text_is(type, "text/event-stream")) {
+        exchange->heartbeat = ":\n\n";
+        exchange->heartbeat_size = strlen(exchange->heartbeat);
+    }
     exchange->written_at = ev_now(http->loop);
     hs_exchange_set_header(exchange, "X-Accel-Buffering", "no");
     set_response(
@@ -254,24 +310,31 @@ bool hs_exchange_open_stream(hs_exchange *exchange, const char *type) {
 }
 
 size_t hs_exchange_backlog(const hs_exchange *exchange) {
-    return arrlenu(exchange->unsent);
+    return arrlenu(exchange->unsent) - exchange->taken;
 }
 
 void hs_exchange_write(hs_exchange *exchange, const void *bytes, size_t size) {
-    if (hs_exchange_backlog(exchange) > HS_STREAM_BACKLOG_BYTES_MAX)
+    if (hs_exchange_backlog(exchange) > HS_STREAM_BACKLOG_BYTES_MAX || !charge(exchange, size))
         hs_exchange_drop(exchange);
     if (exchange->dropped)
         return;
+    if (exchange->taken > 0)
+        arrdeln(exchange->unsent, 0, exchange->taken);
+    exchange->taken = 0;
     HS_APPEND(exchange->unsent, bytes, size);
     exchange->written_at = ev_now(exchange->http->loop);
     hs_exchange_resume(exchange);
 }
 
-void hs_exchange_write_event(hs_exchange *exchange, uint64_t id, const char *name, json_object *data) {
+char *hs_event_text(uint64_t id, const char *name, json_object *data) {
     HS_AUTO_FREE char *text = hs_json_text(data, false);
     HS_AUTO_FREE char *id_line = id ? hs_format("id: %" PRIu64 "\n", id) : NULL;
     HS_AUTO_FREE char *name_line = name ? hs_format("event: %s\n", name) : NULL;
-    HS_AUTO_FREE char *event = hs_format("%s%sdata: %s\n\n", id_line ?: "", name_line ?: "", text);
+    return hs_format("%s%sdata: %s\n\n", id_line ?: "", name_line ?: "", text);
+}
+
+void hs_exchange_write_event(hs_exchange *exchange, uint64_t id, const char *name, json_object *data) {
+    HS_AUTO_FREE char *event = hs_event_text(id, name, data);
     hs_exchange_write(exchange, event, strlen(event));
 }
 

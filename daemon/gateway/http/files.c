@@ -28,9 +28,7 @@ void hs_files_serve(hs_exchange *exchange) {
         asset++;
     if (!asset->name) {
         hs_exchange_refuse(exchange, 404, "not_found", "there is nothing at %.80s", exchange->path);
-    } else if (!hs_text_is(exchange->method, "GET") && !hs_text_is(exchange->method, "HEAD")) {
-        hs_exchange_refuse_method(exchange, "GET, HEAD");
-    } else {
+    } else if (hs_exchange_require_get(exchange)) {
         hs_exchange_set_header(exchange, "Content-Security-Policy", policy);
         hs_exchange_reply(exchange, 200, type_of(name), asset->bytes, asset->size);
     }

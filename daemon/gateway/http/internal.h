@@ -24,9 +24,24 @@ typedef struct hs_rate {
 typedef struct hs_tokens {
     struct hs_token *known; /* an array */
     bool ever_had_any;
-    ev_tstamp read_at; /* when the stored ones were last asked for */
-    uint64_t asked;    /* the upstream call that asks, if it is under way */
+
+    /* Any daemon on the store may change the stored ones, so they are read again and again. */
+    json_object *stored;
+    uint64_t reads; /* that have been asked for */
+    uint64_t asked; /* the upstream call of the last, if it is under way */
+    uint64_t asked_at_ms;
+    uint64_t good_until_ms;
 } hs_tokens;
+
+enum {
+    HS_DURATION_BUCKETS = 10
+};
+
+typedef struct hs_metrics {
+    uint64_t replies[600];                   /* by status */
+    uint64_t durations[HS_DURATION_BUCKETS]; /* the last has no upper bound */
+    double total_secs;
+} hs_metrics;
 
 struct hs_http {
     hs_http_setup setup;
@@ -34,19 +49,23 @@ struct hs_http {
     struct MHD_Daemon *daemon;
     ev_io ready;
     ev_timer due;
-    ev_prepare before_wait;
-    bool has_work;
+    ev_timer woken; /* never started, only fed */
 
     struct in6_addr *proxies; /* an array */
     hs_tokens tokens;
     hs_rate rate;
     hs_exchange **exchanges;         /* an array */
     hs_client_count *client_streams; /* a map */
+    hs_client_count *client_bytes;   /* a map */
+    struct hs_peer **peers;          /* an array of the connections that count towards the limit */
+    struct hs_relayed **relayed;     /* an array */
     struct hs_feed **feeds;          /* an array */
     struct hs_cached *cache;         /* a map */
 
-    uint64_t connections, streams;
-    uint64_t replies[600]; /* by status */
+    char *openapi; /* once it has been asked for */
+
+    uint64_t streams;
+    hs_metrics metrics;
 };
 
 typedef enum hs_exchange_phase {
@@ -65,7 +84,9 @@ struct hs_exchange {
     ev_tstamp arrived_at;
     hs_caller caller;
     hs_client_key client;
-    char *body; /* an array */
+    uint64_t awaited_read; /* of the stored tokens, while it is being admitted */
+    char *body;            /* an array */
+    uint64_t charged_bytes;
 
     void (*gone)(void *context); /* while a handler holds it */
     void *context;
@@ -76,8 +97,11 @@ struct hs_exchange {
     unsigned status;               /* 0 until there is a reply */
     struct MHD_Response *response; /* until libmicrohttpd has it */
 
-    bool is_stream, is_event_stream, stream_ended;
-    char *unsent; /* an array */
+    bool is_stream, stream_ended;
+    const char *heartbeat; /* what is written when a stream is quiet, if anything */
+    size_t heartbeat_size;
+    char *unsent; /* an array, of which the client has taken the first bytes */
+    size_t taken;
     ev_tstamp written_at;
 };
 
@@ -93,12 +117,21 @@ hs_exchange *hs_exchange_new(hs_http *http, struct MHD_Connection *connection, c
 void hs_exchange_free(hs_exchange *exchange);
 void hs_exchange_suspend(hs_exchange *exchange);
 void hs_exchange_resume(hs_exchange *exchange);
+/* Keeps a piece of the body, or refuses the request. */
+void hs_exchange_receive(hs_exchange *exchange, const char *bytes, size_t size);
+void hs_exchange_refuse_size(hs_exchange *exchange);
+/* Refuses any method but GET and HEAD, and says whether the handler may go on. */
+bool hs_exchange_require_get(hs_exchange *exchange);
+/* As hs_exchange_write_event writes it. The caller frees it. */
+char *hs_event_text(uint64_t id, const char *name, json_object *data);
 /* Has the connection closed, with whatever is unsent. */
 void hs_exchange_drop(hs_exchange *exchange);
 
 /* admit.c: finds the caller, and refuses the request or moves it to HS_EXCHANGE_ADMITTED, now or later */
 
 void hs_admit(hs_exchange *exchange);
+/* Reads the stored tokens again if that is due. A caller whose token has gone is dropped. */
+void hs_admit_refresh(hs_http *http);
 void hs_admit_done(hs_http *http);
 
 /* tokens.c */
@@ -126,6 +159,10 @@ const hs_mount *hs_mount_find(const char *path);
 
 void hs_rest_serve(hs_exchange *exchange);
 void hs_rest_done(hs_http *http);
+void hs_control_serve(hs_exchange *exchange);
+void hs_metrics_serve(hs_exchange *exchange);
+void hs_metrics_count(hs_metrics *metrics, unsigned status, ev_tstamp secs);
+void hs_openapi_serve(hs_exchange *exchange);
 void hs_files_serve(hs_exchange *exchange);
 /* page is the first reply of the view list_events to params. */
 void hs_events_serve(hs_exchange *exchange, json_object *params, json_object *page);

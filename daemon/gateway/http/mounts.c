@@ -7,6 +7,9 @@
 /* The first that fits is taken. */
 static const hs_mount mounts[] = {
     {"/api/health", HS_ROLE_NONE, hs_rest_serve},
+    {"/api/openapi.json", HS_ROLE_NONE, hs_openapi_serve},
+    {"/api/control", HS_ROLE_READ, hs_control_serve},
+    {"/metrics", HS_ROLE_READ, hs_metrics_serve},
     {"/api/", HS_ROLE_READ, hs_rest_serve},
     {"/mcp", HS_ROLE_READ, hs_mcp_serve},
     {"/", HS_ROLE_NONE, hs_files_serve},

@@ -2,7 +2,8 @@
 /* Drives libmicrohttpd, and takes each request from its head to its handler.
  *
  * A connection always has a deadline, except while a handler has its request: libmicrohttpd's own timeout
- * restarts at every byte, which a client could drip for ever. */
+ * restarts at every byte, which a client could drip for ever. When there is no room for a new connection, the
+ * one that has kept us waiting longest makes way, so that slow clients cannot shut others out. */
 #include <stdio.h>
 #include <sys/socket.h>
 
@@ -10,23 +11,49 @@
 #include "protocol/base/containers.h"
 #include "protocol/base/text.h"
 
-static const ev_tstamp HEAD_SECS = 10, BODY_SECS = 30;
+static const ev_tstamp HEAD_SECS = 10, BODY_SECS = 30, REPLY_SECS = 120, SURPLUS_SECS = 1;
 enum {
     STALLED_SECS = 30,
     /* Accepted beyond the limit, to be told of it. */
     SPARE_CONNECTIONS = 64,
 };
 
-typedef struct peer {
+typedef struct hs_peer {
     hs_http *http;
     int fd;
+    size_t index; /* in http->peers, unless it is surplus */
     bool is_surplus, sends_body;
     ev_timer deadline;
+    ev_tstamp waiting_since;
 } peer;
 
 static void set_deadline(peer *client, ev_tstamp secs) {
+    client->waiting_since = ev_now(client->http->loop);
     client->deadline.repeat = secs;
     ev_timer_again(client->http->loop, &client->deadline);
+}
+
+static void stop_counting(peer *client) {
+    if (client->is_surplus)
+        return;
+    client->is_surplus = true;
+    arrlast(client->http->peers)->index = client->index;
+    arrdelswap(client->http->peers, client->index);
+}
+
+static bool make_room(hs_http *http) {
+    if (arrlenu(http->peers) < http->setup.options->max_connections)
+        return true;
+    peer *slowest = NULL;
+    HS_FOREACH(other, http->peers)
+        if (ev_is_active(&(*other)->deadline) &&
+            (!slowest || (*other)->waiting_since < slowest->waiting_since))
+            slowest = *other;
+    if (slowest) {
+        stop_counting(slowest);
+        (void)shutdown(slowest->fd, SHUT_RDWR);
+    }
+    return slowest;
 }
 
 /* libmicrohttpd takes no reply in the middle of a body, and under TLS we cannot write one ourselves. */
@@ -46,7 +73,7 @@ static void on_connection(void *context, struct MHD_Connection *connection, void
     hs_http *http = context;
     peer *client = *slot;
     if (code == MHD_CONNECTION_NOTIFY_CLOSED) {
-        http->connections--;
+        stop_counting(client);
         ev_timer_stop(http->loop, &client->deadline);
         free(client);
         return;
@@ -55,11 +82,14 @@ static void on_connection(void *context, struct MHD_Connection *connection, void
     *client = (peer){
         .http = http,
         .fd = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd,
-        .is_surplus = ++http->connections > http->setup.options->max_connections,
+        .is_surplus = !make_room(http),
     };
+    client->index = arrlenu(http->peers);
+    if (!client->is_surplus)
+        arrput(http->peers, client);
     ev_init(&client->deadline, on_deadline);
     client->deadline.data = client;
-    set_deadline(client, HEAD_SECS);
+    set_deadline(client, client->is_surplus ? SURPLUS_SECS : HEAD_SECS);
 }
 
 static peer *peer_of(struct MHD_Connection *connection) {
@@ -76,31 +106,20 @@ static bool has_body(const hs_exchange *exchange) {
     return declared_size(exchange) > 0 || hs_exchange_header(exchange, "Transfer-Encoding");
 }
 
-static void refuse_size(hs_exchange *exchange) {
-    hs_exchange_refuse(exchange, 413, "too_large", "a body may have at most %d bytes", HS_BODY_BYTES_MAX);
-}
-
 static void begin(hs_exchange *exchange, const peer *client) {
     if (client->is_surplus) {
         hs_exchange_set_header(exchange, "Connection", "close");
         hs_exchange_fail(exchange, &(hs_view_error){503, "busy", 1, "the server has too many connections"});
     } else if (declared_size(exchange) > HS_BODY_BYTES_MAX) {
-        refuse_size(exchange);
+        hs_exchange_refuse_size(exchange);
     } else {
         hs_admit(exchange);
     }
 }
 
-static void receive(hs_exchange *exchange, const char *bytes, size_t size) {
-    if (!exchange->status && arrlenu(exchange->body) + size > HS_BODY_BYTES_MAX)
-        refuse_size(exchange);
-    if (!exchange->status)
-        HS_APPEND(exchange->body, bytes, size);
-}
-
 static enum MHD_Result reply_or_wait(hs_exchange *exchange, peer *client) {
     client->sends_body = false;
-    set_deadline(client, 0);
+    set_deadline(client, exchange->response && !exchange->is_stream ? REPLY_SECS : 0);
     if (!exchange->response) {
         hs_exchange_suspend(exchange);
         return MHD_YES;
@@ -133,7 +152,7 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
         return MHD_YES;
     }
     if (*size > 0) {
-        receive(exchange, bytes, *size);
+        hs_exchange_receive(exchange, bytes, *size);
         *size = 0;
         return MHD_YES;
     }
@@ -157,7 +176,6 @@ static size_t unescape(void *context, struct MHD_Connection *connection, char *t
 }
 
 static void run(hs_http *http) {
-    http->has_work = false;
     (void)MHD_run(http->daemon);
     MHD_UNSIGNED_LONG_LONG wait_ms;
     ev_timer_stop(http->loop, &http->due);
@@ -175,14 +193,8 @@ static void on_due(struct ev_loop *loop, ev_timer *timer, int events) {
     run(timer->data);
 }
 
-static void before_wait(struct ev_loop *loop, ev_prepare *watcher, int events) {
-    hs_http *http = watcher->data;
-    while (http->has_work)
-        run(http);
-}
-
 void hs_http_wake(hs_http *http) {
-    http->has_work = true;
+    ev_feed_event(http->loop, &http->woken, EV_TIMER);
 }
 
 static struct MHD_Daemon *start_daemon(hs_http *http, int listen_fd) {
@@ -223,10 +235,10 @@ int hs_http_new(const hs_http_setup *setup, int listen_fd, hs_http **ret, hs_err
     ev_io_init(&http->ready, on_ready, MHD_get_daemon_info(http->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd,
                EV_READ);
     ev_init(&http->due, on_due);
-    ev_prepare_init(&http->before_wait, before_wait);
-    http->ready.data = http->due.data = http->before_wait.data = http;
+    ev_init(&http->woken, on_due);
+    ev_set_priority(&http->woken, EV_MINPRI);
+    http->ready.data = http->due.data = http->woken.data = http;
     ev_io_start(http->loop, &http->ready);
-    ev_prepare_start(http->loop, &http->before_wait);
     hs_http_wake(http);
     *ret = HS_TAKE(http);
     return 0;
@@ -242,12 +254,16 @@ void hs_http_free(hs_http *http) {
     run(http);
     ev_io_stop(http->loop, &http->ready);
     ev_timer_stop(http->loop, &http->due);
-    ev_prepare_stop(http->loop, &http->before_wait);
     MHD_stop_daemon(http->daemon);
+    ev_timer_stop(http->loop, &http->woken);
     hs_admit_done(http);
     hs_rest_done(http);
     arrfree(http->exchanges);
     hs_events_done(http);
     hmfree(http->client_streams);
+    hmfree(http->client_bytes);
+    arrfree(http->peers);
+    arrfree(http->relayed);
+    free(http->openapi);
     free(http);
 }

@@ -2,8 +2,8 @@
 /* The HTTP server: libmicrohttpd on the caller's event loop. */
 #pragma once
 
-#include "daemon/gateway/options.h"
 #include "daemon/gateway/views/view.h"
+#include "daemon/service/gateway_options.h"
 
 typedef struct hs_http hs_http;
 
@@ -14,6 +14,7 @@ typedef struct hs_http_setup {
     json_object *tokens;            /* a list of {hash, role, label}, apart from the stored ones */
     bool needs_tokens;              /* having none shuts everyone out, instead of letting everyone in */
     const char *tls_cert, *tls_key; /* PEM, or NULL */
+    void (*found_tokens)(void);     /* called when a server that had none finds stored ones */
 } hs_http_setup;
 
 /* Takes listen_fd. */

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 /* The keys of the [gateway] table. */
-#include "daemon/gateway/options.h"
+#include "daemon/service/gateway_options.h"
 
 #define KEY(field, type) HS_KEY(hs_gateway_options, field, type)
 

@@ -1,0 +1,84 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* Starts hairspring-remote, whose socket then serves like a daemon's own. */
+#include "ctl/session/remote.h"
+
+#include <spawn.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "config.h"
+#include "protocol/base/alloc.h"
+#include "protocol/base/fd.h"
+#include "protocol/base/frame.h"
+#include "protocol/base/install.h"
+#include "protocol/base/text.h"
+
+#define BLANKS " \t\r\n"
+
+enum {
+    TOKEN_FILE_BYTES_MAX = 4096
+};
+
+static int add_token(json_object *setup, const char *path, hs_error *err) {
+    HS_AUTO_FREE char *content = NULL;
+    size_t size = 0;
+    if (path && hs_read_file(path, TOKEN_FILE_BYTES_MAX, &content, &size, err) < 0)
+        return hs_error_code(err->code);
+    const char *text = content ?: getenv("HAIRSPRING_TOKEN") ?: "";
+    text = hs_text_after(text, "\xef\xbb\xbf") ?: text;
+    text += strspn(text, BLANKS);
+    size_t length = strcspn(text, BLANKS);
+    if (text[length + strspn(text + length, BLANKS)] || (content && (length == 0 || strlen(content) != size)))
+        return hs_error_say(err, -EINVAL, "%s must hold one token as UTF-8 text, and nothing else",
+                            path ?: "HAIRSPRING_TOKEN");
+    hs_set(setup, "token", length > 0 ? hs_new_bytes(text, length) : NULL);
+    return 0;
+}
+
+/* It gets a process group of its own, so that it outlives Ctrl-C and can pass the cancellation on. */
+static int spawn(int fd, hs_error *err) {
+    HS_AUTO_FREE char *program = NULL;
+    int r = hs_install_path(HS_PKGLIBEXECDIR, "hairspring-remote", &program, err);
+    if (r < 0)
+        return r;
+    HS_CLEANUP(posix_spawn_file_actions_destroy) posix_spawn_file_actions_t actions;
+    (void)posix_spawn_file_actions_init(&actions);
+    (void)posix_spawn_file_actions_adddup2(&actions, fd, STDIN_FILENO);
+    (void)posix_spawn_file_actions_adddup2(&actions, fd, STDOUT_FILENO);
+    HS_CLEANUP(posix_spawnattr_destroy) posix_spawnattr_t attributes;
+    (void)posix_spawnattr_init(&attributes);
+    (void)posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
+    r = -posix_spawn(NULL, program, &actions, &attributes, (char *[]){program, NULL}, environ);
+    return r < 0 ? hs_error_set(err, r, "start %s", program) : 0;
+}
+
+int hs_remote_open(const hs_args *args, hs_client **ret, hs_error *err) {
+    const char *url = hs_args_text(args, HS_OPTION_SERVER);
+    if (!hs_text_after(url, "http://") && !hs_text_after(url, "https://"))
+        return hs_error_say(err, -EINVAL,
+                            "--server takes a URL that starts with http:// or https://, not '%s'", url);
+    HS_AUTO_VALUE json_object *setup = hs_new_object();
+    hs_set_text(setup, "url", url);
+    hs_set_text(setup, "ca_file", hs_args_text(args, HS_OPTION_CA_FILE));
+    if (add_token(setup, hs_args_text(args, HS_OPTION_TOKEN_FILE), err) < 0)
+        return err->code;
+
+    int pair[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair) < 0)
+        return hs_error_set(err, -errno, "make a socket");
+    HS_AUTO_CLOSE int ours = pair[0];
+    int r = spawn(pair[1], err);
+    hs_closep(&pair[1]);
+    if (r < 0 || hs_frame_send(ours, setup, err) < 0)
+        return hs_error_code(err->code);
+    return hs_client_adopt(HS_TAKE_FD(ours), url, &(hs_client_options){0}, ret, err);
+}
+
+int hs_remote_check(const hs_call *call, hs_error *err) {
+    if (hs_method_check(call->method, (hs_rights){HS_ROLE_ADMIN}, call->params, &(hs_error){0}) != -EACCES)
+        return 0;
+    return hs_error_say(
+        err, -EACCES,
+        "a server runs only its own targets, and takes no command, model, config file or debugger "
+        "from here; `hairspringctl targets --server URL` lists them");
+}
