@@ -91,8 +91,10 @@ static void deliver(listener *self, json_object *page) {
 static void on_page(void *context, json_object *page, const hs_error *err) {
     hs_feed *feed = context;
     feed->asked = 0;
-    if (hs_value_length(hs_get(page, "events")) > 0) /* there may be more */
-        poll_within(feed, SOON_SECS);
+    if (hs_value_length(hs_get(page, "events")) > 0) {
+        hs_rest_forget(feed->http);
+        poll_within(feed, SOON_SECS); /* there may be more */
+    }
     for (size_t i = arrlenu(feed->listeners); i-- > 0;)
         if (err)
             end(feed->listeners[i]);

@@ -158,7 +158,8 @@ const hs_mount *hs_mount_find(const char *path);
 /* The handlers, each in the file of its name */
 
 void hs_rest_serve(hs_exchange *exchange);
-void hs_rest_done(hs_http *http);
+/* Drops the replies that it keeps. */
+void hs_rest_forget(hs_http *http);
 void hs_control_serve(hs_exchange *exchange);
 void hs_metrics_serve(hs_exchange *exchange);
 void hs_metrics_count(hs_metrics *metrics, unsigned status, ev_tstamp secs);

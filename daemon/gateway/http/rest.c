@@ -10,8 +10,9 @@
 #define JSON "application/json"
 #define NDJSON "application/x-ndjson"
 
-/* A run that has ended changes only when it is confirmed or removed, so its reply is kept for a moment. */
-static const ev_tstamp CACHE_SECS = 0.1;
+/* A run's reply is kept for a moment, so that many readers cost the store no more than a few. It is forgotten
+ * whenever a caller may have learned of a change by another route. */
+static const ev_tstamp CACHE_SECS = 0.02;
 enum {
     CACHE_ENTRIES_MAX = 64
 };
@@ -29,7 +30,7 @@ typedef struct request {
     hs_view_call *call;
 } request;
 
-void hs_rest_done(hs_http *http) {
+void hs_rest_forget(hs_http *http) {
     for (size_t i = 0; i < shlenu(http->cache); i++)
         free(http->cache[i].text);
     shfree(http->cache);
@@ -37,7 +38,7 @@ void hs_rest_done(hs_http *http) {
 
 static void remember(hs_http *http, const char *path, json_object *reply) {
     if (shlenu(http->cache) >= CACHE_ENTRIES_MAX)
-        hs_rest_done(http);
+        hs_rest_forget(http);
     if (!http->cache)
         sh_new_strdup(http->cache);
     free(shgets(http->cache, path).text);
@@ -88,8 +89,10 @@ static void reply_lines(hs_exchange *exchange, json_object *page, const char *me
 static void send_reply(const request *self, json_object *reply) {
     hs_exchange *exchange = self->exchange;
     const hs_route *route = self->route;
-    if (route->view == &hs_view_get_run && hs_get(hs_get(reply, "run"), "finished_at"))
+    if (route->view == &hs_view_get_run)
         remember(exchange->http, exchange->path, reply);
+    else
+        hs_rest_forget(exchange->http);
 
     if (route->form == HS_ROUTE_EVENTS) {
         hs_events_serve(exchange, self->params, reply);

@@ -257,7 +257,7 @@ void hs_http_free(hs_http *http) {
     MHD_stop_daemon(http->daemon);
     ev_timer_stop(http->loop, &http->woken);
     hs_admit_done(http);
-    hs_rest_done(http);
+    hs_rest_forget(http);
     arrfree(http->exchanges);
     hs_events_done(http);
     hmfree(http->client_streams);
