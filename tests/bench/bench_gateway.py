@@ -160,12 +160,12 @@ def rate(url):
 
 def one_run(name, start):
     with served() as (hs, gateway):
-        path = f"/api/runs/{start(hs, gateway)}"
+        path = f"/api/runs/{start(gateway)}"
         with nginx(hs, gateway.request("GET", path).body) as peer:
             pairs = [(rate(gateway.url + path), rate(peer)) for _ in range(5)]
     ours, theirs = map(statistics.median, zip(*pairs, strict=True))
     measured = f"{ours / theirs:.2f}x ({ours:,.0f} a second)"
-    report.row("reading a run that has ended, against nginx", measured, "at least 0.2x", ours >= theirs / 5)
+    report.row(f"reading a run that {name}, against nginx", measured, "at least 0.2x", ours >= theirs / 5)
 
 
 def main():
@@ -174,7 +174,8 @@ def main():
     large_store()
     streams("of one running run", lambda running, queued: [running] * STREAMS)
     streams("of 1,000 queued runs", lambda running, queued: queued)
-    one_run()
+    one_run("has ended", lambda gateway: sweep(gateway, 400))
+    one_run("is running", lambda gateway: gateway.start_endless())
 
 
 if __name__ == "__main__":
