@@ -55,6 +55,7 @@ subdir('protocol')
 subdir('backends')
 subdir('daemon')
 subdir('ctl')
+subdir('docs/man')
 subdir('tests')
 
-summary({'native engine': native_engine, 'unit tests': cmocka.found()}, bool_yn: true)
+summary({'native engine': native_engine, 'man pages': scdoc.found(), 'unit tests': cmocka.found()}, bool_yn: true)

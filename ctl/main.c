@@ -7,7 +7,9 @@
 #include "config.h"
 #include "ctl/cli/help.h"
 #include "ctl/commands/commands.h"
+#include "ctl/completion/complete.h"
 #include "ctl/revision.h"
+#include "protocol/base/text.h"
 
 /* A closed standard descriptor would be given to the daemon's socket, and our output with it. It is
  * filled with one that is open the wrong way round, so that using it still fails. */
@@ -51,6 +53,11 @@ int main(int argc, char **argv) {
     fill_closed_descriptors();
     HS_CLEANUP(hs_session_done) hs_session session;
     hs_session_init(&session);
+
+    if (argc > 1 && hs_text_is(argv[1], "__complete")) {
+        hs_complete(&session, argv + 2);
+        return HS_EXIT_FINE;
+    }
 
     hs_error err = {0};
     int code = dispatch(&session, argv, &err);

@@ -16,8 +16,9 @@ revision = vcs_tag(
   output: 'revision.h',
 )
 
-executable('hairspringctl',
-  'main.c', revision,
+ctl_needs = [bundle_dep, config_dep, control_dep, ctl_report_dep]
+ctl_library = static_library('ctl',
+  'completion/complete.c', 'completion/names.c', 'completion/offer.c',
   'cli/args.c', 'cli/help.c', 'cli/table.c',
   'commands/bundle.c', 'commands/cancel.c', 'commands/doctor.c', 'commands/exec.c', 'commands/failures.c',
   'commands/init.c', 'commands/replay.c', 'commands/results.c', 'commands/show.c', 'commands/shutdown.c',
@@ -26,10 +27,15 @@ executable('hairspringctl',
   'session/bundle_file.c', 'session/debugger.c', 'session/files.c', 'session/listing.c', 'session/reports.c',
   'session/confirming.c', 'session/remote.c', 'session/session.c',
   'target/adhoc.c', 'target/options.c', 'target/request.c', 'target/seeds.c', 'target/trust.c',
-  dependencies: [bundle_dep, config_dep, control_dep, ctl_report_dep],
-  install: true,
+  dependencies: ctl_needs,
 )
+ctl_dep = declare_dependency(link_with: ctl_library, dependencies: ctl_needs)
+
+executable('hairspringctl', 'main.c', revision, dependencies: ctl_dep, install: true)
 install_symlink('hairspring', pointing_to: 'hairspringctl', install_dir: get_option('bindir'))
+subdir('completion')
+
+write_manual = executable('write-manual', 'cli/write_manual.c', dependencies: ctl_dep, build_by_default: false)
 
 # A program of its own, since loading libcurl would slow every command down.
 executable('hairspring-remote',

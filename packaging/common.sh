@@ -6,7 +6,7 @@ top=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
 # "new|old" stands for whichever name this release has.
 build_packages=(
-    gcc g++ libc6-dev meson ninja-build 'pkgconf|pkg-config'
+    gcc g++ libc6-dev meson ninja-build 'pkgconf|pkg-config' scdoc
     'libcurl4-openssl-dev|libcurl4-gnutls-dev' libdw-dev libelf-dev libev-dev libiberty-dev libjson-c-dev
     libmicrohttpd-dev 'libmsgpack-c-dev|libmsgpack-dev' libseccomp-dev
     libsodium-dev libsqlite3-dev libstb-dev libsystemd-dev libtomlplusplus-dev libutf8proc-dev
@@ -120,7 +120,8 @@ install_test_packages() {
     mapfile -t toolchains < <(unless_on_path cargo=cargo go=golang-go javac=default-jdk-headless mvn=maven node=nodejs)
     install_packages "${build_packages[@]}" "${toolchains[@]}" "$@" binutils ca-certificates gdb git libcmocka-dev \
         procps python3-msgpack python3-pytest python3-pytest-timeout python3-pytest-xdist python3-venv systemd \
-        util-linux openssl python3-jsonschema python3-junitparser python3-pip python3-prometheus-client python3-scipy
+        util-linux openssl python3-jsonschema python3-junitparser python3-pip python3-prometheus-client python3-scipy \
+        bash-completion fish groff-base man-db python3-yaml zsh
 }
 
 # Puts .NET's SDK on the PATH if it can. Debian has no package of it, and conda-forge has.

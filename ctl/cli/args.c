@@ -12,7 +12,8 @@
 typedef struct parser {
     hs_args *args;
     char **rest;
-    const char *group; /* the first word of a two-word command, which may also be a command alone */
+    const char *group;       /* the first word of a two-word command, which may also be a command alone */
+    hs_option_id unfinished; /* an option that ends the line without its value */
 } parser;
 
 bool hs_args_has(const hs_args *args, hs_option_id id) {
@@ -124,10 +125,16 @@ static int take_option(parser *p, char *word, hs_error *err) {
         return hs_error_say(err, -EINVAL, "--%s takes no value, but got '%s'", option->name, word);
     if (option->value && !value && *p->rest && !hs_text_after(*p->rest, "--"))
         value = *p->rest++;
+    if (option->value && !value && !*p->rest)
+        p->unfinished = id;
     if (option->value && check_value(option, value, err) < 0)
         return err->code;
     arrput(p->args->values[id], value);
     return 0;
+}
+
+static bool takes_command(const parser *p) {
+    return !p->args->command->name || hs_text_is(p->args->command->name, p->group);
 }
 
 static int take_word(parser *p, char *word, hs_error *err) {
@@ -140,7 +147,7 @@ static int take_word(parser *p, char *word, hs_error *err) {
             arrput(*list, *p->rest++);
     } else if (word[0] == '-' && word[1]) {
         return take_option(p, word, err);
-    } else if (args->command->name && !hs_text_is(args->command->name, p->group)) {
+    } else if (!takes_command(p)) {
         arrput(args->operands, word);
     } else if (hs_text_is(word, "help")) {
         arrput(args->values[HS_OPTION_HELP], NULL);
@@ -198,4 +205,12 @@ int hs_args_parse(hs_args *args, char **argv, hs_error *err) {
     if (!args->command->name)
         return refuse_missing_command(p.group, err);
     return check_operands(args, err) ?: check_globals(args, err);
+}
+
+hs_args_next hs_args_parse_unfinished(hs_args *args, char **argv) {
+    parser p = {.args = args, .rest = argv + (*argv != NULL)};
+    args->command = &hs_program;
+    for (hs_error ignored; *p.rest;)
+        (void)take_word(&p, *p.rest++, &ignored);
+    return (hs_args_next){.value_of = p.unfinished, .is_command = takes_command(&p), .group = p.group};
 }

@@ -16,6 +16,16 @@ typedef struct hs_args {
 int hs_args_parse(hs_args *args, char **argv, hs_error *err);
 void hs_args_done(hs_args *args);
 
+/* What may follow the words of an unfinished line. */
+typedef struct hs_args_next {
+    hs_option_id value_of; /* the last word, if that is an option that lacks its value */
+    bool is_command;       /* a command's name, or its second word */
+    const char *group;     /* the first word, if a second may follow */
+} hs_args_next;
+
+/* As hs_args_parse, but it passes over mistakes. */
+hs_args_next hs_args_parse_unfinished(hs_args *args, char **argv);
+
 bool hs_args_has(const hs_args *args, hs_option_id id);
 
 /* The last value given, or else the table's fallback, which may be NULL. */

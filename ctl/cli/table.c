@@ -280,7 +280,7 @@ const hs_command hs_commands[] = {
     },
     {
         "cancel",
-        "ID",
+        "RUN",
         "Cancel a queued or running run",
         .operands_min = 1,
         .operands_max = 1,

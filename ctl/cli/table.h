@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: Apache-2.0 */
-/* The one description of every command and option. Parsing and help derive from it. */
+/* The one description of every command and option. Parsing, help, the man page and completion derive from it.
+ * Completion goes by what an operand or a value is called, such as FILE, TARGET or RUN. */
 #pragma once
 
 #include "protocol/base/error.h"

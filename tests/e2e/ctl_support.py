@@ -40,6 +40,15 @@ def bundle_path(text):
     return re.search(r"bundle written: (.*)", text)[1]
 
 
+def command_names(hs):
+    section = hs.run("--help").stdout.split("Commands:\n")[1].split("\n\n")[0]
+    return [re.match(r"  (\w+(?: [a-z]+)?) +[A-Z]", line)[1] for line in section.splitlines()]
+
+
+def options_in(help_text):
+    return set(re.findall(r"^ +(?:-\w, )?(--[a-z-]+)", help_text, re.M))
+
+
 def listed(hs, *args, **more):
     """The rows of a list in JSON, less its closing line."""
     *rows, last = map(json.loads, hs.run(*args, "--json", **more).stdout.splitlines())
@@ -48,13 +57,13 @@ def listed(hs, *args, **more):
 
 
 class Terminal:
-    """Runs hairspringctl with a pseudo-terminal for its input and output."""
+    """Runs hairspringctl, or another program, with a pseudo-terminal for its input and output."""
 
-    def __init__(self, hs, *args, env=None):
+    def __init__(self, hs, *args, env=None, **more):
         self.master, slave = pty.openpty()
         self.seen = ""
         env = {"TERM": "xterm"} | (env or {})
-        self.process = hs.start(*args, stdin=slave, stdout=slave, stderr=slave, env=env)
+        self.process = hs.start(*args, stdin=slave, stdout=slave, stderr=slave, env=env, **more)
         os.close(slave)
 
     def read(self):

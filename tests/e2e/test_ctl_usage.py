@@ -6,12 +6,8 @@ import shlex
 import tomllib
 
 import pytest
+from ctl_support import command_names
 from harness import PREFIX, REPOSITORY
-
-
-def command_names(hs):
-    section = hs.run("--help").stdout.split("Commands:\n")[1].split("\n\n")[0]
-    return [re.match(r"  (\w+(?: [a-z]+)?) +[A-Z]", line)[1] for line in section.splitlines()]
 
 
 def test_the_link_has_the_same_version(hs):

@@ -1,0 +1,135 @@
+hairspring.toml(5) "Hairspring"
+
+; SPDX-License-Identifier: Apache-2.0
+
+# NAME
+
+hairspring.toml - the targets that Hairspring tests in a project
+
+# DESCRIPTION
+
+*hairspringctl*(1) reads this file from the current directory, or the one that
+*--config* names. It is TOML in UTF-8, of 1 MiB at most. An unknown key or a
+wrong value is an error.
+
+Each *[target.*_NAME_*]* table is one target. A name is 1 to 64 letters, digits,
+underscores, dots or hyphens. Paths are relative to the project's folder. A
+whole number may also be written as a decimal string.
+
+The demos *lock-lease*, *pubsub-atomic* and *pubsub-buggy* are always there,
+unless the file uses their names.
+
+# EVERY TARGET
+
+*kind*
+	Required: *process* for a program, or *sim* for a model. A *wasm* target
+	loads but does not run.
+
+*description*
+	Shown by *hairspringctl targets*.
+
+*budget.max_steps*
+	Steps in a model's whole run. The default is 200000.
+
+*budget.max_trials*
+	Trials in a run. The default is the backend's: 20000 under the native
+	engine.
+
+*budget.wall_secs*
+	Seconds for the whole run. The default is 60.
+
+*trial_timeout_secs*
+	Bounds one trial of a program (60 by default) or one callback of a model
+	(10).
+
+*memory_max*
+	The job's memory, in bytes or as a size with K, M, G or T. The default is
+	"2G".
+
+*pids_max*
+	The job's processes and threads. The default is 512.
+
+*cpus*
+	Cores' worth of time, such as 1.5. The default, 0, is no limit.
+
+*paths*
+	Further files and folders that a trial may read.
+
+# MODELS
+
+*sim*
+	Required: a demo's name, a shared object or a C file.
+
+*sources*, *include_dirs*, *cflags*
+	Further sources, header folders and compiler flags for a C file.
+
+*module*
+	The file of a *wasm* target.
+
+# PROGRAMS
+
+*command*
+	Required: the program and its arguments, as an array. No shell reads it.
+
+*cwd*
+	Where the program starts. The default is the project's folder.
+
+*env*
+	A table of variables, whose values are never stored. The program inherits
+	none from the caller. It starts with *PATH*=/usr/local/bin:/usr/bin:/bin,
+	*HOME*=/tmp, *LANG*=C and *TZ*=UTC.
+
+*backend*
+	The engine: *native*, *hermit* or *auto*. The default, *auto*, is Hermit if
+	that is installed and has performance counters, and otherwise native.
+
+*hang_is_violation*
+	If true, a trial that times out is a failure, and not unrated.
+
+# PROGRAMS UNDER HERMIT
+
+The native engine ignores these, with a warning.
+
+*heuristic*
+	*random*, the default, or *sticky-random*. With *chaos* it is *none*, the
+	default then, or *sticky-random*.
+
+*sticky_permille*
+	From 0 to 1000, only with *sticky-random*.
+
+*chaos*
+	If true, turns Hermit's chaos mode on.
+
+*max_timeslice_ns*
+	A thread's longest turn, in virtual nanoseconds. At least 10.
+
+*skid_margin*
+	From 1 to 10000 conditional branches.
+
+*hermit_args*
+	Further flags for Hermit, except those that Hairspring sets.
+
+*pass_env*
+	If true, the default, the target's variables are passed even when
+	*hermit_args* has *--base-env=minimal* or *empty*.
+
+*parallelism*
+	From 1, the default, to 64 trials at once. *--jobs* overrides it.
+
+# EXAMPLE
+
+```
+[target.bank]
+kind = "process"
+command = ["./bank", "--accounts", "2"]
+env = { LOG_LEVEL = "debug" }
+budget = { max_trials = 5000, wall_secs = 30 }
+
+[target.lease]
+kind = "sim"
+sim = "models/lease.c"
+```
+
+# SEE ALSO
+
+*hairspringctl*(1), *hairspringd.toml*(5)
