@@ -6,6 +6,7 @@
 llvm=14
 ruff_version=0.17.8
 mypy_version=2.5.0
+actionlint_version=1.7.12
 java_format_version=1.28.0
 node_tools=(eslint@9.39.1 @eslint/js@9.39.1 globals@16.5.0 prettier@3.10.3 typescript@7.1.2)
 
@@ -141,12 +142,23 @@ run_dotnet_format() {
         dotnet format whitespace docs/examples --folder --verify-no-changes
 }
 
+# Debian has no package of it, and conda-forge has.
+run_actionlint() {
+    local folder=build/actionlint-$actionlint_version
+    [[ -x $folder/bin/actionlint ]] ||
+        micromamba create -q -y -p "$PWD/$folder" --override-channels -c conda-forge --no-deps \
+            "actionlint=$actionlint_version" || return
+    "$folder/bin/actionlint" .github/workflows/*.yml &&
+        /usr/bin/python3 tests/actions.py | "$folder/bin/actionlint" -stdin-filename packaging/action/action.yml -
+}
+
 stage_lint() {
     lint_with "clang-format-$llvm" each '.*\.(c|cc|cpp|h)' "clang-format-$llvm" --dry-run --Werror
     lint_with "clang-tidy-$llvm" run_clang_tidy
     local scripts
-    mapfile -t scripts < <(grep -rlIE '^(#!.*\b(ba)?sh|# shellcheck shell=.*)$' .ci packaging tests --exclude='*.py')
+    mapfile -t scripts < <(grep -rlIE '^(#!.*\b(ba)?sh|# shellcheck shell=.*)$' .ci ctl packaging tests --exclude='*.py')
     lint_with shellcheck shellcheck -x "${scripts[@]}"
+    lint_with micromamba run_actionlint
     check ruff run_ruff
     check mypy run_mypy
     lint_with gofmt run_gofmt
