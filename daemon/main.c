@@ -30,7 +30,8 @@ static const char help[] =
     "  --help            show this, and exit\n"
     "  --version         show the version, and exit\n"
     "\n"
-    "SIGHUP reloads the configuration. SIGTERM and SIGINT cancel the jobs and stop it.\n"
+    "SIGHUP reloads the configuration. SIGTERM stops it, and leaves its runs for the next\n"
+    "daemon. SIGINT cancels them and stops it.\n"
     "\n"
     "Examples:\n"
     "  hairspringd                           serve your own commands, in the foreground\n"
@@ -153,7 +154,7 @@ int main(int argc, char **argv) {
         r = run(&args, &err);
     arrfree(args.overrides);
     if (r >= 0)
-        return EXIT_SUCCESS;
+        return r;
     HS_AUTO_FREE char *message = hs_text_line(err.message);
     (void)fprintf(stderr, "error: %s\n", message);
     return EXIT_ERROR;

@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <sysexits.h>
 #include <systemd/sd-daemon.h>
 #include <time.h>
 #include <unistd.h>
@@ -14,6 +15,7 @@
 #include "daemon/control/server.h"
 #include "daemon/gateway/host/host.h"
 #include "daemon/gateway/host/setup.h"
+#include "daemon/keepsake.h"
 #include "daemon/log/log.h"
 #include "daemon/store/sqlite.h"
 #include "protocol/base/clock.h"
@@ -31,6 +33,7 @@ typedef struct process {
     int listen_fd;
     int gateway_fd; /* a TCP socket from systemd, or -1 */
     json_object *facts;
+    json_object *variables; /* that systemd kept for us, until the service has them */
     hs_supervisor *supervisor;
     hs_store *store;
     hs_service *service;
@@ -60,6 +63,7 @@ static void process_done(process *self) {
     hs_service_free(self->service);
     hs_supervisor_free(self->supervisor);
     json_object_put(self->facts);
+    json_object_put(self->variables);
     if (self->loop)
         ev_loop_destroy(self->loop);
 }
@@ -112,7 +116,9 @@ static void on_signal(struct ev_loop *loop, ev_signal *watcher, int events) {
     hs_error logged;
     if (watcher->signum == SIGHUP)
         (void)hs_service_reload(self->service, &logged);
-    else
+    else if (watcher->signum == SIGTERM && !self->options->on_demand)
+        hs_service_restart(self->service, "the daemon was told to stop");
+    else /* Nobody restarts one that a client started: the signal is the end of its CI job or login. */
         hs_service_stop(self->service, "the daemon was told to stop");
 }
 
@@ -124,6 +130,8 @@ static void start_watchers(process *self) {
     for (size_t i = 0; i < HS_COUNT(handled_signals); i++) {
         ev_signal_init(&self->signals[i], on_signal, handled_signals[i]);
         self->signals[i].data = self;
+        /* Before the news of jobs that the same signal has killed, which would count as their errors. */
+        ev_set_priority(&self->signals[i], EV_MAXPRI);
         ev_signal_start(self->loop, &self->signals[i]);
     }
     uint64_t limit_us;
@@ -139,6 +147,8 @@ static int adopt_socket(process *self, hs_error *err) {
     if (count <= 0)
         return count < 0 ? hs_error_set(err, count, "take the socket from systemd") : 0;
     for (int fd = SD_LISTEN_FDS_START; fd < SD_LISTEN_FDS_START + count; fd++) {
+        if (hs_keepsake_read(fd, &self->variables))
+            continue;
         if (self->listen_fd < 0 && sd_is_socket_unix(fd, SOCK_STREAM, 1, NULL, 0) > 0)
             self->listen_fd = fd;
         else if (self->gateway_fd < 0 && sd_is_socket_inet(fd, AF_UNSPEC, SOCK_STREAM, 1, 0) > 0)
@@ -196,6 +206,7 @@ static int start_supervisor(process *self, const hs_settings *settings, hs_error
         .cache_dir = places->cache,
         .hidden = hidden,
         .refuse_reduced = settings->require_full_sandbox,
+        .system = self->options->source.system,
     };
     return hs_supervisor_new(self->loop, &options, &self->supervisor, err);
 }
@@ -266,12 +277,24 @@ static int assemble(process *self, hs_error *err) {
         .supervisor = self->supervisor,
         .source = &options->source,
         .facts = self->facts,
+        .is_replaceable = activated,
         .events = &events,
         .context = self,
     };
     self->service = hs_service_new(&parts, HS_TAKE(settings));
     self->server = hs_server_new(self->loop, HS_TAKE_FD(self->listen_fd), self->service);
     return 0;
+}
+
+static void begin(process *self) {
+    const hs_serve_options *options = self->options;
+    hs_log(LOG_INFO, NULL, "version %s is ready, with the store %s", HS_VERSION, options->places.store);
+    if (self->variables)
+        hs_keepsake_drop();
+    if (!options->on_demand)
+        hs_service_take_over(self->service, HS_TAKE(self->variables));
+    hs_service_begin(self->service);
+    notify_ready(self);
 }
 
 int hs_serve(hs_serve_options *options, hs_error *err) {
@@ -294,10 +317,8 @@ int hs_serve(hs_serve_options *options, hs_error *err) {
         hs_service_stop(self.service, "the gateway did not start");
     if (options->on_demand)
         release_starter(options->places.state);
-    if (r == 0) {
-        hs_log(LOG_INFO, NULL, "version %s is ready, with the store %s", HS_VERSION, options->places.store);
-        notify_ready(&self);
-    }
+    if (r == 0)
+        begin(&self);
     if (!self.stopped && (r == 0 || self.running + self.queued > 0))
         ev_run(self.loop, 0);
 
@@ -306,5 +327,6 @@ int hs_serve(hs_serve_options *options, hs_error *err) {
         ev_signal_stop(self.loop, &self.signals[i]);
         (void)signal(handled_signals[i], SIG_IGN);
     }
-    return r;
+    hs_keepsake_give(hs_service_variables(self.service));
+    return r == 0 && hs_service_is_outdated(self.service) ? EX_TEMPFAIL : r;
 }

@@ -13,4 +13,5 @@ typedef struct hs_serve_options {
     char *spare_socket; /* if set, where to listen when another daemon has socket */
 } hs_serve_options;
 
+/* Returns the exit status, or a negative errno. */
 int hs_serve(hs_serve_options *options, hs_error *err);

@@ -6,9 +6,11 @@ import json
 import os
 import runpy
 import signal
+import sqlite3
 from pathlib import Path
 
-from harness import DAEMON, REPOSITORY, give_to_user, make_folder, wait_for
+import pytest
+from harness import DAEMON, REPOSITORY, UID, give_to_user, make_folder, wait_for
 
 EXAMPLE_CLIENT = REPOSITORY / "docs/examples/client.py"
 _example = runpy.run_path(str(EXAMPLE_CLIENT))
@@ -109,6 +111,28 @@ def foreground(hs, *args, program=DAEMON, socket=None, ready=is_listening, **mor
     finally:
         daemon.kill()
         daemon.wait()
+
+
+def use_system_service(hs):
+    """Points --system at the project's own folders. Returns the daemon's arguments, and its socket."""
+    path = make_folder(hs.root / "run") / "control.sock"
+    hs.env |= {"HAIRSPRING_SYSTEM_SOCKET": str(path), "STATE_DIRECTORY": str(hs.root / "service")}
+    return ["--system", "--config", configure(hs, "")], path
+
+
+def in_own_mounts(hs, script):
+    """Arguments for unshare that run a shell script where it may mount, and then the rest as the user."""
+    private = ["--user", "--map-root-user", "--mount"]
+    if hs.run(*private, "mount", "-t", "tmpfs", "none", hs.home, program="unshare", expect=None).returncode:
+        pytest.skip("user namespaces are forbidden here")
+    as_user = f"unshare --user --map-user={UID} --map-group={UID}"
+    return [*private, "sh", "-ec", f'{script}\nexec {as_user} "$@"', "sh"]
+
+
+def query(path, sql, *values):
+    """Runs SQL on a store."""
+    with contextlib.closing(sqlite3.connect(path)) as db, db:
+        return db.execute(sql, values).fetchall()
 
 
 def is_alive(pid):

@@ -4,6 +4,7 @@
 
 #include "ctl/session/session.h"
 
+int hs_command_backup(hs_session *session, hs_error *err);
 int hs_command_bundle_export(hs_session *session, hs_error *err);
 int hs_command_bundle_show(hs_session *session, hs_error *err);
 int hs_command_cancel(hs_session *session, hs_error *err);
@@ -11,6 +12,7 @@ int hs_command_confirm(hs_session *session, hs_error *err);
 int hs_command_doctor(hs_session *session, hs_error *err);
 int hs_command_exec(hs_session *session, hs_error *err);
 int hs_command_failures(hs_session *session, hs_error *err);
+int hs_command_gc(hs_session *session, hs_error *err);
 int hs_command_init(hs_session *session, hs_error *err);
 int hs_command_mcp(hs_session *session, hs_error *err);
 int hs_command_replay(hs_session *session, hs_error *err);

@@ -16,6 +16,12 @@ hs_phrase hs_counted(uint64_t count, const char *noun) {
     return phrase;
 }
 
+hs_phrase hs_sized(uint64_t bytes) {
+    hs_phrase phrase;
+    (void)snprintf(phrase.text, sizeof phrase.text, "%.1f MiB", (double)bytes / HS_MIB);
+    return phrase;
+}
+
 hs_phrase hs_local_time(uint64_t epoch_ms) {
     hs_phrase phrase = {"?"};
     time_t seconds = (time_t)(epoch_ms / 1000);

@@ -12,6 +12,9 @@ typedef struct hs_phrase {
 /* "1 trial", "2 trials". */
 hs_phrase hs_counted(uint64_t count, const char *noun);
 
+/* "1.5 MiB". */
+hs_phrase hs_sized(uint64_t bytes);
+
 /* Milliseconds since 1970 as local time, to the second. */
 hs_phrase hs_local_time(uint64_t epoch_ms);
 

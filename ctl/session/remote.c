@@ -77,6 +77,8 @@ int hs_remote_open(const hs_args *args, hs_client **ret, hs_error *err) {
 int hs_remote_check(const hs_call *call, hs_error *err) {
     if (hs_method_check(call->method, (hs_rights){HS_ROLE_ADMIN}, call->params, &(hs_error){0}) != -EACCES)
         return 0;
+    if (hs_methods[call->method].adhoc)
+        return hs_error_say(err, -EACCES, "no token allows this; run the command on the server's host");
     return hs_error_say(
         err, -EACCES,
         "a server runs only its own targets, and takes no command, model, config file or debugger "

@@ -2,14 +2,21 @@
 /* Calls the daemon, and handles Ctrl-C and the events of a job. */
 #include "ctl/session/session.h"
 
+#include <poll.h>
 #include <unistd.h>
 
 #include "ctl/report/progress.h"
 #include "ctl/report/words.h"
 #include "ctl/session/remote.h"
+#include "protocol/base/clock.h"
 #include "protocol/base/containers.h"
 #include "protocol/base/text.h"
 #include "protocol/job/job.h"
+
+enum {
+    RESTART_TIMEOUT_MS = 60000,
+    RESTART_RETRY_MS = 50,
+};
 
 static volatile sig_atomic_t job_is_running;
 static volatile sig_atomic_t interrupts;
@@ -77,7 +84,7 @@ int hs_session_attach(hs_session *session, hs_error *err) {
     return 1;
 }
 
-static int call_daemon(hs_session *session, const hs_call *call, json_object **ret, hs_error *err) {
+static int call_once(hs_session *session, const hs_call *call, json_object **ret, hs_error *err) {
     (void)hs_print_flush(&session->out);
     if ((hs_args_has(&session->args, HS_OPTION_SERVER) && hs_remote_check(call, err) < 0) ||
         open_client(session, false, err) < 0)
@@ -85,9 +92,43 @@ static int call_daemon(hs_session *session, const hs_call *call, json_object **r
     job_is_running = call->interrupts != NULL;
     int r = hs_client_call(session->client, call, ret, err);
     job_is_running = false;
-    if (r == -ECONNRESET)
+    if (r == -ECONNRESET || r == -ERESTART)
         hs_client_free(HS_TAKE(session->client));
     return r;
+}
+
+/* A server that is down can fail in as many ways as its network and its proxy have. */
+static bool may_yet_return(const hs_session *session, int code) {
+    return code == -ESRCH || code == -ECONNRESET || code == -ETIMEDOUT ||
+           (hs_args_has(&session->args, HS_OPTION_SERVER) && code != -EACCES);
+}
+
+static int await_restart(hs_session *session, hs_error *err) {
+    hs_print_line(&session->log, HS_PLAIN, "hairspring: the daemon is restarting; waiting for it");
+    uint64_t deadline_ms = hs_clock_monotonic_ms() + RESTART_TIMEOUT_MS;
+    while (open_client(session, false, err) < 0) {
+        if (!may_yet_return(session, err->code) || hs_clock_monotonic_ms() > deadline_ms)
+            return hs_error_prefix(err, "the daemon did not come back");
+        (void)poll(NULL, 0, RESTART_RETRY_MS);
+    }
+    return 0;
+}
+
+/* A call is made again after a restart, unless a debugger holds a state that the new job would not have. */
+static int call_daemon(hs_session *session, const hs_call *call, json_object **ret, hs_error *err) {
+    int r;
+    while ((r = call_once(session, call, ret, err)) == -ERESTART && !cancellations && !session->debugger) {
+        if (call->on_event)
+            call->on_event(call->context, "restarting", NULL);
+        if (await_restart(session, err) < 0)
+            return hs_error_code(err->code);
+    }
+    return r;
+}
+
+int hs_session_stream(hs_session *session, hs_call call, json_object **ret, hs_error *err) {
+    call.interrupts = &cancellations;
+    return call_daemon(session, &call, ret, err);
 }
 
 int hs_session_call(hs_session *session, hs_method_id method, json_object *params, json_object **ret,
@@ -106,12 +147,24 @@ typedef struct watcher {
     hs_session *session;
     hs_progress progress;
     bool shows_progress;
+    json_object *run_params; /* if the call starts a run */
+    struct {
+        uint64_t received, printed;
+    } output[2];
 } watcher;
 
-static void pass_output(hs_session *session, json_object *data) {
-    hs_printer *to = hs_get_u64(data, "stream", 1) == STDERR_FILENO ? &session->log : &session->out;
+/* After a restart the trial runs again, with the same output, and what was printed of that is skipped. */
+static void pass_output(watcher *w, json_object *data) {
+    hs_session *session = w->session;
+    bool is_error = hs_get_u64(data, "stream", 1) == STDERR_FILENO;
+    hs_printer *to = is_error ? &session->log : &session->out;
     json_object *bytes = hs_get(data, "bytes");
-    hs_print_bytes(to, json_object_get_string(bytes), (size_t)json_object_get_string_len(bytes));
+    size_t size = (size_t)json_object_get_string_len(bytes);
+    size_t skipped = HS_MIN(size, w->output[is_error].printed - w->output[is_error].received);
+    w->output[is_error].received += size;
+    w->output[is_error].printed += size - skipped;
+    if (skipped < size)
+        hs_print_bytes(to, json_object_get_string(bytes) + skipped, size - skipped);
     if (hs_print_flush(to) < 0 && to == &session->out)
         cancellations = 1;
 }
@@ -131,6 +184,10 @@ static void on_event(void *context, const char *event, json_object *data) {
     watcher *w = context;
     if (hs_get(data, "run"))
         w->session->stored_a_run = true;
+    if (hs_get(data, "run") && w->run_params)
+        hs_set_text(w->run_params, "resume", hs_get_text(hs_get(data, "run"), "id", NULL));
+    if (hs_text_is(event, "restarting"))
+        w->output[0].received = w->output[1].received = 0;
     if (w->session->reports && !w->session->debugger) {
         if (!hs_session_prints_text(w->session))
             hs_progress_clear(&w->progress);
@@ -139,7 +196,7 @@ static void on_event(void *context, const char *event, json_object *data) {
     if (w->session->debugger && (hs_text_is(event, "stopped") || hs_text_is(event, "output")))
         pass_to_debugger(w, data);
     else if (hs_text_is(event, "output"))
-        pass_output(w->session, data);
+        pass_output(w, data);
     else if (w->shows_progress && hs_text_is(event, "queued"))
         hs_progress_show_queued(&w->progress);
     else if (w->shows_progress && hs_text_is(event, "progress"))
@@ -166,16 +223,18 @@ int hs_session_run(hs_session *session, hs_method_id method, json_object *params
         .session = session,
         .progress = {.out = &session->log},
         .shows_progress = method != HS_METHOD_TARGETS_EXEC,
+        .run_params = method == HS_METHOD_RUNS_START ? params : NULL,
     };
     hs_call call = {
         .method = method,
         .params = params,
         .on_event = on_event,
         .context = &w,
-        .interrupts = &cancellations,
         .input_fd = session->debugger ? hs_debugger_input(session->debugger) : NULL,
     };
-    int r = offer_hermit(session, params, err) ?: call_daemon(session, &call, ret, err);
+    int r = offer_hermit(session, params, err) ?: hs_session_stream(session, call, ret, err);
+    if (w.run_params)
+        json_object_object_del(params, "resume");
     hs_progress_clear(&w.progress);
     return r;
 }

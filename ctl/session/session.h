@@ -40,6 +40,10 @@ int hs_session_attach(hs_session *session, hs_error *err);
 int hs_session_call(hs_session *session, hs_method_id method, json_object *params, json_object **ret,
                     hs_error *err);
 
+/* For a call with events, which Ctrl-C cancels. The event `restarting`, with no data, says that it is about
+ * to be made again, to a new daemon. */
+int hs_session_stream(hs_session *session, hs_call call, json_object **ret, hs_error *err);
+
 /* For a method with one text parameter. */
 int hs_session_fetch(hs_session *session, hs_method_id method, const char *key, const char *value,
                      json_object **ret, hs_error *err);

@@ -92,7 +92,7 @@ static bool is_congested(void *context) {
     return hs_link_congested(connection->link);
 }
 
-static void send_stray_error(hs_connection *connection, const hs_error *reason) {
+void hs_connection_tell(hs_connection *connection, const hs_error *reason) {
     HS_AUTO_VALUE json_object *reply = error_reply(reason);
     hs_error err;
     (void)send_reply(connection, reply, &err);
@@ -106,7 +106,7 @@ static void on_request(void *context, json_object *request) {
     hs_error err;
     (void)hs_error_say(&err, -EINVAL, "a request needs an 'id' that is a whole number, and a 'method'");
     if (!json_object_is_type(number, json_type_int) || !hs_value_u64(number, &id))
-        send_stray_error(connection, &err);
+        hs_connection_tell(connection, &err);
     else if (!method)
         send_answer(connection, id, NULL, &err);
     else
@@ -128,7 +128,7 @@ static void on_drained(void *context) {
 static void on_closed(void *context, const hs_error *err) {
     if (err && (err->code == -EBADMSG || err->code == -EMSGSIZE)) {
         hs_log(LOG_WARNING, NULL, "dropping a client: %s", err->message);
-        send_stray_error(context, err);
+        hs_connection_tell(context, err);
     }
     hs_connection_wind_up(context);
 }
@@ -149,10 +149,9 @@ static int find_rights(int fd, const hs_settings *settings, hs_rights *ret, hs_e
     *ret = hs_settings_rights(settings, peer.uid, groups, count);
     if (ret->role != HS_ROLE_NONE)
         return 0;
-    return hs_error_say(err, -EACCES,
-                        "uid %u is in no group that may use this daemon; join one (for the system service, "
-                        "'hairspring') and log in again",
-                        peer.uid);
+    (void)hs_error_say(err, -EACCES, "uid %u is in no group that may use this daemon", peer.uid);
+    hs_settings_advise_group(settings, HS_ROLE_RUN, err);
+    return -EACCES;
 }
 
 void hs_connection_refuse(int fd, const hs_error *reason) {

@@ -18,6 +18,9 @@ void hs_connection_free(hs_connection *connection);
 /* Sends an error that belongs to no call, and closes fd. */
 void hs_connection_refuse(int fd, const hs_error *reason);
 
+/* Sends an error that belongs to no call. */
+void hs_connection_tell(hs_connection *connection, const hs_error *reason);
+
 /* Ends the connection once the client has read what is waiting, or has had a second to. */
 void hs_connection_wind_up(hs_connection *connection);
 

@@ -105,7 +105,12 @@ void hs_server_free(hs_server *server) {
     if (!server)
         return;
     hs_server_stop_listening(server);
+    /* A call that is on its way will never be read, and its client could not tell that from a crash. */
+    hs_error reason;
+    bool is_restarting = hs_service_check_open(server->service, &reason) == -ERESTART;
     HS_FOREACH(connection, server->connections) {
+        if (is_restarting)
+            hs_connection_tell(*connection, &reason);
         hs_connection_hold_until_exit(*connection);
         hs_connection_wind_up(*connection);
     }

@@ -5,6 +5,7 @@
 #include "daemon/service/service.h"
 
 typedef struct hs_task hs_task;
+typedef struct hs_request hs_request;
 
 struct hs_service {
     hs_service_options host;
@@ -17,10 +18,25 @@ struct hs_service {
     ev_periodic idle_timer;
     bool exit_once_idle;
     bool stopping;
+    size_t errands; /* calls of hs_service_ask that have yet to complete */
+
+    bool is_taking_over; /* so no job starts yet, ahead of those that were left */
+    bool restarting;
+    char *programs; /* marks the installed programs as they were at the start, if it is replaceable */
+    bool outdated;
+    json_object *variables; /* by the id of a run that is left */
+
+    ev_periodic retention_timer;
+    bool is_removing;
+    bool must_remove_again;
+    bool is_oversize;
+    uint64_t removed; /* so far in this pass */
+
+    hs_request *backup; /* the one call that is being sent a backup, or NULL */
 };
 
 /* One call, from when it is made until it is answered. */
-typedef struct hs_request {
+struct hs_request {
     hs_service *service;
     hs_session *session; /* NULL once the caller has gone */
     uint64_t id;
@@ -31,7 +47,8 @@ typedef struct hs_request {
     bool misses_progress; /* the job's latest progress was held back from it */
     bool in_store;        /* an operation of the store will answer it */
     ev_timer poll;        /* while it watches another daemon's run */
-} hs_request;
+    json_object *kept;    /* from an earlier answer of the store: a run that it took, or what gc found */
+};
 
 struct hs_session {
     hs_service *service;
@@ -49,11 +66,21 @@ struct hs_session {
 /* Call after any change to the tasks or the sessions. */
 void hs_service_changed(hs_service *service);
 
+/* As hs_store_submit, and the service does not stop before done is called. */
+int hs_service_ask(hs_service *service, hs_store_op op, json_object *args, hs_store_done *done, void *context,
+                   hs_error *err);
+
 /* session.c */
 
 /* Both end the request's life. hs_request_answer takes result. */
 void hs_request_answer(hs_request *request, json_object *result);
 void hs_request_fail(hs_request *request, const hs_error *err);
+
+/* Asks the store on its behalf. done gets the request as its context, and starts with hs_request_returned. */
+int hs_request_ask(hs_request *request, hs_store_op op, json_object *args, hs_store_done *done,
+                   hs_error *err);
+/* False if the store failed or the caller has gone, and the request has been ended for that. */
+bool hs_request_returned(hs_request *request, const hs_error *err);
 
 void hs_request_event(const hs_request *request, const char *event, json_object *data);
 bool hs_request_is_congested(const hs_request *request);
@@ -78,6 +105,44 @@ const hs_settings *hs_project_settings(hs_session *session);
 /* reads.c: the methods that start by asking the store */
 
 int hs_read_stored(hs_request *request, hs_store_op op, hs_error *err);
+
+/* handover.c */
+
+/* What a detached run needs, besides its record, to be queued by another daemon. */
+typedef struct hs_bequest {
+    json_object *note;      /* NULL if the run is not detached: its client brings the job again */
+    json_object *variables; /* NULL unless they came from a client */
+} hs_bequest;
+
+hs_bequest hs_handover_bequest(const hs_request *request, const hs_job *job, json_object *warnings);
+/* Makes run a queued one, and returns the arguments of HS_STORE_LEAVE_RUN. */
+json_object *hs_handover_prepare(hs_service *service, json_object *run, const hs_bequest *bequest);
+/* For runs.start with `resume`. */
+int hs_handover_resume(hs_request *request, hs_error *err);
+/* For runs.cancel, of a run that is not under way here. */
+int hs_handover_cancel(hs_request *request, hs_error *err);
+
+/* upgrade.c */
+
+/* The caller frees it. */
+char *hs_upgrade_mark_programs(void);
+/* Returns whether the programs were replaced, and so the service has to restart. */
+bool hs_upgrade_is_due(hs_service *service);
+
+/* retention.c */
+
+void hs_retention_apply(hs_service *service);
+
+/* gc.c */
+
+int hs_gc_start(hs_request *request, hs_error *err);
+
+/* backup.c */
+
+int hs_backup_start(hs_request *request, hs_error *err);
+/* These two are for service->backup. */
+void hs_backup_catch_up(hs_request *request);
+void hs_backup_release(hs_service *service);
 
 /* unsaved.c */
 
@@ -105,7 +170,10 @@ json_object *hs_confirmation_conclude(json_object *earlier, json_object *latest)
 
 void hs_record_set_id(json_object *record, const char *key, const char *prefix);
 json_object *hs_record_new(const hs_job *job, const char *build);
+/* Whether they have the same target, project, mode and seed. */
+bool hs_record_is_of(json_object *run, const hs_job *job);
 void hs_record_start(json_object *run);
+void hs_record_requeue(json_object *run);
 void hs_record_progress(json_object *run, json_object *progress);
 void hs_record_finish(json_object *run, json_object *outcome);
 /* A list with a record for each of the outcome's failures, in their order. */
@@ -117,6 +185,8 @@ json_object *hs_record_bare_outcome(const char *status, const char *error);
 
 /* Queues the job that request asks for. */
 int hs_task_submit(hs_request *request, hs_job_mode mode, hs_error *err);
+/* Queues a detached run that another daemon left. Takes job and bequest. */
+void hs_task_inherit(hs_service *service, hs_job *job, json_object *left_run, hs_bequest bequest);
 void hs_tasks_schedule(hs_service *service);
 void hs_tasks_count(const hs_service *service, size_t *ret_running, size_t *ret_queued);
 
@@ -135,5 +205,7 @@ void hs_task_catch_up(hs_request *request);
 /* For a replay that has stopped for its debugger. bytes is borrowed. */
 int hs_task_pass_input(hs_task *task, json_object *bytes, hs_error *err);
 
-/* The task may be gone when this returns. */
+/* The task may be gone when these return. */
 void hs_task_cancel(hs_task *task, const char *reason);
+/* Ends it here, for the next daemon to run from the start. */
+void hs_task_put_off(hs_task *task);

@@ -32,7 +32,7 @@ static int hello(hs_request *request, hs_error *err) {
         return err->code;
     session->greeted = true;
     if (hs_get_bool(request->params, "drop_adhoc"))
-        session->rights.adhoc = false;
+        session->rights.adhoc = session->rights.from_groups = false;
     json_object *result = copy_facts(request->service);
     hs_set_u64(result, "protocol", HS_PROTOCOL_VERSION);
     hs_set_text(result, "role", hs_role_name(session->rights.role));
@@ -78,6 +78,8 @@ static int list_targets(hs_request *request) {
 }
 
 static int start_run(hs_request *request, hs_error *err) {
+    if (hs_get(request->params, "resume"))
+        return hs_handover_resume(request, err);
     bool is_sweep = hs_text_is(hs_get_text(request->params, "mode", NULL), "sweep");
     return hs_task_submit(request, is_sweep ? HS_JOB_SWEEP : HS_JOB_SEARCH, err);
 }
@@ -85,7 +87,8 @@ static int start_run(hs_request *request, hs_error *err) {
 static int watch_or_cancel(hs_request *request, hs_error *err) {
     hs_task *task = hs_task_find(request->service, hs_get_text(request->params, "id", ""));
     if (!task)
-        return hs_read_stored(request, HS_STORE_GET_RUN, err);
+        return request->method == HS_METHOD_RUNS_CANCEL ? hs_handover_cancel(request, err)
+                                                        : hs_read_stored(request, HS_STORE_GET_RUN, err);
     hs_task_follow(task, request);
     if (request->method == HS_METHOD_RUNS_CANCEL)
         hs_task_cancel(task, "a client cancelled it");
@@ -173,6 +176,10 @@ int hs_method_perform(hs_request *request, hs_error *err) {
         return hs_task_submit(request, HS_JOB_HOST, err);
     case HS_METHOD_STORE_SEARCH:
         return hs_read_stored(request, HS_STORE_SEARCH, err);
+    case HS_METHOD_STORE_GC:
+        return hs_gc_start(request, err);
+    case HS_METHOD_STORE_BACKUP:
+        return hs_backup_start(request, err);
     case HS_METHOD_TOKENS_ADD:
         return add_token(request, err);
     case HS_METHOD_TOKENS_LIST:

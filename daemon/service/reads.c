@@ -37,13 +37,13 @@ static void finish_cancel(hs_request *request, json_object *run) {
         return;
     }
     json_object *result = hs_new_object();
-    hs_set_bool(result, "cancelled", false);
+    hs_set_bool(result, "cancelled", request->kept); /* if it had been left, and this call took it */
     hs_request_answer(request, result);
 }
 
 static int start_confirmation(hs_request *request, json_object *found, hs_error *err) {
-    if (request->service->stopping)
-        return hs_error_say(err, -ESHUTDOWN, "the daemon is stopping");
+    if (hs_service_check_open(request->service, err) < 0)
+        return err->code;
     if (!hs_set(request->params, "bundle", copy_of(found, "bundle")))
         return hs_error_say(err, -EINVAL, "that failure has no bundle, so it cannot be run again");
     return hs_task_submit(request, HS_JOB_CONFIRM, err);
@@ -85,11 +85,8 @@ static void complete(const hs_service *service, json_object *found) {
 
 static void on_read(void *context, json_object *found, const hs_error *err) {
     hs_request *request = context;
-    request->in_store = false;
-    if (err || !request->session) {
-        hs_request_fail(request, err);
+    if (!hs_request_returned(request, err))
         return;
-    }
     complete(request->service, found);
     if (request->method == HS_METHOD_RUNS_WATCH)
         finish_watch(request, found);
@@ -109,7 +106,5 @@ int hs_read_stored(hs_request *request, hs_store_op op, hs_error *err) {
         if (param->type == HS_PARAM_U64 && hs_get(params, param->name))
             hs_set_u64(params, param->name, hs_get_u64(params, param->name, 0));
     hs_unsaved_retry(request->service);
-    int r = hs_store_submit(request->service->host.store, op, params, on_read, request, err);
-    request->in_store = r >= 0;
-    return r;
+    return hs_request_ask(request, op, params, on_read, err);
 }

@@ -54,9 +54,21 @@ json_object *hs_record_new(const hs_job *job, const char *build) {
     return run;
 }
 
+bool hs_record_is_of(json_object *run, const hs_job *job) {
+    return hs_text_is(hs_get_text(run, "target", NULL), job->target->name) &&
+           hs_text_is(hs_get_text(run, "project", NULL), job->project) &&
+           hs_text_is(hs_get_text(run, "mode", NULL), hs_job_mode_name(job->mode)) &&
+           hs_get_u64(run, "seed", 0) == job->seed;
+}
+
 void hs_record_start(json_object *run) {
     hs_set_text(run, "state", "running");
     hs_set_u64(run, "started_at", hs_clock_epoch_ms());
+}
+
+void hs_record_requeue(json_object *run) {
+    hs_set_text(run, "state", "queued");
+    hs_set(run, "started_at", NULL);
 }
 
 void hs_record_progress(json_object *run, json_object *progress) {

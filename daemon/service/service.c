@@ -28,7 +28,7 @@ static void arm_idle_timer(hs_service *service) {
 void hs_service_changed(hs_service *service) {
     const hs_service_options *host = &service->host;
     if (service->stopping) {
-        if (arrlenu(service->tasks) == 0)
+        if (arrlenu(service->tasks) == 0 && service->errands == 0)
             host->events->stopped(host->context);
         return;
     }
@@ -38,13 +38,45 @@ void hs_service_changed(hs_service *service) {
     arm_idle_timer(service);
 }
 
+typedef struct errand {
+    hs_service *service;
+    hs_store_done *done;
+    void *context;
+} errand;
+
+static void on_errand_done(void *context, json_object *result, const hs_error *err) {
+    HS_AUTO_FREE errand *asked = context;
+    asked->done(asked->context, result, err);
+    asked->service->errands--;
+    if (asked->service->stopping)
+        hs_service_changed(asked->service);
+}
+
+int hs_service_ask(hs_service *service, hs_store_op op, json_object *args, hs_store_done *done, void *context,
+                   hs_error *err) {
+    errand *asked = HS_NEW(errand);
+    *asked = (errand){service, done, context};
+    int r = hs_store_submit(service->host.store, op, args, on_errand_done, asked, err);
+    if (r < 0)
+        free(asked);
+    else
+        service->errands++;
+    return r;
+}
+
 hs_service *hs_service_new(const hs_service_options *options, hs_settings *settings) {
     hs_service *service = HS_NEW(hs_service);
     *service = (hs_service){.host = *options, .settings = settings, .ended = hs_new_object()};
+    service->variables = hs_new_object();
+    service->programs = options->is_replaceable ? hs_upgrade_mark_programs() : NULL;
     ev_init(&service->idle_timer, on_idle);
     service->idle_timer.data = service;
     arm_idle_timer(service);
     return service;
+}
+
+void hs_service_begin(hs_service *service) {
+    hs_retention_apply(service);
 }
 
 void hs_service_free(hs_service *service) {
@@ -52,6 +84,9 @@ void hs_service_free(hs_service *service) {
         return;
     HS_ASSERT(service->sessions == 0 && arrlenu(service->tasks) == 0);
     ev_periodic_stop(service->host.loop, &service->idle_timer);
+    ev_periodic_stop(service->host.loop, &service->retention_timer);
+    json_object_put(service->variables);
+    free(service->programs);
     hs_settings_free(service->settings);
     HS_FOREACH(args, service->unsaved)
         json_object_put(*args);
@@ -67,8 +102,8 @@ const hs_settings *hs_service_settings(const hs_service *service) {
 
 int hs_service_reload(hs_service *service, hs_error *err) {
     const hs_service_options *host = &service->host;
-    if (service->stopping)
-        return hs_error_say(err, -ESHUTDOWN, "the daemon is stopping");
+    if (hs_service_check_open(service, err) < 0)
+        return err->code;
     host->events->reloading(host->context);
     hs_settings *settings = NULL;
     int r = hs_settings_load(host->source, &settings, err);
@@ -81,6 +116,7 @@ int hs_service_reload(hs_service *service, hs_error *err) {
         service->settings = settings;
         hs_supervisor_refuse_reduced(host->supervisor, settings->require_full_sandbox);
         hs_log(LOG_INFO, NULL, "reloaded %s", host->source->path);
+        hs_retention_apply(service);
         hs_tasks_schedule(service);
     }
     host->events->reloaded(host->context);
@@ -96,6 +132,20 @@ void hs_service_stop(hs_service *service, const char *reason) {
     service->host.events->stopping(service->host.context);
     /* From the end, since a task may leave the array as it is cancelled. */
     for (size_t i = arrlenu(service->tasks); i-- > 0;)
-        hs_task_cancel(service->tasks[i], reason);
+        if (service->restarting)
+            hs_task_put_off(service->tasks[i]);
+        else
+            hs_task_cancel(service->tasks[i], reason);
     hs_service_changed(service);
+}
+
+void hs_service_restart(hs_service *service, const char *reason) {
+    service->restarting |= !service->stopping;
+    hs_service_stop(service, reason);
+}
+
+int hs_service_check_open(const hs_service *service, hs_error *err) {
+    if (service->restarting)
+        return hs_error_say(err, -ERESTART, "the daemon is restarting");
+    return service->stopping ? hs_error_say(err, -ESHUTDOWN, "the daemon is stopping") : 0;
 }

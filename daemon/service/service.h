@@ -26,12 +26,21 @@ typedef struct hs_service_options {
     hs_supervisor *supervisor;
     const hs_settings_source *source;
     json_object *facts; /* what `hello` and `daemon.status` say of this process */
+    /* Something will start a new daemon if this one exits, so it restarts once its programs are replaced. */
+    bool is_replaceable;
     const hs_service_events *events;
     void *context;
 } hs_service_options;
 
 /* Takes settings. */
 hs_service *hs_service_new(const hs_service_options *options, hs_settings *settings);
+
+/* Applies the retention, now and from now on. */
+void hs_service_begin(hs_service *service);
+
+/* Queues the detached runs that the last daemon with this configuration left. Takes variables, which is what
+ * hs_service_variables gave in that one, or NULL. */
+void hs_service_take_over(hs_service *service, json_object *variables);
 
 /* Only once it has stopped, and the sessions and the store have been freed. */
 void hs_service_free(hs_service *service);
@@ -44,6 +53,18 @@ int hs_service_reload(hs_service *service, hs_error *err);
 
 /* Cancels every job. `stopping` and `stopped` follow. */
 void hs_service_stop(hs_service *service, const char *reason);
+
+/* Stops as well, but leaves the runs for the next daemon, and tells callers to ask that one. */
+void hs_service_restart(hs_service *service, const char *reason);
+
+/* -ESHUTDOWN or -ERESTART once it takes no more calls. */
+int hs_service_check_open(const hs_service *service, hs_error *err);
+
+/* Whether it restarted of its own accord: see is_replaceable. */
+bool hs_service_is_outdated(const hs_service *service);
+
+/* A borrowed map of what the runs that it left need and the store may not hold: their variables' values. */
+json_object *hs_service_variables(const hs_service *service);
 
 /* A session: one caller's rights and its unanswered calls. */
 typedef struct hs_session hs_session;

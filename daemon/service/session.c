@@ -26,6 +26,9 @@ int hs_session_new(hs_service *service, hs_rights rights, const hs_session_event
 
 static void request_free(hs_request *request) {
     ev_timer_stop(request->service->host.loop, &request->poll);
+    if (request == request->service->backup)
+        hs_backup_release(request->service);
+    json_object_put(request->kept);
     json_object_put(request->params);
     free(request);
 }
@@ -75,6 +78,21 @@ void hs_request_fail(hs_request *request, const hs_error *err) {
     conclude(request, NULL, err);
 }
 
+int hs_request_ask(hs_request *request, hs_store_op op, json_object *args, hs_store_done *done,
+                   hs_error *err) {
+    int r = hs_service_ask(request->service, op, args, done, request, err);
+    request->in_store = r >= 0;
+    return r;
+}
+
+bool hs_request_returned(hs_request *request, const hs_error *err) {
+    request->in_store = false;
+    if (!err && request->session)
+        return true;
+    hs_request_fail(request, err);
+    return false;
+}
+
 void hs_request_event(const hs_request *request, const char *event, json_object *data) {
     request->session->events->event(request->session->context, request->id, event, data);
 }
@@ -83,14 +101,21 @@ bool hs_request_is_congested(const hs_request *request) {
     return request->session->events->is_congested(request->session->context);
 }
 
+/* The lowest role that would do. Of those that groups give, only admin has the adhoc right. */
+static hs_role role_needed(hs_method_id method, json_object *params) {
+    hs_role role = hs_methods[method].role;
+    return hs_method_check(method, (hs_rights){role}, params, &(hs_error){0}) == -EACCES ? HS_ROLE_ADMIN
+                                                                                         : role;
+}
+
 static int admit(hs_request *request, const char *name, json_object *params, hs_error *err) {
     const hs_session *session = request->session;
     int method = hs_method_find(name, err);
     if (method < 0)
         return method;
     request->method = (hs_method_id)method;
-    if (session->service->stopping && method != HS_METHOD_DAEMON_SHUTDOWN)
-        return hs_error_say(err, -ESHUTDOWN, "the daemon is stopping");
+    if (method != HS_METHOD_DAEMON_SHUTDOWN && hs_service_check_open(session->service, err) < 0)
+        return err->code;
     if (!session->greeted && method != HS_METHOD_HELLO)
         return hs_error_say(err, -EINVAL, "the first call must be hello");
     if (arrlenu(session->requests) > SESSION_REQUESTS_MAX)
@@ -102,6 +127,8 @@ static int admit(hs_request *request, const char *name, json_object *params, hs_
         return hs_error_say(err, -EPROTONOSUPPORT, "this daemon speaks protocol %d, not %" PRIu64,
                             HS_PROTOCOL_VERSION, version);
     int r = hs_method_check(request->method, session->rights, params, err);
+    if (r == -EACCES && session->rights.from_groups)
+        hs_settings_advise_group(session->service->settings, role_needed(request->method, params), err);
     if (r == 0 && method != HS_METHOD_HELLO)
         hs_project_complete(session, request->params);
     return r;
@@ -130,9 +157,11 @@ bool hs_session_cancel(hs_session *session, uint64_t id) {
             hs_task_cancel(request->task, "its client cancelled it");
             return true;
         }
-        if (request->method == HS_METHOD_RUNS_WATCH) {
+        if (request->method == HS_METHOD_RUNS_WATCH || request->method == HS_METHOD_STORE_BACKUP) {
             hs_error err;
-            (void)hs_error_say(&err, -ECANCELED, "no longer watching; the run goes on");
+            (void)hs_error_say(&err, -ECANCELED, "%s",
+                               request->method == HS_METHOD_RUNS_WATCH ? "no longer watching; the run goes on"
+                                                                       : "the backup was cancelled");
             hs_request_fail(request, &err);
             return true;
         }
@@ -144,6 +173,9 @@ void hs_session_drained(hs_session *session) {
     HS_FOREACH(request, session->requests)
         if ((*request)->task)
             hs_task_catch_up(*request);
+    hs_request *backup = session->service->backup;
+    if (backup && backup->session == session)
+        hs_backup_catch_up(backup);
 }
 
 bool hs_session_is_saturated(const hs_session *session) {

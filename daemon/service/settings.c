@@ -7,6 +7,7 @@
 #include <libgen.h>
 #include <unistd.h>
 
+#include "daemon/supervisor/obstacle.h"
 #include "protocol/base/containers.h"
 #include "protocol/base/path.h"
 #include "protocol/base/text.h"
@@ -24,6 +25,13 @@ static const hs_key budget_cap_keys[] = {
     {0},
 };
 
+static const hs_key retention_keys[] = {
+    {HS_KEY(hs_retention, max_age_days, HS_KEY_NUMBER), .max = 36500},
+    {HS_KEY(hs_retention, max_size, HS_KEY_SIZE), .may_be_unset = true, .min = HS_MIB},
+    {HS_KEY(hs_retention, keep_failures, HS_KEY_BOOL), .fallback = true},
+    {0},
+};
+
 static const hs_key settings_keys[] = {
     {HS_KEY(hs_settings, max_running, HS_KEY_NUMBER), .max = 1024},
     {HS_KEY(hs_settings, max_queued, HS_KEY_NUMBER), .fallback = 1000, .max = 10000},
@@ -31,6 +39,7 @@ static const hs_key settings_keys[] = {
     {HS_KEY(hs_settings, idle_exit_secs, HS_KEY_NUMBER), .max = UINT32_MAX},
     {HS_KEY(hs_settings, require_full_sandbox, HS_KEY_BOOL)},
     {HS_KEY(hs_settings, budget_cap, HS_KEY_TABLE), .keys = budget_cap_keys},
+    {HS_KEY(hs_settings, retention, HS_KEY_TABLE), .keys = retention_keys},
     {HS_KEY(hs_settings, gateway, HS_KEY_TABLE), .keys = hs_gateway_keys},
     {"read_group", HS_KEY_TEXT, offsetof(hs_settings, group_names[HS_ROLE_READ])},
     {"run_group", HS_KEY_TEXT, offsetof(hs_settings, group_names[HS_ROLE_RUN])},
@@ -107,8 +116,11 @@ static int load_project_file(hs_settings *settings, const char *path, hs_error *
     return take_targets(settings, config, path, err);
 }
 
-static int load_targets_file(hs_settings *settings, const char *folder, const char *name, hs_error *err) {
+static int load_targets_file(hs_settings *settings, const char *folder, const char *name, bool system,
+                             hs_error *err) {
     HS_AUTO_FREE char *path = hs_format("%s/%s", folder, name);
+    if (system && hs_obstacle_check(path, R_OK, err) < 0)
+        return hs_error_code(err->code);
     HS_CLEANUP(hs_config_freep) hs_config *config = NULL;
     int r = hs_config_load(path, true, &config, err);
     return r < 0 ? r : take_targets(settings, config, path, err);
@@ -118,14 +130,14 @@ static int is_targets_file(const struct dirent *entry) {
     return entry->d_name[0] != '.' && hs_text_ends_with(entry->d_name, ".toml");
 }
 
-static int load_targets_folder(hs_settings *settings, const char *path, hs_error *err) {
-    HS_AUTO_FREE char *folder = hs_settings_targets_folder(path);
+static int load_targets_folder(hs_settings *settings, const hs_settings_source *source, hs_error *err) {
+    HS_AUTO_FREE char *folder = hs_settings_targets_folder(source->path);
     HS_AUTO_FREE struct dirent **entries = NULL;
     int count = scandir(folder, &entries, is_targets_file, alphasort);
     int r = count < 0 && errno != ENOENT ? hs_error_set(err, -errno, "list %s", folder) : 0;
     for (int i = 0; i < count; i++) {
         if (r == 0)
-            r = load_targets_file(settings, folder, entries[i]->d_name, err);
+            r = load_targets_file(settings, folder, entries[i]->d_name, source->system, err);
         free(entries[i]);
     }
     return r;
@@ -140,7 +152,7 @@ static int load_targets(hs_settings *settings, const hs_settings_source *source,
     const char *path = source->path;
     HS_CLEANUP(hs_config_freep) hs_config *config = NULL;
     if (hs_config_from_targets(path, tables, &config, err) < 0 ||
-        take_targets(settings, config, path, err) < 0 || load_targets_folder(settings, path, err) < 0 ||
+        take_targets(settings, config, path, err) < 0 || load_targets_folder(settings, source, err) < 0 ||
         (source->project_file && load_project_file(settings, source->project_file, err) < 0))
         return hs_error_code(err->code);
     HS_FOREACH(entry, config->entries)
@@ -160,7 +172,8 @@ static bool grant(hs_settings *settings, const char *name, hs_role role) {
             return false;
         id = group->gr_gid;
     }
-    arrput(settings->groups, ((hs_group_rights){(gid_t)id, {role, .adhoc = role == HS_ROLE_ADMIN}}));
+    hs_rights rights = {role, .adhoc = role == HS_ROLE_ADMIN, .from_groups = true};
+    arrput(settings->groups, ((hs_group_rights){(gid_t)id, name, rights}));
     return true;
 }
 
@@ -236,4 +249,19 @@ hs_rights hs_settings_rights(const hs_settings *settings, uid_t user, const gid_
             if (groups[i] == granted->group && granted->rights.role > best.role)
                 best = granted->rights;
     return best;
+}
+
+void hs_settings_advise_group(const hs_settings *settings, hs_role role, hs_error *err) {
+    hs_error refusal = *err;
+    HS_FOREACH(granted, settings->groups) {
+        if (granted->rights.role >= role) {
+            (void)hs_error_say(err, refusal.code,
+                               "%s; for the role '%s', join the group '%s' and log in again", refusal.message,
+                               hs_role_name(granted->rights.role), granted->name);
+            return;
+        }
+    }
+    (void)hs_error_say(err, refusal.code,
+                       "%s; no group has the role '%s' until %s_group in hairspringd.toml names one",
+                       refusal.message, hs_role_name(role), hs_role_name(role));
 }

@@ -26,8 +26,16 @@ void hs_served_targets_free(hs_served_target *targets); /* an array */
 
 typedef struct hs_group_rights {
     gid_t group;
+    const char *name; /* lives as long as the settings */
     hs_rights rights;
 } hs_group_rights;
+
+/* A limit of 0 is none. */
+typedef struct hs_retention {
+    uint64_t max_age_days;
+    uint64_t max_size; /* bytes */
+    bool keep_failures;
+} hs_retention;
 
 typedef struct hs_settings {
     uint64_t max_running;
@@ -36,10 +44,11 @@ typedef struct hs_settings {
     uint64_t idle_exit_secs; /* 0 for never */
     bool require_full_sandbox;
     hs_budget budget_cap; /* 0 where there is none */
+    hs_retention retention;
     char *group_names[HS_ROLE_ADMIN + 1];
     hs_gateway_options gateway; /* its paths are absolute */
 
-    hs_group_rights *groups;   /* an array */
+    hs_group_rights *groups;   /* an array, by rising role */
     hs_served_target *targets; /* an array, sorted by name */
 } hs_settings;
 
@@ -55,3 +64,6 @@ const hs_served_target *hs_settings_target(const hs_settings *settings, const ch
 
 /* What a local user with these groups may do. */
 hs_rights hs_settings_rights(const hs_settings *settings, uid_t user, const gid_t *groups, size_t count);
+
+/* Adds to a refusal which group gives that role, or failing that a higher one. */
+void hs_settings_advise_group(const hs_settings *settings, hs_role role, hs_error *err);

@@ -3,6 +3,7 @@
  *
  *   queued --start--> running --finish--> finished --conclude--> gone
  *      `--------------finish (cancelled)----^
+ *   queued or running --hand_over (restart)-^
  *
  * 1. Nothing is said of a run before the store has it, and its end is not told before that is stored too.
  *    The job starts without waiting for the first write, so that the two overlap.
@@ -48,6 +49,9 @@ struct hs_task {
     bool wants_debugger;
     bool is_debugged; /* it goes at a person's pace, so it counts as stalled */
     ev_timer stall_timer;
+    hs_bequest bequest;
+    bool is_put_off;
+    bool is_handed_over; /* so its outcome only marks it as finished, and is told to nobody */
 };
 
 static void finish(hs_task *task, json_object *outcome);
@@ -154,6 +158,7 @@ static void save(hs_task *task, json_object *outcome) {
 
 /* The client still gets what was found, but not as a verdict. */
 static void give_up_storing(hs_task *task) {
+    task->is_handed_over = false;
     hs_set_text(task->outcome, "status", "error");
     hs_set_text(task->outcome, "error", task->store_error);
     if (!task->run)
@@ -168,6 +173,12 @@ static void answer_follower(const hs_task *task, hs_request *request) {
     if (!task->announced) {
         hs_error err;
         (void)hs_error_say(&err, -EIO, "%s", task->store_error);
+        hs_request_fail(request, &err);
+        return;
+    }
+    if (task->is_handed_over) {
+        hs_error err;
+        (void)hs_service_check_open(task->service, &err);
         hs_request_fail(request, &err);
         return;
     }
@@ -193,6 +204,8 @@ static void task_free(hs_task *task) {
     json_object_put(task->outcome);
     free(task->cancel_reason);
     free(task->store_error);
+    json_object_put(task->bequest.note);
+    json_object_put(task->bequest.variables);
     free(task);
 }
 
@@ -203,6 +216,7 @@ static void note_end(const hs_task *task) {
     task->service->trials += trials;
     hs_log(LOG_INFO, run_id(task), "%s after %" PRIu64 " trials%s%s", state, trials,
            hs_get(task->run, "error") ? ": " : "", hs_get_text(task->run, "error", ""));
+    hs_retention_apply(task->service);
 }
 
 static void conclude(hs_task *task) {
@@ -212,7 +226,9 @@ static void conclude(hs_task *task) {
         give_up_storing(task);
     while (arrlenu(task->followers) > 0)
         answer_follower(task, task->followers[0]);
-    if (task->run)
+    if (task->run && task->is_handed_over)
+        hs_log(LOG_INFO, run_id(task), "left for the next daemon");
+    else if (task->run)
         note_end(task);
 
     hs_service *service = task->service;
@@ -225,13 +241,26 @@ static void conclude(hs_task *task) {
 }
 
 /* Takes outcome. */
-static void finish(hs_task *task, json_object *outcome) {
+static void mark_finished(hs_task *task, json_object *outcome) {
     ev_timer_stop(task->service->host.loop, &task->stall_timer);
     hs_job_free(HS_TAKE(task->job));
     hs_job_free(HS_TAKE(task->control_job));
     task->sandbox = NULL;
     task->outcome = outcome;
+}
 
+static void hand_over(hs_task *task) {
+    mark_finished(task, hs_record_bare_outcome("cancelled", NULL));
+    task->is_handed_over = true;
+    if (task->run && !task->store_error)
+        write_to_store(task, HS_STORE_LEAVE_RUN,
+                       hs_handover_prepare(task->service, task->run, &task->bequest));
+    conclude(task);
+}
+
+/* Takes outcome. */
+static void finish(hs_task *task, json_object *outcome) {
+    mark_finished(task, outcome);
     HS_VALUE_FOREACH(warning, hs_get(outcome, "warnings"))
         hs_push(task->warnings, json_object_get(warning));
     hs_set(outcome, "warnings", json_object_get(task->warnings));
@@ -248,7 +277,6 @@ static void finish(hs_task *task, json_object *outcome) {
 /* It keeps its place in the queue, so it starts at once. */
 static void queue_control(hs_task *task, json_object *outcome) {
     task->earlier_outcome = json_object_get(outcome);
-    task->sandbox = NULL;
     task->job = HS_TAKE(task->control_job);
     if (task->cancel_reason)
         finish(task, hs_record_bare_outcome("cancelled", NULL));
@@ -257,7 +285,13 @@ static void queue_control(hs_task *task, json_object *outcome) {
 static void on_outcome(void *context, json_object *outcome) {
     hs_task *task = context;
     hs_service *service = task->service;
-    if (task->control_job && hs_confirmation_has_checks(outcome))
+    task->sandbox = NULL;
+    /* A job that ran while its programs were being replaced may have got some of each version. */
+    if (!task->cancel_reason && !service->stopping && hs_upgrade_is_due(service))
+        hs_service_restart(service, "its programs were replaced");
+    else if (!task->cancel_reason && task->is_put_off)
+        hand_over(task);
+    else if (task->control_job && hs_confirmation_has_checks(outcome))
         queue_control(task, outcome);
     else
         finish(task, task->is_confirmation ? hs_confirmation_conclude(task->earlier_outcome, outcome)
@@ -360,8 +394,12 @@ static hs_task *oldest_queued(const hs_service *service) {
 }
 
 void hs_tasks_schedule(hs_service *service) {
-    for (hs_task *next; !service->stopping && has_room(service) && (next = oldest_queued(service));)
-        start(next);
+    for (hs_task *next; !service->stopping && !service->is_taking_over && has_room(service) &&
+                        (next = oldest_queued(service));)
+        if (hs_upgrade_is_due(service))
+            hs_service_restart(service, "its programs were replaced");
+        else
+            start(next);
     hs_service_changed(service);
 }
 
@@ -372,41 +410,77 @@ void hs_tasks_count(const hs_service *service, size_t *ret_running, size_t *ret_
     *ret_running = arrlenu(service->tasks) - *ret_queued;
 }
 
+/* Takes job and warnings. left_run, unless it is NULL, is the record that another daemon made of it. */
+static hs_task *task_new(hs_service *service, hs_job *job, json_object *warnings, json_object *left_run) {
+    hs_task *task = HS_NEW(hs_task);
+    *task = (hs_task){.service = service, .job = job, .warnings = warnings};
+    task->wants_debugger = job->debug;
+    task->is_confirmation = job->mode == HS_JOB_CONFIRM;
+    ev_timer_init(&task->stall_timer, on_stall, 0, STALL_SECS);
+    task->stall_timer.data = task;
+    if (job->mode == HS_JOB_SEARCH || job->mode == HS_JOB_SWEEP)
+        task->run = hs_record_new(job, hs_get_text(service->host.facts, "build", ""));
+    task->announced = !task->run || left_run;
+    if (left_run) {
+        hs_set_text(task->run, "id", hs_get_text(left_run, "id", ""));
+        hs_set_u64(task->run, "created_at", hs_get_u64(left_run, "created_at", 0));
+    }
+    return task;
+}
+
+/* A run that was left gets its place back. Only such a one can arrive while the service stops. */
+static void enqueue(hs_task *task, bool was_left) {
+    hs_service *service = task->service;
+    size_t place = arrlenu(service->tasks);
+    while (was_left && place > 0 &&
+           hs_get_u64(service->tasks[place - 1]->run, "created_at", UINT64_MAX) >
+               hs_get_u64(task->run, "created_at", 0))
+        place--;
+    arrins(service->tasks, place, task);
+    if (service->restarting)
+        hs_task_put_off(task);
+    else if (service->stopping)
+        hs_task_cancel(task, "the daemon was shut down");
+    else if (!was_left && !has_room(service))
+        save(task, NULL);
+    hs_tasks_schedule(service);
+}
+
 int hs_task_submit(hs_request *request, hs_job_mode mode, hs_error *err) {
     hs_service *service = request->service;
+    json_object *left_run = request->kept;
     size_t running, queued;
     hs_tasks_count(service, &running, &queued);
-    bool must_wait = !has_room(service);
-    if (must_wait && queued >= service->settings->max_queued)
+    if (!left_run && !has_room(service) && queued >= service->settings->max_queued)
         return hs_error_say(err, -EBUSY, "the queue is full, with %zu waiting; try again later", queued);
 
     const hs_settings *settings = hs_project_settings(request->session);
     HS_AUTO_VALUE json_object *warnings = hs_new_array();
-    hs_job *job = NULL, *control_job = NULL;
+    HS_CLEANUP(hs_job_freep) hs_job *job = NULL;
+    hs_job *control_job = NULL;
     int r = mode == HS_JOB_CONFIRM
                 ? hs_confirmation_plan(settings, request->params, warnings, &job, &control_job, err)
                 : hs_plan_job(settings, mode, request->params, warnings, &job, err);
     if (r < 0)
         return r;
+    if (left_run && !hs_record_is_of(left_run, job))
+        return hs_error_say(err, -EINVAL, "the call that resumes a run must be the one that started it");
 
-    hs_task *task = HS_NEW(hs_task);
-    *task = (hs_task){.service = service, .job = job, .warnings = HS_TAKE(warnings)};
-    task->wants_debugger = job->debug;
-    task->is_confirmation = mode == HS_JOB_CONFIRM;
+    hs_task *task = task_new(service, HS_TAKE(job), HS_TAKE(warnings), left_run);
     task->control_job = control_job;
     if (request->method == HS_METHOD_FAILURES_CONFIRM)
         task->failure_id = hs_strdup(hs_get_text(request->params, "id", ""));
-    ev_timer_init(&task->stall_timer, on_stall, 0, STALL_SECS);
-    task->stall_timer.data = task;
-    if (mode == HS_JOB_SEARCH || mode == HS_JOB_SWEEP)
-        task->run = hs_record_new(job, hs_get_text(service->host.facts, "build", ""));
-    task->announced = !task->run;
-    arrput(service->tasks, task);
+    if (is_detached(request))
+        task->bequest = hs_handover_bequest(request, task->job, task->warnings);
     hs_task_follow(task, request);
-    if (must_wait)
-        save(task, NULL);
-    hs_tasks_schedule(service);
+    enqueue(task, left_run);
     return 0;
+}
+
+void hs_task_inherit(hs_service *service, hs_job *job, json_object *left_run, hs_bequest bequest) {
+    hs_task *task = task_new(service, job, json_object_get(hs_get(bequest.note, "warnings")), left_run);
+    task->bequest = bequest;
+    enqueue(task, true);
 }
 
 hs_task *hs_task_find(const hs_service *service, const char *id) {
@@ -470,4 +544,14 @@ void hs_task_cancel(hs_task *task, const char *reason) {
         hs_sandbox_cancel(task->sandbox);
     else
         finish(task, hs_record_bare_outcome("cancelled", NULL));
+}
+
+void hs_task_put_off(hs_task *task) {
+    if (task->outcome || task->cancel_reason)
+        return;
+    task->is_put_off = true;
+    if (task->sandbox)
+        hs_sandbox_cancel(task->sandbox);
+    else
+        hand_over(task);
 }

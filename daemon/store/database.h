@@ -19,11 +19,18 @@
     "created_at"
 #define RECORD_COLUMNS FAILURE_COLUMNS ", status, checks, environment_pinned"
 
+typedef struct hs_backup hs_backup;
+
 typedef struct hs_database {
     sqlite3 *db;
     int owners_fd;
     uint64_t owner;
+    hs_backup *backup; /* while one is being read */
 } hs_database;
+
+enum {
+    HS_BUSY_TIMEOUT_MS = 20000
+};
 
 /* schema.c */
 
@@ -35,6 +42,10 @@ int hs_schema_open(const char *path, sqlite3 **ret, hs_error *err);
 /* sql.c. A parameter :name is bound to that member of args, and a map or a list is bound as JSON. A row
  * is a map by column name, decoded by declared type: BOOLEAN, JSON TEXT, HASH INTEGER or SEED INTEGER. */
 
+typedef int hs_sql_work(sqlite3 *db, json_object *args, json_object *result, hs_error *err);
+
+/* In a transaction that may write, and that is undone if it fails. */
+int hs_sql_transact(sqlite3 *db, hs_sql_work *work, json_object *args, json_object *result, hs_error *err);
 int hs_sql_script(sqlite3 *db, const char *sql, hs_error *err);
 int hs_sql_run(sqlite3 *db, const char *sql, json_object *args, hs_error *err);
 /* Once for each trial packed in args.rows. The first parameters of sql are the members of hs_row, in order.
@@ -80,10 +91,28 @@ int hs_checks_get(sqlite3 *db, json_object *args, json_object *result, hs_error 
 int hs_events_add(sqlite3 *db, json_object *args, hs_error *err);
 int hs_events_list(sqlite3 *db, json_object *args, json_object *result, hs_error *err);
 
+/* handover.c */
+
+/* Call after saving args.run. */
+int hs_handover_leave(sqlite3 *db, json_object *args, hs_error *err);
+/* For the daemon args.owner. */
+int hs_handover_take(sqlite3 *db, json_object *args, json_object *result, hs_error *err);
+int hs_handover_expire(sqlite3 *db, hs_error *err);
+
+/* removal.c */
+
+int hs_removal_survey(sqlite3 *db, json_object *args, json_object *result, hs_error *err);
+int hs_removal_perform(sqlite3 *db, json_object *args, json_object *result, hs_error *err);
+
+/* backup.c */
+
+int hs_backup_read(hs_database *database, json_object *result, hs_error *err);
+void hs_backup_end(hs_database *database);
+
 /* queries.c */
 
 /* Fills the map result, and may change args. A write needs a transaction around it. */
-int hs_database_perform(const hs_database *database, hs_store_op op, json_object *args, json_object *result,
+int hs_database_perform(hs_database *database, hs_store_op op, json_object *args, json_object *result,
                         hs_error *err);
 
 /* worker.c */

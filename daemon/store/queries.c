@@ -63,7 +63,8 @@ static int save_run(const hs_database *database, json_object *args, hs_error *er
         "    trials = :trials, inconclusive = :inconclusive, distinct_schedules = :distinct_schedules, "
         "    work = :work, stopped_at_first_failure = :stopped_at_first_failure, "
         "    ingest_incomplete = :ingest_incomplete, error = :error, started_at = :started_at, "
-        "    finished_at = :finished_at, catalog_size = coalesce(:catalog_size, 0)",
+        "    finished_at = :finished_at, catalog_size = coalesce(:catalog_size, 0), "
+        "    build_id = :build_id, config_json = :config_json",
         run, err);
     return r < 0 || !hs_get(args, "outcome") ? r : save_outcome(database->db, args, err);
 }
@@ -196,10 +197,9 @@ static int get_bundle(sqlite3 *db, json_object *args, json_object *result, hs_er
     return 0;
 }
 
-typedef int reader(sqlite3 *db, json_object *args, json_object *result, hs_error *err);
-
 /* In one transaction, so that a run and its outcome are seen together while another daemon writes them. */
-static int read_snapshot(sqlite3 *db, reader *read, json_object *args, json_object *result, hs_error *err) {
+static int read_snapshot(sqlite3 *db, hs_sql_work *read, json_object *args, json_object *result,
+                         hs_error *err) {
     int r = hs_sql_script(db, "BEGIN", err);
     if (r == 0)
         r = read(db, args, result, err);
@@ -207,9 +207,9 @@ static int read_snapshot(sqlite3 *db, reader *read, json_object *args, json_obje
     return r;
 }
 
-int hs_database_perform(const hs_database *database, hs_store_op op, json_object *args, json_object *result,
+int hs_database_perform(hs_database *database, hs_store_op op, json_object *args, json_object *result,
                         hs_error *err) {
-    static reader *const readers[] = {
+    static hs_sql_work *const readers[] = {
         [HS_STORE_GET_RUN] = get_run,
         [HS_STORE_LIST_RUNS] = list_runs,
         [HS_STORE_LIST_TRIALS] = hs_trials_list,
@@ -222,6 +222,7 @@ int hs_database_perform(const hs_database *database, hs_store_op op, json_object
         [HS_STORE_GET_COVERAGE] = hs_trials_coverage,
         [HS_STORE_SEARCH] = hs_search_store,
         [HS_STORE_LIST_TOKENS] = hs_tokens_list,
+        [HS_STORE_SURVEY_RUNS] = hs_removal_survey,
     };
     if (op == HS_STORE_SAVE_RUN)
         return save_run(database, args, err);
@@ -235,9 +236,24 @@ int hs_database_perform(const hs_database *database, hs_store_op op, json_object
         return hs_tokens_add(database->db, args, err);
     if (op == HS_STORE_REVOKE_TOKEN)
         return hs_tokens_revoke(database->db, args, err);
+    if (op == HS_STORE_LEAVE_RUN)
+        return save_run(database, args, err) < 0 ? -EIO : hs_handover_leave(database->db, args, err);
+    if (op == HS_STORE_TAKE_RUNS) {
+        hs_set_u64(args, "owner", database->owner);
+        return hs_sql_transact(database->db, hs_handover_take, args, result, err);
+    }
+    if (op == HS_STORE_REMOVE_RUNS)
+        return hs_removal_perform(database->db, args, result, err);
+    if (op == HS_STORE_READ_BACKUP)
+        return hs_backup_read(database, result, err);
+    if (op == HS_STORE_END_BACKUP) {
+        hs_backup_end(database);
+        return 0;
+    }
+    /* On a full disk these fail, and what is stored must still be readable. */
     if ((op == HS_STORE_GET_RUN || op == HS_STORE_LIST_RUNS || op == HS_STORE_LIST_EVENTS ||
          op == HS_STORE_SEARCH) &&
-        mark_interrupted(database, err) < 0)
-        return -EIO;
+        mark_interrupted(database, err) >= 0)
+        (void)hs_handover_expire(database->db, err);
     return read_snapshot(database->db, readers[op], args, result, err);
 }

@@ -10,7 +10,6 @@
 
 enum {
     APPLICATION_ID = 0x48535052, /* "HSPR" */
-    BUSY_TIMEOUT_MS = 20000,
 
     /* Of the 32-bit big-endian words that start every SQLite file. */
     HEADER_WORDS = 25,
@@ -127,6 +126,16 @@ static const char *const migrations[] = {
     "    role TEXT NOT NULL,"
     "    hash TEXT NOT NULL UNIQUE,"
     "    created_at INTEGER NOT NULL);",
+
+    "ALTER TABLE runs ADD COLUMN heir TEXT;" /* these three while it is left */
+    "ALTER TABLE runs ADD COLUMN note JSON TEXT;"
+    "ALTER TABLE runs ADD COLUMN awaited_until INTEGER;"
+    "CREATE INDEX runs_left ON runs (number) WHERE heir IS NOT NULL;"
+    "CREATE INDEX runs_by_end ON runs (finished_at, state);"
+    "CREATE TRIGGER drop_bundle AFTER DELETE ON failures BEGIN"
+    "    DELETE FROM bundles WHERE hash = old.bundle_hash"
+    "        AND NOT EXISTS (SELECT 1 FROM failures WHERE bundle_hash = old.bundle_hash);"
+    "END;",
 };
 
 static int check_version(const char *path, uint64_t version, hs_error *err) {
@@ -164,10 +173,10 @@ int hs_schema_check_file(const char *path, hs_error *err) {
 }
 
 static int migrate(sqlite3 *db, size_t version, hs_error *err) {
-    HS_AUTO_FREE char *sql =
-        hs_format("BEGIN IMMEDIATE; %s PRAGMA application_id = %d; PRAGMA user_version = %zu; "
-                  "COMMIT",
-                  migrations[version], APPLICATION_ID, version + 1);
+    /* A file can shrink only if this is set before its first page is made, which BEGIN IMMEDIATE does. */
+    const char *begin = version == 0 ? "BEGIN; PRAGMA auto_vacuum = INCREMENTAL" : "BEGIN IMMEDIATE";
+    HS_AUTO_FREE char *sql = hs_format("%s; %s PRAGMA application_id = %d; PRAGMA user_version = %zu; COMMIT",
+                                       begin, migrations[version], APPLICATION_ID, version + 1);
     return hs_sql_script(db, sql, err) < 0 ? hs_error_prefix(err, "migrate to schema %zu", version + 1) : 0;
 }
 
@@ -176,7 +185,7 @@ int hs_schema_open(const char *path, sqlite3 **ret, hs_error *err) {
     if (status != SQLITE_OK)
         return hs_error_say(err, -EIO, "open store %s: %s", path, sqlite3_errstr(status));
     sqlite3 *db = *ret;
-    (void)sqlite3_busy_timeout(db, BUSY_TIMEOUT_MS);
+    (void)sqlite3_busy_timeout(db, HS_BUSY_TIMEOUT_MS);
 
     /* The header can be behind the write-ahead log, which closing would fold into a newer version's file. */
     HS_AUTO_VALUE json_object *row = NULL;
@@ -190,7 +199,9 @@ int hs_schema_open(const char *path, sqlite3 **ret, hs_error *err) {
     }
 
     /* A new file gets its tables before it gets a log, so that its header always says whose it is. */
-    r = hs_sql_script(db, "PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA cache_size = -1024",
+    r = hs_sql_script(db,
+                      "PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA cache_size = -1024; "
+                      "PRAGMA secure_delete = FAST",
                       err);
     for (; r == 0 && version < HS_COUNT(migrations); version++)
         r = migrate(db, version, err);

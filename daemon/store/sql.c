@@ -15,7 +15,11 @@ HS_DEFINE_CLEANUP(sqlite3_stmt *, sqlite3_finalize)
 #define AUTO_STATEMENT HS_CLEANUP(sqlite3_finalizep)
 
 static int failed(sqlite3 *db, hs_error *err) {
-    return hs_error_say(err, -EIO, "store %s: %s", sqlite3_db_filename(db, "main"), sqlite3_errmsg(db));
+    /* "disk I/O error" is all that SQLite says of a quota, or of a disk that is full before the log has an
+     * index. */
+    int cause = sqlite3_errcode(db) == SQLITE_IOERR ? sqlite3_system_errno(db) : 0;
+    return hs_error_say(err, -EIO, "store %s: %s%s%s", sqlite3_db_filename(db, "main"), sqlite3_errmsg(db),
+                        cause ? ": " : "", cause ? strerror(cause) : "");
 }
 
 static int bind_value(sqlite3_stmt *statement, int index, json_object *value) {
@@ -93,6 +97,14 @@ static json_object *read_row(sqlite3_stmt *statement, size_t *bytes) {
 
 int hs_sql_script(sqlite3 *db, const char *sql, hs_error *err) {
     return sqlite3_exec(db, sql, NULL, NULL, NULL) == SQLITE_OK ? 0 : failed(db, err);
+}
+
+int hs_sql_transact(sqlite3 *db, hs_sql_work *work, json_object *args, json_object *result, hs_error *err) {
+    if (hs_sql_script(db, "BEGIN IMMEDIATE", err) == 0 && work(db, args, result, err) >= 0 &&
+        hs_sql_script(db, "COMMIT", err) == 0)
+        return 0;
+    (void)hs_sql_script(db, "ROLLBACK", &(hs_error){0});
+    return hs_error_code(err->code);
 }
 
 int hs_sql_run(sqlite3 *db, const char *sql, json_object *args, hs_error *err) {

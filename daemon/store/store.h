@@ -4,14 +4,16 @@
  * 1. Operations take effect, and complete, in the order that they were submitted.
  * 2. A write is atomic, and is on disk when it completes without an error.
  * 3. Several daemons may share a store. A run that is not finished belongs to the one that saved it, and
- *    reads show it as `interrupted` once that daemon is gone, and no sooner. */
+ *    reads show it as `interrupted` once that daemon is gone, and no sooner.
+ * 4. A daemon may instead leave a run. It then belongs to nobody, until exactly one daemon takes it. */
 #pragma once
 
 #include "protocol/base/error.h"
 #include "protocol/base/value.h"
 
 enum {
-    HS_CHECKS_KEPT_MAX = 200
+    HS_CHECKS_KEPT_MAX = 200,
+    HS_BUNDLE_HASHES_MAX = 50000,
 };
 
 /* Arguments and results are maps; docs/protocol.md has the records and the results of the reads.
@@ -28,6 +30,9 @@ typedef enum hs_store_op {
     HS_STORE_ADD_PROGRESS, /* {run, data} */
     HS_STORE_ADD_TOKEN,    /* {label, role, hash}; -EINVAL if the label or the hash is taken */
     HS_STORE_REVOKE_TOKEN, /* {label} */
+    /* {run, heir, note?, awaited_until?}: saves a queued run as nobody's, and drops its trials. Reads show it
+     * as `interrupted` once that time has passed. */
+    HS_STORE_LEAVE_RUN,
 
     HS_STORE_FIRST_READ,
     HS_STORE_GET_RUN = HS_STORE_FIRST_READ, /* {id} */
@@ -42,6 +47,25 @@ typedef enum hs_store_op {
     HS_STORE_GET_BUNDLE,                    /* {hash}: or a prefix; -EINVAL if that fits several */
     HS_STORE_SEARCH,                        /* {q} */
     HS_STORE_LIST_TOKENS,
+    /* {before, states} gives {runs, trials, failures, bundles, bundle_hashes, digest, store_bytes} for the
+     * runs that ended before that time in one of those states, which are joined by commas. A run that has
+     * failures counts only if `failed` is among them. The bundles are those that no other run has. */
+    HS_STORE_SURVEY_RUNS,
+
+    /* The rest change something and have a result. Each does a bounded piece of work, so that others get
+     * their turn while the caller asks again. */
+
+    /* {heir?, id?} gives {runs}: the oldest of those left, each with its `note`. They are now the caller's.
+     */
+    HS_STORE_TAKE_RUNS,
+    /* {before, states, max_bytes?} gives {runs, more, store_bytes, next_finished_at}. Removes runs of those
+     * states, oldest first: those that SURVEY_RUNS would count, then more while the store is over max_bytes,
+     * but not the last to end. next_finished_at is that of the next in line, if there is one. */
+    HS_STORE_REMOVE_RUNS,
+    /* Gives {offset, bytes, done}: the next piece, perhaps empty, of a file that holds the store as it was at
+     * the first of these. A store that has tools of its own for this names them, with -ENOTSUP. */
+    HS_STORE_READ_BACKUP,
+    HS_STORE_END_BACKUP, /* after the last READ_BACKUP, whether or not that was done */
 } hs_store_op;
 
 /* Called from the loop. err is NULL on success; result is borrowed. */

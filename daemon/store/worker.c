@@ -37,7 +37,7 @@ static hs_store_op op_of(json_object *request) {
     return (hs_store_op)hs_get_u64(request, "op", 0);
 }
 
-static int transact(const hs_database *database, json_object *const *writes, size_t count, hs_error *err) {
+static int transact(hs_database *database, json_object *const *writes, size_t count, hs_error *err) {
     int r = hs_sql_script(database->db, "BEGIN IMMEDIATE", err);
     for (size_t i = 0; i < count && r >= 0; i++)
         r = hs_database_perform(database, op_of(writes[i]), hs_get(writes[i], "args"), NULL, err);
@@ -99,5 +99,6 @@ void hs_database_serve(int fd, const char *path, uint64_t owner) {
     reply(fd, NULL, r < 0 ? &err : NULL);
     if (r >= 0)
         serve(&self);
+    hs_backup_end(&self.database);
     (void)sqlite3_close(self.database.db);
 }

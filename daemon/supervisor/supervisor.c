@@ -350,6 +350,7 @@ int hs_supervisor_new(struct ev_loop *loop, const hs_supervisor_options *options
     hs_supervisor *supervisor = HS_NEW(hs_supervisor);
     *supervisor = (hs_supervisor){.loop = loop, .setting = hs_new_object()};
     hs_supervisor_refuse_reduced(supervisor, options->refuse_reduced);
+    hs_set_bool(supervisor->setting, "system", options->system);
     hs_set_text(supervisor->setting, "cache", options->cache_dir);
     json_object *hidden = hs_set(supervisor->setting, "hidden", hs_new_texts(options->hidden));
     hs_push(hidden, hs_new_text(options->state_dir));

@@ -17,6 +17,7 @@ typedef struct hs_supervisor_options {
      * they are in state_dir: a folder that holds the project itself cannot be hidden whole. */
     char *const *hidden;
     bool refuse_reduced; /* a job that would lack a layer ends as host_unsuitable instead */
+    bool system;         /* its callers see files that it cannot, and need to be told why */
 } hs_supervisor_options;
 
 /* Called from the loop, never from within a call below. The values are borrowed. */

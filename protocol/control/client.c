@@ -5,9 +5,11 @@
  * `hello` is answered means only that it was on its way out, and the search starts again. */
 #include "protocol/control/client.h"
 
+#include <grp.h>
 #include <poll.h>
 #include <pwd.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "protocol/base/alloc.h"
@@ -15,6 +17,7 @@
 #include "protocol/base/fd.h"
 #include "protocol/base/frame.h"
 #include "protocol/base/install.h"
+#include "protocol/base/path.h"
 #include "protocol/base/text.h"
 #include "protocol/control/endpoint.h"
 #include "protocol/control/launch.h"
@@ -22,6 +25,8 @@
 enum {
     OPEN_TIMEOUT_MS = 30000,
     RETRY_MS = 2,
+    REBIND_TIMEOUT_MS = 3000,
+    REBIND_RETRY_MS = 20,
     LAUNCHES_MAX = 5,
     INPUT_BYTES_MAX = 16 << 10,
 };
@@ -204,7 +209,7 @@ int hs_client_adopt(int fd, const char *name, const hs_client_options *options, 
     hs_set(params, "project", json_object_get(options->project));
     limit_waiting(client->fd, OPEN_TIMEOUT_MS);
     int r = hs_client_call(client, &(hs_call){HS_METHOD_HELLO, params}, &client->hello, err);
-    if (r == -ESHUTDOWN)
+    if (r == -ESHUTDOWN || r == -ERESTART)
         return -ECONNRESET;
     if (r == -EAGAIN)
         return hs_error_say(err, -ETIMEDOUT, "the daemon on %s does not answer", name);
@@ -215,8 +220,34 @@ int hs_client_adopt(int fd, const char *name, const hs_client_options *options, 
     return 0;
 }
 
+/* The group of the socket, or else of the folder that hides it, unless that is root's. */
+static const char *group_to_join(const char *path, const char *folder) {
+    struct stat status;
+    bool is_known = (stat(path, &status) == 0 || stat(folder, &status) == 0) && status.st_gid != 0;
+    const struct group *group = is_known ? getgrgid(status.st_gid) : NULL;
+    return group ? group->gr_name : "hairspring";
+}
+
+/* An upgrade may restart the socket as well as the service, and for a moment nothing listens. */
+static int connect_to_system(const char *path, bool may_wait, hs_error *err) {
+    HS_AUTO_FREE char *folder = hs_path_parent(path);
+    uint64_t deadline_ms = hs_clock_monotonic_ms() + REBIND_TIMEOUT_MS;
+    int fd;
+    while ((fd = hs_endpoint_connect(path, err)) == -ESRCH && may_wait && access(folder, F_OK) == 0 &&
+           hs_clock_monotonic_ms() < deadline_ms)
+        (void)poll(NULL, 0, REBIND_RETRY_MS);
+    if (fd == -ESRCH)
+        return hs_error_say(err, fd, "no daemon is listening on %s; see `systemctl status hairspringd`",
+                            path);
+    if (fd == -EACCES)
+        return hs_error_say(err, fd, "you may not connect to %s; join the group '%s', and log in again", path,
+                            group_to_join(path, folder));
+    return fd;
+}
+
 static int greet(const char *path, const hs_client_options *options, hs_client **ret, hs_error *err) {
-    HS_AUTO_CLOSE int fd = hs_endpoint_connect(path, err);
+    HS_AUTO_CLOSE int fd =
+        options->system ? connect_to_system(path, !options->no_start, err) : hs_endpoint_connect(path, err);
     int r = fd < 0 ? fd : check_peer(fd, path, options->system, err);
     return r < 0 ? r : hs_client_adopt(HS_TAKE_FD(fd), path, options, ret, err);
 }

@@ -52,7 +52,8 @@ typedef struct hs_call {
 } hs_call;
 
 /* Sets *ret, which the caller puts, to the result. The daemon's refusals have the codes of method.h;
- * -ECONNRESET means that it went away. */
+ * -ECONNRESET means that it went away, and -ERESTART that the call should be made again on a new connection.
+ */
 int hs_client_call(hs_client *client, const hs_call *call, json_object **ret, hs_error *err);
 
 /* Cancels the daemon's jobs, stops it, and returns once its process has exited. */

@@ -80,7 +80,8 @@ const hs_method hs_methods[HS_METHOD_COUNT] = {
         TARGET, BACKEND, SEED, BUDGET, JOBS,
         {"mode", HS_PARAM_TEXT, "Stop at the first failure, or run every seed", .choices = CHOICES("search", "sweep")},
         {"trial_steps", HS_PARAM_U64, "In a sweep, the steps of each trial of a model", .min = 1},
-        {"detach", HS_PARAM_BOOL, "Return once the run is stored, and let it outlive the connection"})},
+        {"detach", HS_PARAM_BOOL, "Return once the run is stored, and let it outlive the connection"},
+        {"resume", HS_PARAM_TEXT, "The id of the run that this call had when the daemon was restarted"})},
     [HS_METHOD_RUNS_WATCH] = {"runs.watch", HS_ROLE_READ, "Follow a run to its end", PARAMS(RUN("id"))},
     [HS_METHOD_RUNS_CANCEL] = {"runs.cancel", HS_ROLE_RUN, "Cancel a run", PARAMS(RUN("id"))},
     [HS_METHOD_RUNS_LIST] = {"runs.list", HS_ROLE_READ, "List runs, newest first", PARAMS(
@@ -130,6 +131,13 @@ const hs_method hs_methods[HS_METHOD_COUNT] = {
     [HS_METHOD_HOST_CHECK] = {"host.check", HS_ROLE_RUN, "Report what this host can do", PARAMS(HERMIT)},
     [HS_METHOD_STORE_SEARCH] = {"store.search", HS_ROLE_READ, "Find what an id, a seed or a hash stands for", PARAMS(
         {"q", HS_PARAM_TEXT, "The start of an id, or a whole seed or schedule hash", .required = true})},
+    [HS_METHOD_STORE_GC] = {"store.gc", HS_ROLE_ADMIN, "Count old runs, or remove those that were counted", PARAMS(
+        {"cutoff", HS_PARAM_U64, "Only those that ended before this time", .required = true, .max = INT64_MAX},
+        {"states", HS_PARAM_TEXT, "Only those in these states, joined by commas; all but failed if absent"},
+        {"apply", HS_PARAM_BOOL, "Remove them"},
+        {"expect_runs", HS_PARAM_U64, "With apply, the count that was reported"},
+        {"expect_digest", HS_PARAM_TEXT, "With apply, the digest that was reported"})},
+    [HS_METHOD_STORE_BACKUP] = {"store.backup", HS_ROLE_ADMIN, "Send a copy of the whole store", .adhoc = true},
     [HS_METHOD_TOKENS_ADD] = {"tokens.add", HS_ROLE_ADMIN, "Store a token for the gateway", PARAMS(
         LABEL,
         {"role", HS_PARAM_TEXT, "What it may do", .required = true, .choices = CHOICES("read", "run", "admin")},
@@ -234,6 +242,10 @@ int hs_method_check_against(const hs_method *method, hs_rights rights, json_obje
     if (rights.role < method->role)
         return hs_error_say(err, -EACCES, "%s needs the role '%s', and the caller's role is '%s'",
                             method->name, hs_role_name(method->role), hs_role_name(rights.role));
+    if (method->adhoc && !rights.adhoc)
+        return hs_error_say(err, -EACCES,
+                            "%s needs the adhoc right, which only an admin on the daemon's host has",
+                            method->name);
     if (params && !json_object_is_type(params, json_type_object))
         return hs_error_say(err, -EINVAL, "%s: 'params' must be a map", method->name);
     return check_members(method->params, rights, params, err) < 0 ? hs_error_prefix(err, "%s", method->name)
@@ -249,6 +261,7 @@ static const struct {
     {"bad_frame", -EBADMSG},   {"too_large", -EMSGSIZE},
     {"busy", -EBUSY},          {"stopping", -ESHUTDOWN},
     {"cancelled", -ECANCELED}, {"unsupported_protocol", -EPROTONOSUPPORT},
+    {"restarting", -ERESTART},
 };
 
 const char *hs_error_word(int code) {

@@ -14,6 +14,9 @@ enum {
     HS_STRIP_TRIALS_MAX = 20000,
 };
 
+/* The states of the runs that gc and retention remove, unless they are told to take failed ones too. */
+#define HS_GC_STATES_DEFAULT "passed,inconclusive,error,cancelled,interrupted"
+
 /* Each role includes those before it. */
 typedef enum hs_role {
     HS_ROLE_NONE,
@@ -24,7 +27,8 @@ typedef enum hs_role {
 
 typedef struct hs_rights {
     hs_role role;
-    bool adhoc; /* may supply a command, a path, variables or code */
+    bool adhoc;       /* may supply a command, a path, variables or code */
+    bool from_groups; /* so joining another would give more */
 } hs_rights;
 
 typedef enum hs_param_type {
@@ -74,6 +78,8 @@ typedef enum hs_method_id {
     HS_METHOD_BUNDLES_CONFIRM,
     HS_METHOD_HOST_CHECK,
     HS_METHOD_STORE_SEARCH,
+    HS_METHOD_STORE_GC,
+    HS_METHOD_STORE_BACKUP,
     HS_METHOD_TOKENS_ADD,
     HS_METHOD_TOKENS_LIST,
     HS_METHOD_TOKENS_REVOKE,
@@ -85,6 +91,7 @@ typedef struct hs_method {
     hs_role role;
     const char *description;
     const hs_param *params; /* NULL if it takes none */
+    bool adhoc;             /* calling it needs that right */
 } hs_method;
 
 extern const hs_method hs_methods[HS_METHOD_COUNT];
@@ -111,6 +118,7 @@ hs_role hs_role_find(const char *name);
 /* An error travels as a code word, and is a negative errno at both ends:
  *   bad_request EINVAL    unknown_method ENOSYS   not_found ENOENT     forbidden EACCES
  *   bad_frame EBADMSG     too_large EMSGSIZE      busy EBUSY           stopping ESHUTDOWN
- *   cancelled ECANCELED   unsupported_protocol EPROTONOSUPPORT         internal EIO, and all others */
+ *   cancelled ECANCELED   unsupported_protocol EPROTONOSUPPORT         restarting ERESTART
+ *   internal EIO, and all others */
 const char *hs_error_word(int code);
 int hs_error_from_word(const char *word);

@@ -11,6 +11,7 @@
 #include "protocol/base/alloc.h"
 #include "protocol/base/fd.h"
 #include "protocol/base/hash.h"
+#include "protocol/base/install.h"
 #include "protocol/base/text.h"
 
 /* The XDG specification has a relative path ignored. */
@@ -205,9 +206,12 @@ hs_id hs_scope_id(const char *store) {
     char host[HOST_NAME_MAX + 1] = "";
     (void)gethostname(host, sizeof host);
     HS_AUTO_FREE char *service = own_service();
+    /* A CI job may unpack an installation of its own, and remove it as it ends. */
+    HS_AUTO_FREE char *programs = NULL;
+    (void)hs_install_path(HS_BINDIR, NULL, &programs, &(hs_error){0});
     HS_AUTO_FREE char *facts =
-        hs_format("%s\n%u\n%ju\n%ju\n%s\n%s", host, geteuid(), namespace_number("/proc/self/ns/mnt"),
-                  namespace_number("/proc/self/ns/pid"), service, store);
+        hs_format("%s\n%u\n%ju\n%ju\n%s\n%s\n%s", host, geteuid(), namespace_number("/proc/self/ns/mnt"),
+                  namespace_number("/proc/self/ns/pid"), service, programs ?: "", store);
     return short_hash("", facts);
 }
 

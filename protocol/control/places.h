@@ -27,7 +27,7 @@ typedef struct hs_id {
     char text[48];
 } hs_id;
 
-/* Equal for processes that may share a daemon: same host, container, service and store. */
+/* Equal for processes that may share a daemon: same host, container, service, installation and store. */
 hs_id hs_scope_id(const char *store);
 
 /* The length of the start of a cgroup path that names the service it lies in; 0 for a login or terminal. */

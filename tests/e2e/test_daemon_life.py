@@ -105,6 +105,7 @@ def test_a_daemon_of_an_older_build_is_replaced_once_idle(hs):
     new = start(hs, **ctl)
     assert not is_alive(idle["pid"])
     assert len({old["build"], idle["build"], new["build"]}) == 3
+    hs.run("shutdown", **ctl)
 
 
 def test_shells_share_a_daemon_and_a_container_gets_its_own(hs):

@@ -1,14 +1,19 @@
 # SPDX-License-Identifier: Apache-2.0
 """hairspringd as a service: its command line, its configuration, and what it tells systemd."""
 
+import contextlib
+import grp
+import os
 import shutil
 import signal
 import socket
+import tempfile
 from pathlib import Path
 
 import pytest
-from daemons import EXAMPLE_CLIENT, configure, connect, foreground, start
-from harness import DAEMON, make_folder
+from daemons import EXAMPLE_CLIENT, configure, connect, foreground, in_own_mounts, start, use_system_service
+from harness import AS_USER, DAEMON, make_folder, wait_for
+from managers import Manager
 
 TARGET = '[target.{}]\nkind = "sim"\nsim = "lock-lease"\n'
 
@@ -70,6 +75,82 @@ def test_a_reload_takes_good_configuration_and_keeps_the_old_otherwise(hs):
         assert client.run(runs[1])["state"] == "running"
         run = client.call("runs.start", target="linked")["run"]
         assert (run["state"], run["project"]) == ("failed", str(hs.dir))
+
+
+def test_a_bad_file_at_sighup_is_logged_and_changes_nothing(hs):
+    configure(hs, TARGET.format("kept"))
+    with foreground(hs) as daemon, connect(daemon.socket) as client:
+        configure(hs, "[retention]\nmax_size = 'big'\n")
+        daemon.send_signal(signal.SIGHUP)
+        log = hs.root / "daemon.log"
+        wait_for(lambda: "the old configuration stays" in log.read_text(), "the log to say why")
+        assert "hairspringd.toml:2" in log.read_text() and "max_size" in log.read_text()
+        assert client.call("runs.start", target="kept")["run"]["state"] == "failed"
+
+
+@pytest.mark.skipif(not AS_USER, reason="only root can connect as other users")
+def test_a_refusal_names_the_group_to_join(hs):
+    runners, admins = [group for group in grp.getgrall() if 0 < group.gr_gid < 1000][:2]
+
+    def refusal(groups, *command):
+        return hs.run("--system", *command, user=60001, group=60001, extra_groups=groups, expect=2).stderr
+
+    with contextlib.closing(Manager(hs)) as manager:
+        configure(hs, f'run_group = "{runners.gr_name}"\nadmin_group = "{admins.gr_name}"\n')
+        manager.start()
+        path = manager.path
+        assert f"join the group '{runners.gr_name}'" in refusal([], "results")
+        hs.dir.chmod(0o777)
+        for command in ["test -- /bin/true", "gc --older-than 1d", "backup copy.db", "token list"]:
+            assert f"join the group '{admins.gr_name}'" in refusal([runners.gr_gid], *command.split())
+        hs.run("--system", "backup", "copy.db", user=60001, group=60001, extra_groups=[admins.gr_gid])
+        assert (hs.dir / "copy.db").stat().st_uid == 60001
+
+        for closed, mode in [(path, 0o660), (path.parent, 0o750)]:
+            os.chown(closed, -1, runners.gr_gid)
+            closed.chmod(mode)
+            assert f"{path}; join the group '{runners.gr_name}'" in refusal([], "results")
+
+
+def test_a_target_that_the_service_cannot_read_names_the_path_and_the_cause(hs):
+    arguments, path = use_system_service(hs)
+    # The mounts that systemd makes. /var/tmp stands for both temporary folders, since the test is in /tmp.
+    private = make_folder(hs.root / "systemd-private-0-hairspringd.service-0/tmp")
+    inaccessible = make_folder(hs.root / "systemd/inaccessible/dir")
+    inaccessible.chmod(0)
+    mounts = in_own_mounts(hs, f"mount --bind {private} /var/tmp; mount --bind {inaccessible} /home")
+    closed = hs.write("closed/model.c", "").parent
+    (hs.dir / "link").symlink_to("/home/someone/program")
+
+    with (
+        tempfile.TemporaryDirectory(dir="/var/tmp") as temporary,
+        foreground(hs, *mounts, DAEMON, *arguments, program="unshare", socket=path),
+        connect(path) as client,
+    ):
+        os.chmod(temporary, 0o755)
+        program = shutil.copy("/bin/true", temporary)
+        for command, cwd in [(program, hs.dir), ("./true", temporary)]:
+            done = hs.run("--system", "test", "--", command, cwd=cwd, expect=2)
+            assert f"cannot read {program}: PrivateTmp=yes" in done.stdout + done.stderr
+
+        def error(**keys):
+            definition = {"name": "t", "kind": "process", "command": ["/bin/true"]} | keys
+            return client.call("runs.start", definition=definition, project=str(hs.dir))["outcome"]["error"]
+
+        assert "which is /home/someone/program: ProtectHome=yes" in error(command=["./link"])
+        assert "/home/someone: ProtectHome=yes" in error(cwd="/home/someone")
+        assert "system service" not in error(command=["./absent"])
+        closed.chmod(0)
+        assert f"{closed} (uid {closed.stat().st_uid}, mode 0000) is closed" in error(
+            paths=["closed/model.c"]
+        )
+        closed.chmod(0o700)
+
+        (make_folder(arguments[-1].parent / "targets.d") / "a.toml").symlink_to(
+            "/home/someone/hairspring.toml"
+        )
+        assert "/home/someone/hairspring.toml: ProtectHome=yes" in client.refusal("daemon.reload")[1]
+    inaccessible.chmod(0o700)
 
 
 @pytest.mark.skipif(not shutil.which("systemd-socket-activate"), reason="systemd is not installed")

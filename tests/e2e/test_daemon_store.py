@@ -95,6 +95,19 @@ def test_a_file_that_is_not_ours_to_change_is_refused_untouched(hs, kind):
     assert files() == before
 
 
+def test_a_newer_store_is_refused_untouched_even_if_only_its_log_says_so(hs):
+    hs.run("results")
+    hs.run("shutdown")
+    path = hs.state / "hairspring.db"
+    crash = "import os, sqlite3, sys; db = sqlite3.connect(sys.argv[1])\n"
+    crash += "db.execute('PRAGMA user_version = 999'); os._exit(0)"
+    hs.run("-c", crash, path, program="/usr/bin/python3")
+    files = [path, path.with_name("hairspring.db-wal")]
+    before = [file.read_bytes() for file in files]
+    assert "newer Hairspring" in hs.run("results", expect=2).stderr
+    assert [file.read_bytes() for file in files] == before
+
+
 def test_a_result_that_cannot_be_stored_is_no_verdict(hs):
     with connect(start(hs)["socket"]) as client:
         kept = client.call("runs.start", target="pubsub-buggy")

@@ -13,7 +13,7 @@ hs_view_error hs_view_error_of(const hs_error *err) {
         unsigned status;
     } statuses[] = {
         {-EINVAL, 400},   {-EACCES, 403}, {-ENOENT, 404},    {-ENOSYS, 404},
-        {-EMSGSIZE, 413}, {-EBUSY, 429},  {-ESHUTDOWN, 503},
+        {-EMSGSIZE, 413}, {-EBUSY, 429},  {-ESHUTDOWN, 503}, {-ERESTART, 503},
     };
     hs_view_error error = {.status = 500, .code = hs_error_word(err->code)};
     for (size_t i = 0; i < HS_COUNT(statuses); i++)

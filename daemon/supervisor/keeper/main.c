@@ -105,6 +105,8 @@ static int start_runner(keeper_state *keeper, hs_error *err) {
 
 static int open_sandbox(keeper_state *keeper, hs_error *err) {
     int r = hs_job_from_value(hs_get(keeper->order, "job"), &keeper->job, err);
+    if (r >= 0 && hs_get_bool(keeper->setting, "system"))
+        r = hs_needs_check_obstacles(keeper->job, err);
     if (r < 0)
         return r;
     HS_VALUE_FOREACH(path, hs_get(keeper->setting, "hidden"))

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "daemon/supervisor/keeper/libraries.h"
+#include "daemon/supervisor/obstacle.h"
 #include "protocol/base/containers.h"
 #include "protocol/base/fd.h"
 #include "protocol/base/install.h"
@@ -283,4 +284,30 @@ int hs_needs_show_job(hs_view *view, const hs_job *job, json_object *warnings, h
         show_program(&needs, needs.programs[i]);
     hs_texts_free(needs.programs);
     return job->target ? show_paths(view, job, warnings, err) : 0;
+}
+
+static int check_files(const hs_job *job, char *const *names, size_t count, hs_error *err) {
+    for (size_t i = 0; i < count; i++) {
+        HS_AUTO_FREE char *path = hs_job_path(job, names[i]);
+        if (hs_obstacle_check(path, R_OK, err) < 0)
+            return hs_error_code(err->code);
+    }
+    return 0;
+}
+
+int hs_needs_check_obstacles(const hs_job *job, hs_error *err) {
+    const hs_target *target = job->target;
+    if (!target)
+        return 0;
+    HS_AUTO_FREE char *cwd = hs_job_cwd(job);
+    const char *command = target->command && strchr(target->command[0], '/') ? target->command[0] : NULL;
+    HS_AUTO_FREE char *program = !command          ? NULL
+                                 : *command == '/' ? hs_strdup(command)
+                                                   : hs_path_join(cwd, hs_path_shorten(command, cwd));
+    char *code = target->sim && strpbrk(target->sim, "/.") ? target->sim : program ?: target->module;
+    return check_files(job, &code, code != NULL, err)
+               ?: hs_obstacle_check(cwd, X_OK, err)
+               ?: check_files(job, target->sources, arrlenu(target->sources), err)
+               ?: check_files(job, target->include_dirs, arrlenu(target->include_dirs), err)
+               ?: check_files(job, target->paths, arrlenu(target->paths), err);
 }

@@ -35,7 +35,11 @@ int main(int argc, char **argv) {
     if (strstr(argv[1], "namespaces")) { /* as Docker does */
         refuse(SYS_clone3, 0, ENOSYS);
         refuse(SYS_clone, CLONE_NEWUSER, EPERM);
+        refuse(SYS_unshare, 0, EPERM);
+        refuse(SYS_setns, 0, EPERM);
     }
+    if (strstr(argv[1], "personality"))
+        refuse(SYS_personality, 0, EPERM);
     if (strstr(argv[1], "mount")) /* as Ubuntu's AppArmor does, once the namespaces are made */
         refuse(SYS_mount, 0, EACCES);
     if (strstr(argv[1], "landlock"))

@@ -230,6 +230,62 @@ static void a_run_is_interrupted_when_its_own_daemon_goes_and_no_sooner(void **s
     assert_state(f, "ours", "running");
 }
 
+static size_t take(const fixture *f, const char *heir) {
+    HS_AUTO_VALUE json_object *taken = perform(f, HS_STORE_TAKE_RUNS, with("heir", heir), 0);
+    return hs_value_length(hs_get(taken, "runs"));
+}
+
+static void a_left_run_waits_for_one_heir_and_is_then_its_own(void **state) {
+    fixture *f = *state, other = *f;
+    json_object *args = running("r", "/p", 1);
+    hs_set_text(hs_get(args, "run"), "state", "queued");
+    hs_set_text(args, "heir", "next");
+    perform(f, HS_STORE_LEAVE_RUN, args, 0);
+    hs_store_free(f->store);
+    f->store = open_store(f);
+    assert_state(f, "r", "queued");
+
+    other.store = open_store(f);
+    assert_int_equal(take(f, "stranger"), 0);
+    assert_int_equal(take(&other, "next"), 1);
+    assert_int_equal(take(f, "next"), 0);
+    assert_state(f, "r", "queued");
+    hs_store_free(other.store);
+    assert_state(f, "r", "interrupted");
+}
+
+static uint64_t count_due(const fixture *f, hs_store_op op, const char *states, bool *ret_more) {
+    json_object *args = with("states", states);
+    hs_set_u64(args, "before", 3);
+    HS_AUTO_VALUE json_object *result = perform(f, op, args, 0);
+    *ret_more = hs_get_bool(result, "more");
+    return hs_get_u64(result, "runs", UINT64_MAX);
+}
+
+static void removal_takes_what_a_survey_counts_and_spares_runs_with_failures(void **state) {
+    const fixture *f = *state;
+    completion saves[600] = {0};
+    for (size_t i = 0; i < HS_COUNT(saves); i++) {
+        HS_AUTO_FREE char *id = hs_format("%zu", i);
+        json_object *args = i == 0 ? failed(id, "abcdef01") : running(id, "/p", i);
+        hs_set_text(hs_get(args, "run"), "state", "cancelled");
+        hs_set_u64(hs_get(args, "run"), "finished_at", i == 1 ? 3 : 2);
+        submit(f->store, HS_STORE_SAVE_RUN, args, &saves[i]);
+    }
+    bool more;
+    assert_int_equal(count_due(f, HS_STORE_SURVEY_RUNS, "passed,error", &more), 0);
+    assert_int_equal(count_due(f, HS_STORE_SURVEY_RUNS, "cancelled,failed", &more), HS_COUNT(saves) - 1);
+    uint64_t left = count_due(f, HS_STORE_SURVEY_RUNS, "cancelled", &more);
+    assert_int_equal(left, HS_COUNT(saves) - 2);
+    do
+        left -= count_due(f, HS_STORE_REMOVE_RUNS, "cancelled", &more);
+    while (more);
+    assert_int_equal(left, 0);
+    assert_state(f, "0", "cancelled");
+    assert_state(f, "1", "cancelled");
+    perform(f, HS_STORE_GET_RUN, with("id", "2"), -ENOENT);
+}
+
 int main(void) {
 #define CASE(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
     const struct CMUnitTest conformance[] = {
@@ -241,6 +297,8 @@ int main(void) {
         CASE(trials_are_listed_in_order_and_count_once),
         CASE(a_bad_write_leaves_nothing_and_spares_its_neighbours),
         CASE(a_run_is_interrupted_when_its_own_daemon_goes_and_no_sooner),
+        CASE(a_left_run_waits_for_one_heir_and_is_then_its_own),
+        CASE(removal_takes_what_a_survey_counts_and_spares_runs_with_failures),
     };
     open_store = open_sqlite;
     return cmocka_run_group_tests_name("sqlite", conformance, NULL, NULL);

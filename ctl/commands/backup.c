@@ -1,0 +1,69 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* `backup`: writes the copy of the store that the daemon sends. The file appears whole, or not at all. */
+#include "ctl/commands/commands.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "ctl/report/words.h"
+#include "protocol/base/alloc.h"
+#include "protocol/base/fd.h"
+#include "protocol/base/text.h"
+
+typedef struct draft {
+    int fd;
+    uint64_t size;
+    int error; /* of the first write that failed, as a negative errno */
+} draft;
+
+static void on_event(void *context, const char *event, json_object *data) {
+    draft *file = context;
+    json_object *bytes = hs_get(data, "bytes");
+    if (file->error)
+        return;
+    if (hs_text_is(event, "piece")) {
+        size_t size = (size_t)json_object_get_string_len(bytes);
+        file->error = hs_write_full(file->fd, json_object_get_string(bytes), size);
+        file->size += size;
+    } else if (hs_text_is(event, "restarting")) {
+        file->error = ftruncate(file->fd, 0) < 0 || lseek(file->fd, 0, SEEK_SET) < 0 ? -errno : 0;
+        file->size = 0;
+    }
+}
+
+static int fill(hs_session *session, draft *file, const char *path, hs_error *err) {
+    HS_AUTO_VALUE json_object *result = NULL;
+    hs_call call = {HS_METHOD_STORE_BACKUP, .on_event = on_event, .context = file};
+    if (hs_session_stream(session, call, &result, err) < 0)
+        return hs_error_code(err->code);
+    if (file->error || fsync(file->fd) < 0)
+        return hs_error_set(err, file->error ?: -errno, "write %s", path);
+    if (file->size != hs_get_u64(result, "size", 0))
+        return hs_error_say(err, -EIO, "the daemon did not send the whole backup");
+    return 0;
+}
+
+int hs_command_backup(hs_session *session, hs_error *err) {
+    const char *path = session->args.operands[0];
+    if (!*path || hs_text_is(path, "-"))
+        return hs_error_say(err, -EINVAL, "`backup` takes the name of a new file, and writes to no pipe");
+    /* It could be an earlier backup, or the store itself. */
+    if (lstat(path, &(struct stat){0}) == 0)
+        return hs_error_say(err, -EEXIST, "%s exists; remove it, or name a new file", path);
+
+    HS_AUTO_FREE char *draft_path = hs_format("%s.XXXXXX", path);
+    HS_AUTO_CLOSE int fd = mkostemp(draft_path, O_CLOEXEC);
+    if (fd < 0)
+        return hs_error_set(err, -errno, "write %s", path);
+    draft file = {fd};
+    int r = fill(session, &file, path, err);
+    if (r == 0 && rename(draft_path, path) < 0)
+        r = hs_error_set(err, -errno, "write %s", path);
+    if (r < 0) {
+        (void)unlink(draft_path);
+        return r;
+    }
+    hs_print_line(&session->out, HS_PLAIN, "backup written: %s (%s)", path, hs_sized(file.size).text);
+    return HS_EXIT_FINE;
+}

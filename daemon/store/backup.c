@@ -1,0 +1,99 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* A backup: the store is copied, a few pages at a time, to a nameless file beside it, and that is read out.
+ * The copy keeps a slow reader from holding a snapshot open, under which the write-ahead log could only grow.
+ */
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "daemon/store/database.h"
+#include "protocol/base/alloc.h"
+#include "protocol/base/fd.h"
+
+enum {
+    STEP_PAGES = 1024,
+    PIECE_BYTES = 256 << 10,
+};
+
+struct hs_backup {
+    sqlite3 *source; /* a connection of its own, whose transaction does not see later writes */
+    sqlite3 *copy;
+    sqlite3_backup *copying; /* NULL once the copy is whole */
+    int fd;                  /* of the copy */
+    uint64_t offset;
+};
+
+static void close_databases(hs_backup *backup) {
+    (void)sqlite3_backup_finish(HS_TAKE(backup->copying));
+    (void)sqlite3_close(HS_TAKE(backup->copy));
+    (void)sqlite3_close(HS_TAKE(backup->source));
+}
+
+void hs_backup_end(hs_database *database) {
+    HS_AUTO_FREE hs_backup *backup = HS_TAKE(database->backup);
+    if (!backup)
+        return;
+    close_databases(backup);
+    hs_closep(&backup->fd);
+}
+
+static int cannot_copy(const char *store, int status, hs_error *err) {
+    return hs_error_say(err, -EIO,
+                        "a backup needs room for a copy of %s beside it, and making that failed: %s", store,
+                        sqlite3_errstr(status));
+}
+
+static int open_copy(hs_backup *backup, const char *store, hs_error *err) {
+    HS_AUTO_FREE char *path = hs_format("%s-backup-XXXXXX", store);
+    backup->fd = mkostemp(path, O_CLOEXEC);
+    if (backup->fd < 0)
+        return hs_error_set(err, -errno, "create a file beside %s", store);
+    int status = sqlite3_open_v2(path, &backup->copy, SQLITE_OPEN_READWRITE, NULL)
+                     ?: sqlite3_exec(backup->copy, "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF",
+                                     NULL, NULL, NULL);
+    (void)unlink(path);
+    return status == SQLITE_OK ? 0 : cannot_copy(store, status, err);
+}
+
+static int begin(hs_backup *backup, const char *store, hs_error *err) {
+    if (open_copy(backup, store, err) < 0)
+        return hs_error_code(err->code);
+    int status = sqlite3_open_v2(store, &backup->source, SQLITE_OPEN_READONLY, NULL);
+    if (status != SQLITE_OK)
+        return hs_error_say(err, -EIO, "open store %s: %s", store, sqlite3_errstr(status));
+    (void)sqlite3_busy_timeout(backup->source, HS_BUSY_TIMEOUT_MS);
+    if (hs_sql_script(backup->source, "BEGIN; SELECT 1 FROM runs LIMIT 1", err) < 0)
+        return -EIO;
+    backup->copying = sqlite3_backup_init(backup->copy, "main", backup->source, "main");
+    return backup->copying ? 0 : cannot_copy(store, sqlite3_errcode(backup->copy), err);
+}
+
+static int copy_more(hs_backup *backup, const char *store, hs_error *err) {
+    int status = sqlite3_backup_step(backup->copying, STEP_PAGES);
+    if (status == SQLITE_DONE)
+        close_databases(backup);
+    return status == SQLITE_OK || status == SQLITE_DONE ? 0 : cannot_copy(store, status, err);
+}
+
+static int read_piece(hs_backup *backup, json_object *result, hs_error *err) {
+    HS_AUTO_FREE char *bytes = hs_alloc(PIECE_BYTES, 1);
+    ssize_t size = backup->copying ? 0 : hs_read_full(backup->fd, bytes, PIECE_BYTES);
+    if (size < 0)
+        return hs_error_set(err, (int)size, "read the copy of the store");
+    hs_set_u64(result, "offset", backup->offset);
+    hs_set(result, "bytes", hs_new_bytes(bytes, (size_t)size));
+    hs_set_bool(result, "done", !backup->copying && size < PIECE_BYTES);
+    backup->offset += (uint64_t)size;
+    return 0;
+}
+
+int hs_backup_read(hs_database *database, json_object *result, hs_error *err) {
+    const char *store = sqlite3_db_filename(database->db, "main");
+    if (!database->backup) {
+        database->backup = HS_NEW(hs_backup);
+        if (begin(database->backup, store, err) < 0)
+            return hs_error_code(err->code);
+    }
+    if (database->backup->copying && copy_more(database->backup, store, err) < 0)
+        return hs_error_code(err->code);
+    return read_piece(database->backup, result, err);
+}
