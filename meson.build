@@ -2,8 +2,10 @@
 project('hairspring', 'c', 'cpp',
   version: '0.2.0',
   license: 'Apache-2.0',
-  meson_version: '>=0.61.0',
-  default_options: ['c_std=gnu17', 'cpp_std=gnu++17', 'warning_level=2', 'buildtype=debugoptimized'],
+  meson_version: '>=1.0',
+  default_options: [
+    'c_std=gnu17', 'cpp_std=gnu++17', 'warning_level=2', 'buildtype=debugoptimized', 'pkgconfig.relocatable=true',
+  ],
 )
 
 cc = meson.get_compiler('c')

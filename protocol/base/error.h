@@ -24,7 +24,8 @@ static inline int hs_error_code(int code) {
 }
 #define HS_ERROR_RECORD(err, code, with_errno, ...)                                                          \
     ({                                                                                                       \
-        int code_ = hs_error_code(code);                                                                     \
+        int code_ = (code);                                                                                  \
+        code_ = code_ < 0 ? code_ : -EIO;                                                                    \
         hs_error_format(err, code_, with_errno, __VA_ARGS__);                                                \
         code_;                                                                                               \
     })

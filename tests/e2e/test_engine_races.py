@@ -3,7 +3,7 @@
 
 import pytest
 from guests import RACES, build, build_race, build_shared, each_shared
-from harness import NEEDS_ENGINE
+from harness import NEEDS_ENGINE, SANITIZED
 
 pytestmark = NEEDS_ENGINE
 
@@ -57,6 +57,8 @@ def test_race_is_found_explained_and_replayed(hs, source, flags, identity, fewes
 
 @pytest.mark.parametrize("row", each_shared("bug"))
 def test_shared_guest(hs, row):
+    if SANITIZED and row["language"] in ("java", "python"):
+        pytest.skip("the search is long, and the probes take these runtimes through the sanitized engine")
     command = build_shared(hs, row)
     failure = find(hs, *command, "buggy", flags=("--budget-secs", 240))
     kinds = {"exit 1": "exit", "deadlock": "deadlock", "abort": "signal"}
