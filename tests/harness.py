@@ -17,6 +17,9 @@ CTL = PREFIX / "bin/hairspringctl"
 DAEMON = PREFIX / "bin/hairspringd"
 SANITIZED = os.environ.get("HAIRSPRING_TEST_SANITIZED") == "1"
 NEEDS_ENGINE = pytest.mark.skipif(platform.machine() != "x86_64", reason="the native engine needs x86-64")
+NEEDS_PLAIN_ENGINE = pytest.mark.skipif(
+    SANITIZED, reason="a sanitized engine and a sanitized guest need the same addresses"
+)
 
 # Root would hide every permission fault, so under root the product runs as nobody.
 UID = 65534 if os.geteuid() == 0 else os.geteuid()

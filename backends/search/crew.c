@@ -205,7 +205,8 @@ static void time_batch(hs_crew *crew, const seat *place, size_t trials) {
     uint64_t spent_ns = hs_clock_monotonic_ns() - place->posted_ns;
     crew->start_ns = crew->start_ns ?: spent_ns;
     crew->busy_ns += spent_ns;
-    crew->unit_ns = (double)spent_ns / (double)trials / trial_size(crew, place->next - 1);
+    if (place->next > 0) /* a target that fails to load has finished none */
+        crew->unit_ns = (double)spent_ns / (double)trials / trial_size(crew, place->next - 1);
 }
 
 /* What the executor could not know: its own output, and whether a limit of the sandbox was the cause.

@@ -79,7 +79,8 @@ json_object *hs_sources_resolve(json_object *rows) {
     wanted *endings = NULL;
     sh_new_strdup(endings);
     HS_VALUE_FOREACH(place, places)
-        shputs(endings, ((wanted){.key = (char *)ending_of(place)}));
+        if (shgeti(endings, ending_of(place)) < 0) /* shputs can give an existing entry another's key */
+            shputs(endings, ((wanted){.key = (char *)ending_of(place)}));
     if (shlenu(endings) > 0 && search_project(endings)) {
         HS_VALUE_FOREACH(place, places) {
             const wanted *ending = shgetp_null(endings, ending_of(place));

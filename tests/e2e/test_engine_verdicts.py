@@ -6,7 +6,7 @@ import threading
 
 import pytest
 from guests import build, build_main
-from harness import NEEDS_ENGINE, SANITIZED
+from harness import NEEDS_ENGINE, NEEDS_PLAIN_ENGINE, SANITIZED
 
 pytestmark = NEEDS_ENGINE
 
@@ -156,7 +156,7 @@ def test_doctor_names_a_host_file_that_changes(hs, in_place, pause_secs):
     assert "likely source: a file of the host changed" in report
 
 
-@pytest.mark.skipif(SANITIZED, reason="a sanitized engine and a sanitized guest need the same addresses")
+@NEEDS_PLAIN_ENGINE
 def test_a_sanitizer_in_the_program_reports_the_race(hs):
     hs.write(
         "freed.c",

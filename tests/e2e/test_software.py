@@ -3,14 +3,14 @@
 
 import pytest
 from guests import build
-from harness import NEEDS_ENGINE
+from harness import NEEDS_ENGINE, NEEDS_PLAIN_ENGINE
 from recipes import follow
 from workloads import check
 
 pytestmark = NEEDS_ENGINE
 
 
-@pytest.mark.parametrize("name", ["asan", "ubsan", "make"])
+@pytest.mark.parametrize("name", [pytest.param("asan", marks=NEEDS_PLAIN_ENGINE), "ubsan", "make"])
 def test_workload(hs, name):
     check(hs, name, seeds=2)
 
@@ -38,6 +38,7 @@ int main(void) {
 """
 
 
+@NEEDS_PLAIN_ENGINE
 def test_the_report_shows_what_a_sanitizer_found(hs):
     hs.write("freed.c", FREED)
     program = build(hs, "freed.c", "-g", "-fsanitize=address")

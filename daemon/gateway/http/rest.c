@@ -41,8 +41,12 @@ static void remember(hs_http *http, const char *path, json_object *reply) {
         hs_rest_forget(http);
     if (!http->cache)
         sh_new_strdup(http->cache);
-    free(shgets(http->cache, path).text);
-    shputs(http->cache, ((hs_cached){(char *)path, hs_json_text(reply, false), ev_now(http->loop)}));
+    if (shgeti(http->cache, path) < 0)
+        shputs(http->cache, ((hs_cached){.key = (char *)path}));
+    hs_cached *cached = shgetp(http->cache, path);
+    free(cached->text);
+    cached->text = hs_json_text(reply, false);
+    cached->made_at = ev_now(http->loop);
 }
 
 static bool reply_from_cache(hs_exchange *exchange) {
