@@ -287,7 +287,7 @@ static void set_completion(json_object *whole, json_object *outcome, uint64_t tr
 }
 
 void hs_properties_report(const hs_properties *table, bool is_complete, const hs_job *job,
-                          json_object *outcome) {
+                          uint64_t trials_budget, json_object *outcome) {
     HS_AUTO_ARRAY property *sorted = NULL;
     HS_APPEND(sorted, table->slots, hmlenu(table->slots));
     if (sorted)
@@ -301,7 +301,7 @@ void hs_properties_report(const hs_properties *table, bool is_complete, const hs
     hs_set_u64(outcome, "work", table->work);
     json_object *whole = hs_set(outcome, "property_run", new_summary(rows));
     hs_set_bool(whole, "stopped_at_first_failure", hs_get_bool(outcome, "stopped_at_first_failure"));
-    set_completion(whole, outcome, job->target->budget.max_trials);
+    set_completion(whole, outcome, trials_budget);
     hs_set(whole, "first_failing_seed", table->has_failed ? new_seed(table->first_failing_seed) : NULL);
     set_evidence(whole, &table->evidence);
     hs_set_bool(whole, "unverified_worker_data", false);

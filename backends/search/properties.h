@@ -32,6 +32,6 @@ void hs_properties_add(hs_properties *table, uint64_t seed, const hs_trial_resul
  * run that is complete, and so was not stopped by a failure, an error or the user, can call a property unmet.
  */
 void hs_properties_report(const hs_properties *table, bool is_complete, const hs_job *job,
-                          json_object *outcome);
+                          uint64_t trials_budget, json_object *outcome);
 
 void hs_properties_done(hs_properties *table);

@@ -10,6 +10,7 @@
 #include "protocol/base/containers.h"
 #include "protocol/base/frame.h"
 #include "protocol/base/text.h"
+#include "protocol/events/digest.h"
 #include "protocol/job/rows.h"
 
 enum {
@@ -178,12 +179,19 @@ void hs_run_send_output(hs_run *run, int stream, const char *bytes, size_t size)
 
 void hs_run_keep_trial(hs_run *run, uint64_t seq, uint64_t seed, const hs_trial_result *result,
                        const char *marks) {
+    hs_events_head head = {0};
+    (void)hs_events_decode_head(&(hs_bytes){(const char *)result->properties, arrlenu(result->properties)},
+                                &head);
     hs_row row = {
         .seq = seq,
         .seed = seed,
         .steps = result->steps,
         .trace_hash = result->trace_hash,
         .schedule_hash = result->schedule_hash,
+        .work = head.work,
+        .flaws = (head.is_degraded ? HS_FLAW_DEGRADED : 0) |
+                 (head.lacks_report ? HS_FLAW_REPORT_MISSING : 0) |
+                 (head.is_perturbing ? HS_FLAW_PERTURBING : 0),
         .verdict = hs_verdict_name(result->verdict),
         .reason = hs_unrated_name(result->unrated) ?: "",
         .identity = result->identity,

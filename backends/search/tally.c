@@ -41,7 +41,8 @@ void hs_tally_report(const hs_tally *tally, bool is_complete, hs_run *run) {
     hs_set_u64(run->outcome, "steps_executed", tally->steps);
     hs_set_u64(run->outcome, "distinct_schedules", hs_tally_schedules(tally));
     hs_set_bool(run->outcome, "distinct_schedules_estimated", !hs_census_is_exact(&tally->schedules));
-    hs_properties_report(&tally->properties, is_complete, run->job, run->outcome);
+    uint64_t trials_budget = run->job->target->budget.max_trials ?: run->backend->ops->default_max_trials;
+    hs_properties_report(&tally->properties, is_complete, run->job, trials_budget, run->outcome);
 
     json_object *rows = hs_set(run->outcome, "unrated", hs_new_array());
     for (hs_unrated reason = 0; reason < HS_UNRATED_COUNT; reason++) {

@@ -127,6 +127,10 @@ static const char *const migrations[] = {
     "    role TEXT NOT NULL,"
     "    hash TEXT NOT NULL UNIQUE,"
     "    created_at INTEGER NOT NULL);",
+
+    "ALTER TABLE trials ADD COLUMN work INTEGER;"
+    "ALTER TABLE trials ADD COLUMN flaws INTEGER NOT NULL DEFAULT 0;" /* as in protocol/job/rows.h */
+    "UPDATE trials SET flaws = iif(reason = 'degraded', 1, 2) WHERE reason IN ('degraded', 'report_missing');",
 };
 
 static int check_version(const char *path, uint64_t version, hs_error *err) {

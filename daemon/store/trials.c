@@ -18,6 +18,15 @@ enum {
     "WHEN reason IN ('output_limit', 'degraded', 'report_missing') THEN 'unusable' ELSE 'inconclusive' END"
 #define AFTER_CURSOR "run = :number AND seq > ifnull(:cursor, -1)"
 
+static const struct {
+    const char *name;
+    int bit;
+} flaws[] = {
+    {"degraded", HS_FLAW_DEGRADED},
+    {"report_missing", HS_FLAW_REPORT_MISSING},
+    {"perturbing", HS_FLAW_PERTURBING},
+};
+
 int hs_trials_find_run(sqlite3 *db, json_object *args, hs_error *err) {
     HS_AUTO_VALUE json_object *run = NULL;
     int r = hs_sql_row(db, "SELECT number, seed FROM runs WHERE id = :run", args, &run, err);
@@ -32,10 +41,10 @@ int hs_trials_add(sqlite3 *db, json_object *args, hs_error *err) {
         return r;
     return hs_sql_run_rows(
         db,
-        "INSERT OR IGNORE INTO trials (seq, seed, steps, trace_hash, schedule_hash, verdict, reason, identity, "
-        "    message, marks, run) "
-        "VALUES (:seq, :seed, :steps, :trace_hash, :schedule_hash, :verdict, :reason, :identity, :message, "
-        "    :marks, :number)",
+        "INSERT OR IGNORE INTO trials (seq, seed, steps, trace_hash, schedule_hash, work, flaws, verdict, "
+        "    reason, identity, message, marks, run) "
+        "VALUES (:seq, :seed, :steps, :trace_hash, :schedule_hash, :work, :flaws, :verdict, :reason, "
+        "    :identity, :message, :marks, :number)",
         args, err);
 }
 
@@ -73,8 +82,10 @@ static int add_scanning_filters(sqlite3 *db, json_object *args, char ***conditio
     } by_property[] = {
         {"fails", HS_MARK_FAILED, "!= 0"},
         {"hits", HS_MARK_TRUE | HS_MARK_FALSE, "!= 0"},
-        {"misses", HS_MARK_TRUE | HS_MARK_FALSE, "= 0 AND verdict != 'unrated'"},
+        {"misses", HS_MARK_TRUE | HS_MARK_FALSE, "= 0 AND verdict != 'unrated' AND NOT flaws & :lossy"},
     };
+    /* A trial that lost events may have lost the very one. */
+    hs_set_u64(args, "lossy", HS_FLAW_DEGRADED | HS_FLAW_REPORT_MISSING);
     for (size_t i = 0; i < HS_COUNT(by_property); i++) {
         uint64_t slot = 0;
         if (!hs_get(args, by_property[i].name))
@@ -84,8 +95,9 @@ static int add_scanning_filters(sqlite3 *db, json_object *args, char ***conditio
         arrput(*conditions, hs_format("(ifnull(substr(marks, %" PRIu64 ", 1), 0) & %d) %s", slot + 1,
                                       by_property[i].marks, by_property[i].test));
     }
-    if (hs_get(args, "degraded"))
-        arrput(*conditions, hs_strdup("(reason IS 'degraded') = :degraded"));
+    for (size_t i = 0; i < HS_COUNT(flaws); i++)
+        if (hs_get(args, flaws[i].name))
+            arrput(*conditions, hs_format("((flaws & %d) != 0) = :%s", flaws[i].bit, flaws[i].name));
     if (hs_get(args, "schedule_hash")) {
         uint64_t hash;
         if (hs_text_to_u64(hs_get_text(args, "schedule_hash", ""), 16, &hash) < 0)
@@ -114,6 +126,12 @@ static int name_failing(sqlite3 *db, json_object *args, json_object *trial, hs_e
     }
     json_object_object_del(trial, "marks");
     return 0;
+}
+
+static void name_flaws(json_object *trial) {
+    for (size_t i = 0; i < HS_COUNT(flaws); i++)
+        hs_set_bool(trial, flaws[i].name, hs_get_u64(trial, "flaws", 0) & (uint64_t)flaws[i].bit);
+    json_object_object_del(trial, "flaws");
 }
 
 /* A scan that stopped at args.until goes on from there, if there is more. */
@@ -151,7 +169,8 @@ static char *list_query(json_object *args, char ***conditions) {
     HS_AUTO_FREE char *where = hs_text_join(*conditions, " AND ");
     return hs_format("SELECT seq AS cursor, seq, seed, verdict, " CLASS
                      " AS class, reason, identity, message, "
-                     "    steps, trace_hash, schedule_hash, marks FROM trials %s WHERE %s ORDER BY seq",
+                     "    steps, trace_hash, schedule_hash, work, flaws, marks "
+                     "FROM trials %s WHERE %s ORDER BY seq",
                      is_rare ? "INDEXED BY trials_not_passed" : "", where);
 }
 
@@ -167,9 +186,11 @@ int hs_trials_list(sqlite3 *db, json_object *args, json_object *result, hs_error
     HS_AUTO_FREE char *sql = list_query(args, &conditions);
     if (hs_sql_page(db, sql, args, result, "trials", err) < 0)
         return -EIO;
-    HS_VALUE_FOREACH(trial, hs_get(result, "trials"))
+    HS_VALUE_FOREACH(trial, hs_get(result, "trials")) {
+        name_flaws(trial);
         if (name_failing(db, args, trial, err) < 0)
             return -EIO;
+    }
     hs_set_u64(result, "scanned_trials", hs_value_length(hs_get(result, "trials")));
     return scans ? close_scan(db, args, result, err) : 0;
 }

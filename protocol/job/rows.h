@@ -14,6 +14,13 @@ enum {
     HS_MARKS_MAX = 256,
 };
 
+/* What limits the trust in a trial's events, whatever its verdict. */
+enum {
+    HS_FLAW_DEGRADED = 1,
+    HS_FLAW_REPORT_MISSING = 2,
+    HS_FLAW_PERTURBING = 4,
+};
+
 /* No text is NULL; one that does not apply is empty. */
 typedef struct hs_row {
     uint64_t seq;
@@ -21,6 +28,8 @@ typedef struct hs_row {
     uint64_t steps;
     uint64_t trace_hash;
     uint64_t schedule_hash;
+    uint64_t work;
+    uint64_t flaws; /* a sum of HS_FLAW_* */
     const char *verdict;
     const char *reason;
     const char *identity;

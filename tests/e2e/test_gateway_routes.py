@@ -136,6 +136,84 @@ def test_a_programs_output_and_unreached_property(hs):
         assert gateway.get(f"/runs/{run}/properties/0?seeds=hit")["seeds"] == []
 
 
+def echo(**event):
+    return f"echo 'HAIRSPRING_EVENT {json.dumps(event)}'"
+
+
+def serve_script(hs, *lines):
+    hs.write("guest.sh", "\n".join(lines))
+    hs.write("hairspring.toml", '[target.guest]\nkind = "process"\ncommand = ["sh", "guest.sh"]\n')
+    return serve(hs)
+
+
+FLAWS = {
+    "degraded": "echo HAIRSPRING_EVENT",
+    "report_missing": echo(
+        v=1, kind="hello", proc="p1", sdk="c", sdk_version="0", catalog_hash="0", signal_handlers=False
+    ),
+    "perturbing": echo(v=1, kind="eval", id="a", type="always", ok=True),
+}
+
+
+@NEEDS_ENGINE
+def test_each_flaw_of_a_trial_is_kept_whatever_its_verdict(hs):
+    with serve_script(
+        hs,
+        f"exec 3<>$HAIRSPRING_CHOICES; {echo(v=2, kind='choose', id='way', n=8)} >&3; read way <&3",
+        echo(v=2, kind="declare", id="a", type="always"),
+        echo(v=2, kind="work", ops=5),
+        *(f"[ $((way / 2)) = {index} ] && {line}" for index, line in enumerate(FLAWS.values())),
+        "exit $((way % 2))",
+    ) as gateway:
+        run = gateway.start("guest", mode="sweep", seed=0, budget={"max_trials": 60})
+        gateway.finish(run)
+        at = f"/runs/{run}"
+        trials, listed = gateway.get(f"{at}/trials")["trials"], gateway.get(f"{at}/properties")
+        keys = ["verdict", *FLAWS, "rated", "claimable"]
+        assert {tuple(trial[key] for key in keys) for trial in trials} == {
+            ("unusable", True, False, False, False, False),
+            ("violation", True, False, False, False, False),
+            ("unusable", False, True, False, False, False),
+            ("violation", False, True, False, False, False),
+            ("pass", False, False, True, True, False),
+            ("violation", False, False, True, True, False),
+            ("pass", False, False, False, True, True),
+            ("violation", False, False, False, True, True),
+        }
+        assert {trial["work_ops"] for trial in trials} == {5}
+
+        def having(key, value=True):
+            return [trial for trial in trials if trial[key] == value]
+
+        for key in ("degraded", "perturbing"):
+            for value in (True, False):
+                assert gateway.get(f"{at}/trials?{key}={json.dumps(value)}")["trials"] == having(key, value)
+        assert gateway.get(f"{at}/trials?misses=0")["trials"] == having("claimable")
+        header, (row,) = listed["header"], listed["properties"]
+        assert header["excluded"] == {flaw: len(having(flaw)) for flaw in FLAWS} | {"inconclusive": 0}
+        for key in ("rated", "claimable"):
+            assert header[f"trials_{key}"] == row[f"trials_{key}"] == len(having(key))
+        assert row["trials_perturbing"] == len(having("perturbing"))
+
+
+@NEEDS_ENGINE
+def test_no_claim_rests_on_perturbing_trials(hs):
+    with serve_script(hs, FLAWS["perturbing"]) as gateway:
+        run = gateway.finish(gateway.start("guest", budget={"max_trials": 3}))["run"]
+        claim = gateway.get(f"/runs/{run['id']}/properties")["claim"]
+        assert (run["state"], claim["allowed"], "perturbing" in claim["text"]) == ("passed", False, True)
+
+
+def test_a_run_that_was_cut_short_names_the_trials_that_it_could_have_had(gateway):
+    for budget in ({}, {"max_trials": 10**9}):
+        run = gateway.start("pubsub-atomic", budget=budget | {"max_steps": 2**62, "wall_secs": 1})
+        summary = gateway.finish(run)["properties"]
+        completion = gateway.get(f"/runs/{run}/properties")["header"]["completion"]
+        assert completion == summary["completion"]
+        assert completion["trials_run"] < completion["trials_budget"]
+        assert f"of {completion['trials_budget']} trials" in summary["completion_label"]
+
+
 def test_confirming_in_the_background(gateway):
     (record,) = gateway.finish(gateway.start("dice"))["failures"]
     at = f"/failures/{record['id']}"

@@ -11,35 +11,19 @@ static json_object *property_run(json_object *found) {
     return hs_get(hs_get(found, "outcome"), "property_run");
 }
 
-static const char *completion_kind(json_object *found) {
-    return hs_get_text(hs_get(property_run(found), "completion"), "kind",
-                       hs_get(found, "outcome") ? "aborted" : "running");
+/* For a run that has no table of properties to say how it ended. */
+static const char *bare_completion(json_object *found) {
+    return hs_get(found, "outcome") ? "aborted" : "running";
 }
 
 const char *hs_evidence_completion_label(json_object *found) {
-    static const char *const labels[][2] = {
-        {"running", "still running"},
-        {"complete", "ran to its end"},
-        {"stopped_at_first_failure", "stopped at its first failure"},
-        {"time_or_step_limited", "used up its time or its steps"},
-        {"ended_early", "ended early"},
-    };
-    for (size_t i = 0; i < HS_COUNT(labels); i++)
-        if (hs_text_is(labels[i][0], completion_kind(found)))
-            return labels[i][1];
-    return "ended with no result";
+    return hs_get_text(property_run(found), "completion_label", bare_completion(found));
 }
 
 static void add_completion(json_object *to, json_object *found) {
-    json_object *run = hs_get(found, "run"), *completion = hs_set(to, "completion", hs_new_object());
-    hs_set_text(completion, "kind", completion_kind(found));
-    if (hs_text_is(completion_kind(found), "time_or_step_limited")) {
-        HS_AUTO_VALUE json_object *job = json_tokener_parse(hs_get_text(run, "config_json", ""));
-        json_object *planned = hs_get(hs_get(hs_get(found, "outcome"), "sweep"), "trials_planned");
-        hs_set_u64(completion, "trials_run", hs_get_u64(run, "trials", 0));
-        hs_set(completion, "trials_budget",
-               json_object_get(planned ?: hs_get(hs_get(hs_get(job, "target"), "budget"), "max_trials")));
-    }
+    json_object *run = hs_get(found, "run");
+    if (!hs_set(to, "completion", json_object_get(hs_get(property_run(found), "completion"))))
+        hs_set_text(hs_set(to, "completion", hs_new_object()), "kind", bare_completion(found));
     hs_set_text(to, "completion_label", hs_evidence_completion_label(found));
     hs_set_bool(to, "stopped_at_first_failure", hs_get_bool(run, "stopped_at_first_failure"));
     hs_set_bool(to, "ingest_incomplete", hs_get_bool(run, "ingest_incomplete"));
@@ -48,13 +32,13 @@ static void add_completion(json_object *to, json_object *found) {
 
 json_object *hs_evidence_summary(json_object *found) {
     json_object *summary = json_object_get(property_run(found));
-    add_completion(summary, found);
+    hs_set_bool(summary, "ingest_incomplete", hs_get_bool(hs_get(found, "run"), "ingest_incomplete"));
     hs_set_text(hs_get(summary, "guest"), "note", HS_GUEST_NOTE);
     return summary;
 }
 
-static uint64_t rated_trials(json_object *found) {
-    return hs_get_u64(hs_get(found, "outcome"), "rated", 0);
+static uint64_t count_of(json_object *found, const char *name) {
+    return hs_get_u64(property_run(found), name, 0);
 }
 
 static uint64_t unrated_for(json_object *found, const char *reason) {
@@ -67,19 +51,19 @@ static uint64_t unrated_for(json_object *found, const char *reason) {
 json_object *hs_evidence_header(json_object *found) {
     json_object *run = hs_get(found, "run");
     json_object *header = hs_view_pick(run, HS_NAMES("trials_judged=trials", "distinct_schedules"));
-    hs_set_u64(header, "trials_rated", rated_trials(found));
-    hs_set_u64(header, "trials_claimable", rated_trials(found));
+    hs_set_u64(header, "trials_rated", count_of(found, "trials_rated"));
+    hs_set_u64(header, "trials_claimable", count_of(found, "trials_claimable"));
     hs_set_u64(header, "workers_contributing", hs_get(run, "started_at") != NULL);
     hs_set_u64(header, "workers_untrusted", 0);
     add_completion(header, found);
 
     json_object *excluded = hs_set(header, "excluded", hs_new_object());
-    uint64_t degraded = unrated_for(found, "degraded"), unreported = unrated_for(found, "report_missing");
+    uint64_t unusable = unrated_for(found, "degraded") + unrated_for(found, "report_missing");
     uint64_t unrated = hs_get_u64(run, "inconclusive", 0);
-    hs_set_u64(excluded, "degraded", degraded);
-    hs_set_u64(excluded, "report_missing", unreported);
-    hs_set_u64(excluded, "inconclusive", unrated - HS_MIN(unrated, degraded + unreported));
-    hs_set_u64(excluded, "perturbing", 0);
+    hs_set_u64(excluded, "degraded", count_of(found, "trials_degraded"));
+    hs_set_u64(excluded, "report_missing", count_of(found, "trials_unreported"));
+    hs_set_u64(excluded, "perturbing", count_of(found, "trials_perturbing"));
+    hs_set_u64(excluded, "inconclusive", unrated - HS_MIN(unrated, unusable));
     return header;
 }
 
@@ -96,8 +80,10 @@ static json_object *reasons_to_withhold(json_object *found) {
         push_text(reasons, hs_format("the run's state is %s", state));
         return reasons;
     }
-    if (hs_get_u64(property_run(found), "catalog_size", 0) == 0)
+    if (count_of(found, "catalog_size") == 0)
         hs_push(reasons, hs_new_text("the target has no properties"));
+    if (count_of(found, "trials_claimable") == 0)
+        hs_push(reasons, hs_new_text("every rated trial was perturbing"));
     if (hs_get_bool(run, "ingest_incomplete"))
         hs_push(reasons, hs_new_text("some of its results were not stored"));
     for (const char *const *status = HS_NAMES("violation", "unmet", "unrated"); *status; status++) {
@@ -111,7 +97,9 @@ static json_object *reasons_to_withhold(json_object *found) {
 json_object *hs_evidence_claim(json_object *found) {
     json_object *claim = hs_new_object(), *run = hs_get(found, "run");
     json_object *withheld = hs_set(claim, "withheld", reasons_to_withhold(found));
-    uint64_t rated = rated_trials(found), unrated = hs_get_u64(run, "inconclusive", 0);
+    uint64_t rated = count_of(found, "trials_claimable"),
+             perturbing = count_of(found, "trials_rated") - rated;
+    uint64_t unrated = hs_get_u64(run, "inconclusive", 0);
     uint64_t schedules = hs_get_u64(run, "distinct_schedules", 0);
     hs_set_bool(claim, "allowed", hs_value_length(withheld) == 0);
     if (hs_get_bool(claim, "allowed"))
@@ -128,5 +116,7 @@ json_object *hs_evidence_claim(json_object *found) {
     hs_push(caveats, hs_new_text("A pass is evidence, not proof: other schedules were not tried."));
     if (unrated > 0)
         push_text(caveats, hs_format("Unrated trials are left out: %" PRIu64 ".", unrated));
+    if (perturbing > 0)
+        push_text(caveats, hs_format("Perturbing trials are left out: %" PRIu64 ".", perturbing));
     return claim;
 }

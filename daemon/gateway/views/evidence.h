@@ -4,7 +4,7 @@
 
 #include "protocol/base/value.h"
 
-/* How the run ended, in words. Static. */
+/* How the run ended, in words. Borrowed from found. */
 const char *hs_evidence_completion_label(json_object *found);
 
 json_object *hs_evidence_summary(json_object *found);

@@ -14,36 +14,6 @@ enum {
 
 static const char *const statuses[] = {"violation", "unmet", "unrated", "pass", NULL};
 
-/* Only a complete sweep has rates: a search steers its trials. */
-static void add_counts_as_rate(json_object *row) {
-    const char *kind = hs_get_text(row, "kind", "");
-    bool is_always = hs_text_after(kind, "always"), is_sometimes = hs_text_is(kind, "sometimes");
-    uint64_t k = hs_get_u64(row, is_always ? "trials_false" : is_sometimes ? "trials_true" : "trials_hit", 0);
-    uint64_t n = hs_get_u64(row, "trials_rated", 0);
-    json_object *rate = hs_set(row, "rate", hs_new_object());
-    hs_set_text(rate, "kind", n > 0 ? "not_a_rate" : "unrated");
-    if (n == 0) {
-        hs_set_text(row, "rate_text", "no rated trial");
-        return;
-    }
-    hs_set_text(rate, "basis", is_always ? "TrialsFalse" : is_sometimes ? "TrialsTrue" : "TrialsHit");
-    hs_set_u64(rate, "k", k);
-    hs_set_u64(rate, "n", n);
-    hs_set_format(row, "rate_text", "%s in %" PRIu64 " of %" PRIu64 " trials, which is not a rate",
-                  is_always      ? "false"
-                  : is_sometimes ? "true"
-                                 : "reached",
-                  k, n);
-}
-
-static json_object *shown(json_object *row) {
-    if (!hs_get(row, "rate"))
-        add_counts_as_rate(row);
-    hs_set_u64(row, "trials_claimable", hs_get_u64(row, "trials_rated", 0));
-    hs_set_u64(row, "trials_perturbing", 0);
-    return json_object_get(row);
-}
-
 static bool is_wanted(json_object *params, json_object *row) {
     for (const char *const *name = HS_NAMES("status", "kind"); *name; name++)
         if (hs_get(params, *name) && !json_object_equal(hs_get(params, *name), hs_get(row, *name)))
@@ -77,11 +47,9 @@ static int compare_ranks(const void *a, const void *b) {
 
 static void add_page(json_object *reply, json_object *params, json_object *rows) {
     HS_AUTO_ARRAY ranked *wanted = NULL;
-    HS_VALUE_FOREACH(row, rows) {
-        HS_AUTO_VALUE json_object *whole = shown(row);
-        if (is_wanted(params, whole))
-            arrput(wanted, ((ranked){rank_of(whole, hs_get_text(params, "sort", "status")), row}));
-    }
+    HS_VALUE_FOREACH(row, rows)
+        if (is_wanted(params, row))
+            arrput(wanted, ((ranked){rank_of(row, hs_get_text(params, "sort", "status")), row}));
     if (wanted)
         qsort(wanted, arrlenu(wanted), sizeof *wanted, compare_ranks);
     uint64_t first = hs_get_u64(params, "cursor", 0), end = first + hs_get_u64(params, "limit", ROWS_DEFAULT);
@@ -100,11 +68,10 @@ static void add_counts(json_object *reply, json_object *found) {
     for (const char *const *status = statuses; *status; status++)
         hs_set_u64(counts, *status, hs_get_u64(given, *status, 0));
     hs_set_format(reply, "headline",
-                  "%" PRIu64 " failed, %" PRIu64 " unmet, %" PRIu64 " unrated and %" PRIu64
-                  " passed; the run %s%s",
+                  "%" PRIu64 " failed, %" PRIu64 " unmet, %" PRIu64 " unrated and %" PRIu64 " passed; %s",
                   hs_get_u64(given, "violation", 0), hs_get_u64(given, "unmet", 0),
                   hs_get_u64(given, "unrated", 0), hs_get_u64(given, "pass", 0),
-                  hs_get(found, "outcome") ? "" : "is ", hs_evidence_completion_label(found));
+                  hs_evidence_completion_label(found));
 }
 
 static void tell_properties(hs_view_call *call, json_object *found) {
@@ -156,7 +123,7 @@ static void find_seeds(hs_view_call *call, json_object *found) {
     }
     const char *kind = hs_get_text(call->params, "seeds", "failing");
     call->kept = hs_view_run_reply(call, NULL, HS_NAMES(NULL));
-    hs_set(call->kept, "property", shown(json_object_array_get_idx(rows, index)));
+    hs_set(call->kept, "property", json_object_get(json_object_array_get_idx(rows, index)));
     hs_set_text(call->kept, "seeds_kind", kind);
     hs_set_text(call->kept, "completion_label", hs_evidence_completion_label(found));
     hs_set_text(call->kept, "guest_note", HS_GUEST_NOTE);

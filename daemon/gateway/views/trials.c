@@ -25,24 +25,23 @@ static void add_failing(json_object *trial, json_object *failing) {
 static json_object *new_trial(json_object *row) {
     json_object *trial = hs_view_pick(
         row, HS_NAMES("seq", "seed=seed_text", "verdict=class", "class", "steps", "unrated_reason=reason",
-                      "behaviour_hash=trace_hash", "schedule_fp=schedule_hash"));
+                      "behaviour_hash=trace_hash", "schedule_fp=schedule_hash", "work_ops=work", "degraded",
+                      "report_missing", "perturbing"));
     hs_set(trial, "guest", hs_view_pick(row, HS_NAMES("reason=message", "identity")));
     add_failing(trial, hs_get(row, "failing"));
     const char *reason = hs_get_text(row, "reason", NULL);
-    hs_set_bool(trial, "rated", !reason);
-    hs_set_bool(trial, "claimable", !reason);
+    bool is_rated = !reason && !hs_get_bool(row, "degraded") && !hs_get_bool(row, "report_missing");
+    hs_set_bool(trial, "rated", is_rated);
+    hs_set_bool(trial, "claimable", is_rated && !hs_get_bool(row, "perturbing"));
     hs_set_bool(trial, "timed_out", hs_text_is(reason, "timeout"));
-    hs_set_bool(trial, "degraded", hs_text_is(reason, "degraded"));
-    hs_set_bool(trial, "report_missing", hs_text_is(reason, "report_missing"));
     hs_set_bool(trial, "has_detail", hs_get(row, "message"));
     hs_set_bool(trial, "worker_trusted", true);
     hs_set_bool(trial, "kept", true);
     hs_set_u64(trial, "attempt", 1);
-    for (const char *const *name = HS_NAMES("perturbing", "digest_unreadable", "digest_capped", "has_output");
-         *name; name++)
+    for (const char *const *name = HS_NAMES("digest_unreadable", "digest_capped", "has_output"); *name;
+         name++)
         hs_set_bool(trial, *name, false);
-    for (const char *const *name = HS_NAMES("exit_code", "signal", "syscalls", "work_ops", "elapsed_ms");
-         *name; name++)
+    for (const char *const *name = HS_NAMES("exit_code", "signal", "syscalls", "elapsed_ms"); *name; name++)
         hs_set(trial, *name, NULL);
     return trial;
 }
@@ -83,13 +82,9 @@ static void keep_trials(hs_view_call *call, json_object *page) {
     json_object *trials = hs_set(reply, "trials", hs_new_array());
     hs_set_text(reply, "guest_note", HS_GUEST_NOTE);
     bool has_violation = false;
-    if (hs_get_bool(call->params, "perturbing")) {
-        hs_set(reply, "next_cursor", NULL);
-    } else {
-        HS_VALUE_FOREACH(row, hs_get(page, "trials")) {
-            hs_push(trials, new_trial(row));
-            has_violation |= hs_text_is(hs_get_text(row, "verdict", NULL), "violation");
-        }
+    HS_VALUE_FOREACH(row, hs_get(page, "trials")) {
+        hs_push(trials, new_trial(row));
+        has_violation |= hs_text_is(hs_get_text(row, "verdict", NULL), "violation");
     }
     if (has_violation)
         ask_for_run(call, tell_trials);
@@ -101,7 +96,7 @@ static void list_trials(hs_view_call *call) {
     hs_view_ask(call, HS_METHOD_TRIALS_LIST,
                 hs_view_pick_page(call, ROWS_DEFAULT,
                                   HS_NAMES("run=run_id", "verdict", "fails", "hits", "misses", "degraded",
-                                           "schedule_hash=fp", "seed")),
+                                           "perturbing", "schedule_hash=fp", "seed")),
                 keep_trials);
 }
 
@@ -115,8 +110,8 @@ const hs_view hs_view_list_trials = {
         {"fails", HS_PARAM_U64, "Only those in which the property with this idx failed"},
         {"hits", HS_PARAM_U64, "Only those that evaluated the property with this idx"},
         {"misses", HS_PARAM_U64, "Only the rated ones that did not evaluate the property with this idx"},
-        {"degraded", HS_PARAM_BOOL, "Only those that are, or are not, unrated for a bad event"},
-        {"perturbing", HS_PARAM_BOOL, "Only those whose events changed their schedule, which none do"},
+        {"degraded", HS_PARAM_BOOL, "Only those that had, or had not, a bad event"},
+        {"perturbing", HS_PARAM_BOOL, "Only those that wrote, or did not write, a line at each evaluation"},
         {"fp", HS_PARAM_TEXT, "Only those with this schedule_fp"},
         {"seed", HS_PARAM_U64, "Only the one with this seed"}, HS_PARAM_PAGE(HS_PAGE_ROWS_MAX)),
     list_trials,

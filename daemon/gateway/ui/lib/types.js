@@ -76,7 +76,7 @@
  * @property {Run} run
  * @property {Outcome | null} outcome
  * @property {FailureRecord[]} failures
- * @property {{catalog_size: number, counts: Record<string, number>}} [properties]
+ * @property {{catalog_size: number, counts: Record<string, number>, trials_perturbing: number}} [properties]
  * @property {Sweep} [sweep]
  */
 

@@ -40,6 +40,7 @@ function limitsOf({ run, outcome, properties }) {
       remarks: [isActive(run) ? "There is no verdict until the run ends." : "It left no results."],
     };
   const unmet = properties?.counts.unmet ?? 0;
+  const perturbing = properties?.trials_perturbing ?? 0;
   const warnings = [
     ...outcome.warnings.map(sentence),
     ...(outcome.unrated ?? []).map(
@@ -47,6 +48,8 @@ function limitsOf({ run, outcome, properties }) {
         `${count(row.count, "trial")} unrated (${row.reason.replaceAll("_", " ")})${row.example ? `: ${row.example}` : "."}`,
     ),
     unmet > 0 && `No trial met ${count(unmet, "property", "properties")}.`,
+    perturbing > 0 &&
+      `${count(perturbing, "trial")} wrote a line at each assertion, which changes the schedule.`,
     run.ingest_incomplete && "Some of its results were never stored.",
   ];
   const missing = outcome.sandbox?.missing.map(({ layer }) => layer) ?? [];
