@@ -159,6 +159,14 @@ def test_with_no_tokens_only_localhost_is_served(hs):
         assert gateway.get("/runs")["runs"] == []
 
 
+def test_blanks_after_a_header_s_value_do_not_count(hs):
+    with serve(hs) as gateway:
+        gateway.get("/me", headers={"Host": "localhost \t", "Origin": "http://localhost "})
+        run = gateway.finish(gateway.start("pubsub-buggy"))["run"]["id"]
+        assert next(gateway.events(run, headers={"Last-Event-ID": "1 "}))[0] == 2
+        gateway.get("/me", token=hs.run("token", "add", "team").stdout.strip() + " ")
+
+
 def test_stored_tokens_work_at_once_and_end_when_revoked(hs):
     assert re.fullmatch(r"[0-9a-f]{64}\n", hs.run("token", "--role", "read").stdout)
     assert not hs.state.exists()

@@ -82,6 +82,7 @@ def test_it_follows_a_run_of_another_daemon_on_the_store(hs):
     with serve(hs) as gateway, connect(own_socket) as client:
         events = gateway.events(run)
         assert [next(events)[1] for _ in range(3)] == ["started", "progress", "progress"]
+        assert "cancel it there" in gateway.post(f"/runs/{run}/cancel", expect=409)["error"]
         client.call("runs.cancel", id=run)
         assert list(events)[-1][2]["state"] == "cancelled"
 

@@ -6,6 +6,7 @@
  * A feed also watches its run, only to hear when the store is worth asking. So a quiet run costs nothing,
  * unless it is another daemon's, of which ours hears nothing. */
 #include "daemon/gateway/http/internal.h"
+#include "daemon/gateway/views/table.h"
 #include "protocol/base/containers.h"
 #include "protocol/base/text.h"
 
@@ -63,13 +64,18 @@ static bool is_behind(const listener *self) {
     return hs_exchange_backlog(self->exchange) >= BEHIND_BYTES;
 }
 
-/* Made once for all the listeners. */
-static const char *text_of(json_object *event) {
-    if (!hs_get(event, "text")) {
-        HS_AUTO_FREE char *text = hs_event_text(hs_get_u64(event, "id", 0), hs_get_text(event, "event", NULL),
-                                                hs_get(event, "data"));
-        hs_set_text(event, "text", text);
-    }
+/* Made once for all the listeners, unless it depends on their role. */
+static const char *text_of(json_object *event, const hs_caller *caller) {
+    const char *name = hs_get_text(event, "event", NULL);
+    if (hs_get(event, "text") && !hs_text_is(name, "started"))
+        return hs_get_text(event, "text", "");
+    json_object *data = hs_get(event, "data");
+    if (hs_text_is(name, "progress"))
+        hs_set_text(data, "message", hs_get_text(data, "phase", ""));
+    if (hs_text_is(name, "started"))
+        hs_view_name_worker(data, "worker", caller);
+    HS_AUTO_FREE char *text = hs_event_text(hs_get_u64(event, "id", 0), name, data);
+    hs_set_text(event, "text", text);
     return hs_get_text(event, "text", "");
 }
 
@@ -80,7 +86,7 @@ static void deliver(listener *self, json_object *page) {
             continue;
         if (is_behind(self))
             return;
-        const char *text = text_of(event);
+        const char *text = text_of(event, &self->exchange->caller);
         hs_exchange_write(self->exchange, text, strlen(text));
         self->after = id;
     }

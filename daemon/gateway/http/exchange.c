@@ -105,8 +105,17 @@ static void let_go(hs_exchange *exchange) {
     ev_timer_stop(exchange->http->loop, &exchange->check);
 }
 
+/* libmicrohttpd leaves the blanks after a value, which lies in the connection's own buffer. */
+static enum MHD_Result trim_value(void *context, enum MHD_ValueKind kind, const char *name,
+                                  const char *value) {
+    for (size_t length = strlen(value ?: ""); length > 0 && strchr(" \t", value[length - 1]);)
+        ((char *)value)[--length] = '\0';
+    return MHD_YES;
+}
+
 hs_exchange *hs_exchange_new(hs_http *http, struct MHD_Connection *connection, const char *method,
                              const char *path) {
+    (void)MHD_get_connection_values(connection, MHD_HEADER_KIND, trim_value, NULL);
     hs_exchange *exchange = HS_NEW(hs_exchange);
     *exchange = (hs_exchange){
         .http = http,

@@ -58,31 +58,20 @@ static void on_gone(void *context) {
     hs_mcp_abandon(self->job);
 }
 
-/* libmicrohttpd leaves the blanks after a value. The caller frees it. */
-static char *header(const hs_exchange *exchange, const char *name) {
-    const char *value = hs_exchange_header(exchange, name);
-    if (!value)
-        return NULL;
-    size_t length = strlen(value);
-    while (length > 0 && strchr(" \t", value[length - 1]))
-        length--;
-    return hs_strndup(value, length);
-}
-
 static void receive(hs_exchange *exchange) {
     static const hs_mcp_events events = {on_notify, on_finish};
     const hs_caller *caller = hs_exchange_caller(exchange);
-    HS_AUTO_FREE char *version = header(exchange, "MCP-Protocol-Version"),
-                      *method = header(exchange, "Mcp-Method");
-    HS_AUTO_FREE char *name = header(exchange, "Mcp-Name"), *id = header(exchange, "Mcp-Session-Id");
+    const hs_mcp_headers headers = {hs_exchange_header(exchange, "MCP-Protocol-Version"),
+                                    hs_exchange_header(exchange, "Mcp-Method"),
+                                    hs_exchange_header(exchange, "Mcp-Name")};
+    const char *id = hs_exchange_header(exchange, "Mcp-Session-Id");
     HS_AUTO_FREE char *session =
         id ? hs_format("%s\n%s\n%s", hs_role_name(caller->role), caller->label, id) : NULL;
     hs_mcp_revision revision = HS_MCP_2025_03_26; /* the last with no header */
 
     post *self = HS_NEW(post);
     self->exchange = exchange;
-    hs_mcp_origin origin = {caller, &(hs_mcp_headers){version, method, name}, &revision, session,
-                            &self->initialized};
+    hs_mcp_origin origin = {caller, &headers, &revision, session, &self->initialized};
     size_t size;
     const char *body = hs_exchange_body(exchange, &size);
     hs_mcp_job *job = hs_mcp_receive(&server, &origin, body, size, &events, self);

@@ -68,8 +68,10 @@ static void fail_with(hs_view_call *call, const hs_error *err) {
     hs_view_error error = hs_view_error_of(err);
     if (err->code == -ENOENT && call->missing_is_bad)
         error.status = 400;
-    if (err->code == -EBUSY && call->busy_is_bad)
-        error.status = 400;
+    if (err->code == -EBUSY && call->busy_status) {
+        error.status = call->busy_status;
+        error.retry_after_secs = 0;
+    }
     hs_view_fail(call, &error);
 }
 

@@ -27,11 +27,11 @@ typedef void hs_view_step(hs_view_call *call, json_object *result);
 struct hs_view_call {
     hs_views *views;
     hs_caller caller;
-    json_object *params; /* checked */
-    json_object *kept;   /* for a step to leave to the next; put at the end */
-    uint64_t *slots;     /* if set, a count of calls under way that includes this one */
-    bool missing_is_bad; /* what the daemon does not find is a bad parameter, not an unknown address */
-    bool busy_is_bad;    /* a full queue is too, as the Rust Hairspring's clients expect */
+    json_object *params;  /* checked */
+    json_object *kept;    /* for a step to leave to the next; put at the end */
+    uint64_t *slots;      /* if set, a count of calls under way that includes this one */
+    bool missing_is_bad;  /* what the daemon does not find is a bad parameter, not an unknown address */
+    unsigned busy_status; /* if set, replaces 429 for a daemon that is busy */
 
     const hs_view *view;
     const hs_view_events *events;

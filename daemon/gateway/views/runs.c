@@ -25,7 +25,8 @@ const hs_view hs_view_list_runs = {
 static void start_run(hs_view_call *call) {
     json_object *args = hs_view_pick(call->params, HS_NAMES("target", "seed", "mode", "budget"));
     hs_set_bool(args, "detach", true);
-    call->missing_is_bad = call->busy_is_bad = true;
+    call->missing_is_bad = true;
+    call->busy_status = 400; /* as the Rust Hairspring's clients expect of a full queue */
     hs_view_ask(call, HS_METHOD_RUNS_START, args, hs_view_pass);
 }
 
@@ -81,6 +82,7 @@ const hs_view hs_view_wait_run = {"wait_run", HS_ROLE_READ, "Get a run once it h
                                   HS_PARAMS(HS_PARAM_RUN_ID), wait_run};
 
 static void cancel_run(hs_view_call *call) {
+    call->busy_status = 409; /* another daemon has the run, so trying again would not help */
     hs_view_ask(call, HS_METHOD_RUNS_CANCEL, id_of_run(call), hs_view_pass);
 }
 

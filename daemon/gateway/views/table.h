@@ -31,3 +31,5 @@ extern const hs_view hs_view_search;
 
 /* workers.c */
 extern const hs_view hs_view_list_workers, hs_view_trust_worker;
+/* Sets the key to the id of the daemon's worker, or removes it if the caller may not know that. */
+void hs_view_name_worker(json_object *to, const char *key, const hs_caller *caller);

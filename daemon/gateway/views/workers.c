@@ -7,14 +7,20 @@
 
 #define LOCAL_ID "wrk_0000000000000000"
 
+void hs_view_name_worker(json_object *to, const char *key, const hs_caller *caller) {
+    if (caller->role >= HS_ROLE_RUN)
+        hs_set_text(to, key, LOCAL_ID);
+    else
+        json_object_object_del(to, key);
+}
+
 static void tell_workers(hs_view_call *call, json_object *page) {
     json_object *status = call->kept, *reply = hs_new_object();
     hs_set(reply, "queue", hs_view_pick(status, HS_NAMES("queued", "running")));
     json_object *worker =
         hs_view_pick(status, HS_NAMES("registered_at=started_at", "leased_jobs=running", "max_running"));
     hs_push(hs_set(reply, "workers", hs_new_array()), worker);
-    if (call->caller.role >= HS_ROLE_RUN)
-        hs_set_text(worker, "id", LOCAL_ID);
+    hs_view_name_worker(worker, "id", &call->caller);
     hs_set_text(worker, "name", "local");
     hs_set_text(worker, "state", hs_get_u64(status, "running", 0) > 0 ? "busy" : "idle");
     hs_set_bool(worker, "trusted", true);
