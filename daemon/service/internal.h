@@ -11,6 +11,8 @@ struct hs_service {
     hs_settings *settings;
     hs_task **tasks;       /* an array, oldest first, of every job that is not yet answered for */
     json_object **unsaved; /* an array: see unsaved.c */
+    char *project_stamp;   /* of the project file whose targets it has, if that is known */
+    char *project_fault;   /* why it has older ones, or NULL */
     size_t sessions;
     json_object *ended; /* how many runs have ended in each state */
     uint64_t trials;    /* of those runs */
@@ -48,6 +50,11 @@ struct hs_session {
 
 /* Call after any change to the tasks or the sessions. */
 void hs_service_changed(hs_service *service);
+
+/* project_file.c */
+
+/* Reads the targets again if the project file has changed. Pointers to the old ones then dangle. */
+void hs_project_file_refresh(hs_service *service);
 
 /* session.c */
 

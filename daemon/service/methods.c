@@ -74,6 +74,8 @@ static int list_targets(hs_request *request) {
     const hs_settings *settings = hs_project_settings(request->session);
     HS_FOREACH(served, settings->targets)
         hs_push(rows, hs_target_to_row(served->target, !served->project));
+    if (request->service->project_fault && !request->session->project)
+        hs_set_text(result, "warning", request->service->project_fault);
     return answer(request, result);
 }
 

@@ -35,8 +35,10 @@ void hs_project_complete(const hs_session *session, json_object *params) {
 }
 
 const hs_settings *hs_project_settings(hs_session *session) {
-    if (!session->project)
+    if (!session->project) {
+        hs_project_file_refresh(session->service);
         return session->service->settings;
+    }
     hs_served_target *targets = session->settings.targets;
     session->settings = *session->service->settings;
     session->settings.targets = targets;

@@ -58,6 +58,8 @@ void hs_service_free(hs_service *service) {
     arrfree(service->unsaved);
     arrfree(service->tasks);
     json_object_put(service->ended);
+    free(service->project_stamp);
+    free(service->project_fault);
     free(service);
 }
 

@@ -191,6 +191,28 @@ def test_a_fix_is_checked_over_http_too(hs):
         assert replay["verdict"] == "no_longer_found"
 
 
+def test_http_follows_the_config_file_and_outlives_a_bad_one(hs):
+    config = '[target.mine]\nkind = "sim"\nsim = "lock-lease"\n'
+    with over_http(hs) as agent:
+
+        def listed():
+            found = agent.call("list_targets")
+            return [row["name"] for row in found["targets"] if not row["demo"]], found.get("warning")
+
+        assert listed() == ([], None)
+        hs.write("hairspring.toml", config)
+        agent.find("mine")
+        hs.write("hairspring.toml", config + "comand = 1\n")
+        for _ in range(2):
+            names, warning = listed()
+            assert names == ["mine"] and "hairspring.toml:4" in warning
+        assert (hs.root / "serve.log").read_text().count("hairspring.toml:4") == 1
+        path = hs.write("hairspring.toml", config.replace("mine", "other"))
+        assert listed() == (["other"], None)
+        path.unlink()
+        assert listed() == ([], None)
+
+
 def test_confirming_over_http_is_off_unless_allowed(hs):
     with serve(hs) as gateway:
         agent = HttpAgent(gateway)

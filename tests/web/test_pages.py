@@ -155,6 +155,15 @@ def test_errors_say_what_happened_and_pass(visit):
     tab.forgive("Failed to load resource")
 
 
+def test_a_fault_in_the_config_file_is_shown_beside_the_old_targets(visit, hs):
+    tab = visit()
+    hs.write("hairspring.toml", "[target.bank\n")
+    page = tab.open("/targets")
+    expect(page.get_by_text("hairspring.toml:1")).to_be_visible()
+    expect(page.get_by_role("link", name="Run clerks")).to_be_visible()
+    tab.audit()
+
+
 def test_a_slow_page_says_that_it_is_loading(visit):
     tab = visit()
     page = tab.open("/glossary")

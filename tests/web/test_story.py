@@ -224,6 +224,13 @@ def test_a_run_with_no_verdict_is_never_shown_as_a_pass(visit):
     expect(figure(tab.open("/"), "No verdict")).to_have_text("2")
 
 
+def test_perturbing_trials_are_among_the_limits_of_the_evidence(visit, hs):
+    hs.write("events", 'HAIRSPRING_EVENT {"v":1,"kind":"eval","id":"a","type":"always","ok":true}\n')
+    tab = visit(config='[target.script]\nkind = "process"\ncommand = ["cat", "events"]\n')
+    page = tab.open(f"/runs/{tab.server.run('script', max_trials=3)['run']['id']}")
+    expect(page.get_by_text("3 trials wrote a line at each assertion")).to_be_visible()
+
+
 def test_a_command_from_a_terminal_is_shown_and_not_run(visit, hs):
     tab = visit()
     source = (REPOSITORY / "tests/guests/races/lock_order.c").read_text()

@@ -165,7 +165,8 @@ char *hs_mcp_explain_targets(const char *config) {
     HS_AUTO_FREE char *where =
         config ? hs_format("Add a table to %s, creating the file if need be, and call list_targets again",
                            config)
-               : hs_strdup("Whoever runs this server adds a table to its configuration and reloads it");
+               : hs_strdup("Whoever runs this server adds a table to its hairspring.toml, or adds it to the "
+                           "service's configuration and reloads that");
     return hs_format(
         "%s:\n\n"
         "[target.my-test]\n"

@@ -3,8 +3,9 @@
 import { get } from "../lib/api.js";
 import { budgetOf, budgetText } from "../lib/budget.js";
 import { h } from "../lib/dom.js";
+import { sentence } from "../lib/format.js";
 import { to } from "../lib/links.js";
-import { card, code, heading, listing, padded } from "../parts/layout.js";
+import { card, code, heading, listing, notice, padded } from "../parts/layout.js";
 import { titled } from "../parts/records.js";
 import { table } from "../parts/table.js";
 
@@ -35,8 +36,8 @@ const COLUMNS = [
 
 /** @type {import("../lib/types.js").View} */
 export async function targetsView({ signal }) {
-  /** @type {{targets: Target[]}} */
-  const { targets } = await get("/targets", signal);
+  /** @type {{targets: Target[], warning?: string}} */
+  const { targets, warning } = await get("/targets", signal);
   const own = targets.filter((target) => !target.demo);
   const demos = targets.filter((target) => target.demo);
   const advice = h(
@@ -44,14 +45,13 @@ export async function targetsView({ signal }) {
     {},
     "A browser cannot supply a command. Add a table like this one to the server's ",
     code("hairspring.toml"),
-    ", and have the server read it again with ",
-    code("SIGHUP"),
-    ".",
+    ", and load this page again. A service has its targets in its own configuration, and needs a reload.",
   );
   return {
     title: "Targets",
     content: [
       heading("Targets", { below: "The programs and models that this server can test." }),
+      warning && notice("warn", "The configuration has a fault", sentence(warning)),
       own.length > 0 && card("Configured", table("Configured targets", COLUMNS, own)),
       demos.length > 0 && card("Demos", table("Demos", COLUMNS, demos)),
       card(
