@@ -127,6 +127,10 @@ static const char *const migrations[] = {
     "    hash TEXT NOT NULL UNIQUE,"
     "    created_at INTEGER NOT NULL);",
 
+    "ALTER TABLE trials ADD COLUMN work INTEGER;"
+    "ALTER TABLE trials ADD COLUMN flaws INTEGER NOT NULL DEFAULT 0;" /* as in protocol/job/rows.h */
+    "UPDATE trials SET flaws = iif(reason = 'degraded', 1, 2) WHERE reason IN ('degraded', 'report_missing');",
+
     "ALTER TABLE runs ADD COLUMN heir TEXT;" /* these three while it is left */
     "ALTER TABLE runs ADD COLUMN note JSON TEXT;"
     "ALTER TABLE runs ADD COLUMN awaited_until INTEGER;"
