@@ -14,6 +14,7 @@
 
 #include "daemon/control/server.h"
 #include "daemon/gateway/host/host.h"
+#include "daemon/gateway/host/listen.h"
 #include "daemon/gateway/host/setup.h"
 #include "daemon/keepsake.h"
 #include "daemon/log/log.h"
@@ -42,6 +43,7 @@ typedef struct process {
     ev_signal signals[HS_COUNT(handled_signals)];
     ev_timer watchdog;
     size_t running, queued; /* as last reported */
+    bool has_private_network;
     bool stopped;
 } process;
 
@@ -230,6 +232,9 @@ static int start_gateway(process *self, hs_error *err) {
     bool is_asked_for = options->source.project_file || hs_service_settings(self->service)->gateway.addr;
     if (self->gateway_fd < 0 && (!is_asked_for || options->on_demand))
         return 0;
+    if (self->gateway_fd < 0 && self->has_private_network)
+        return hs_error_say(err, -EINVAL, "nobody could reach gateway.addr, since the service has PrivateNetwork=yes; "
+                            "remove that key, and enable hairspringd-gateway.socket");
     hs_gateway_parts parts = {
         .loop = self->loop,
         .service = self->service,
@@ -256,6 +261,7 @@ static int assemble(process *self, hs_error *err) {
     int activated = adopt_socket(self, err);
     if (activated < 0 || (!activated && create_socket(self, err) < 0))
         return hs_error_code(err->code);
+    self->has_private_network = activated && hs_listen_is_foreign(self->listen_fd);
     options->source.exits_when_idle = activated || options->on_demand;
 
     /* Not the default loop, which would reap every child. */

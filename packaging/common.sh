@@ -79,6 +79,27 @@ install_packages() {
         die "apt could not install the missing packages. $advice"
 }
 
+as_root() {
+    if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
+# logged FILE COMMAND...: shows the command's output only if it fails.
+logged() {
+    "${@:2}" >"$1" 2>&1 && return
+    tail -n 100 "$1" >&2
+    die "$2 failed; its output is in $1"
+}
+
+project_version() {
+    sed -n "s/^  version: '\(.*\)',$/\1/p" "$top/meson.build"
+}
+
+# Writes the checkout, less what git ignores, as a tar archive of hairspring-VERSION. It needs no git.
+pack_source() {
+    tar -cC "$top" --exclude-vcs --exclude=./build --exclude-vcs-ignores --mode=go=rX --sort=name \
+        --transform "s,^\.,hairspring-$(project_version),S" .
+}
+
 # configure FOLDER [MESON OPTION]...
 configure() {
     local folder=$1 again=()

@@ -13,6 +13,8 @@
 
 /* The store has the bundle too, so a file that cannot be written costs only the file. */
 static char *write_bundle(hs_session *session, json_object *failure) {
+    if (hs_args_has(&session->args, HS_OPTION_NO_BUNDLE_FILE))
+        return NULL;
     hs_error why_not;
     char *path = hs_bundle_file_write(session, failure, &why_not);
     if (!path) {

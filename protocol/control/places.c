@@ -96,7 +96,7 @@ static int find_user_folders(hs_places *places, hs_error *err) {
     return 0;
 }
 
-/* systemd sets the first two variables from StateDirectory= and CacheDirectory=. */
+/* systemd sets these variables from StateDirectory= and its like. */
 static void find_system_folders(hs_places *places) {
     places->state = hs_strdup(absolute_variable("STATE_DIRECTORY", "/var/lib/hairspring"));
     const char *cache = absolute_variable("CACHE_DIRECTORY", NULL);
@@ -104,7 +104,7 @@ static void find_system_folders(hs_places *places) {
     const char *socket = absolute_variable("HAIRSPRING_SYSTEM_SOCKET", "/run/hairspring/control.sock");
     places->shared_socket = hs_strdup(socket);
     places->runtime = hs_strndup(socket, (size_t)(strrchr(socket, '/') - socket));
-    places->config = hs_strdup(HS_SYSCONFDIR "/hairspring/hairspringd.toml");
+    places->config = hs_format("%s/hairspringd.toml", absolute_variable("CONFIGURATION_DIRECTORY", "/etc/hairspring"));
 }
 
 /* The same name before and after the file exists, since the name chooses the daemon. */

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: Apache-2.0
-"""Jobs' cgroups under a real systemd. These start units, so they are for the machine that `run` boots."""
+"""Jobs' cgroups under a real systemd."""
 
 import json
 import os
@@ -11,15 +11,14 @@ import pytest
 from harness import DAEMON, UID, wait_for
 from probing import GREEDY_STEPS, Sandbox, assert_stopped_and_named, wait_until_gone
 
-pytestmark = pytest.mark.skipif(not Path("/srv/run.sh").exists(), reason="run these with tests/system/run")
 
 
 @pytest.fixture
-def serve(hs):
+def serve(installed, hs):
     """Starts the project's daemon as a unit of the system's or the user's systemd."""
 
     def start(manager="system", delegate="yes"):
-        command = ["systemd-run", "--collect", "--unit=hairspringd", f"--property=Delegate={delegate}"]
+        command = ["systemd-run", "--collect", "--unit=hairspringd.own", f"--property=Delegate={delegate}"]
         command += [f"--setenv={name}={value}" for name, value in hs.env.items()]
         if manager == "system":
             subprocess.run([*command, f"--uid={UID}", "--property=Type=notify", DAEMON], check=True)
@@ -31,7 +30,8 @@ def serve(hs):
 
     yield start
     hs.run("shutdown")
-    wait_for(lambda: not list(Path("/sys/fs/cgroup").rglob("hairspringd.service")), "the unit to end")
+    subprocess.run(["systemctl", "stop", f"user@{UID}"], check=True)
+    wait_for(lambda: not list(Path("/sys/fs/cgroup").rglob("hairspringd.own.service")), "the unit to end")
 
 
 def cgroup_of(pid):

@@ -49,6 +49,18 @@ bool hs_listen_is_loopback(int fd) {
     return hs_address_is_loopback(&address);
 }
 
+/* 0 before Linux 5.14. */
+static uint64_t network_of(int fd) {
+    uint64_t cookie = 0;
+    (void)getsockopt(fd, SOL_SOCKET, SO_NETNS_COOKIE, &cookie, &(socklen_t){sizeof cookie});
+    return cookie;
+}
+
+bool hs_listen_is_foreign(int fd) {
+    HS_AUTO_CLOSE int own = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    return network_of(fd) != network_of(own);
+}
+
 char *hs_listen_name(int fd) {
     struct sockaddr_in6 own = own_address(fd);
     char host[NI_MAXHOST] = "", port[NI_MAXSERV] = "";

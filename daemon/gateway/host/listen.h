@@ -10,5 +10,8 @@ int hs_listen_bind(const char *addr, hs_error *err);
 
 bool hs_listen_is_loopback(int fd);
 
+/* Whether the socket belongs to another network namespace than this process's. */
+bool hs_listen_is_foreign(int fd);
+
 /* HOST:PORT, which the caller frees. */
 char *hs_listen_name(int fd);

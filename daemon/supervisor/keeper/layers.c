@@ -28,8 +28,7 @@ static const struct {
                           "use a kernel built with CONFIG_SECCOMP_FILTER, and do not filter out seccomp()"},
     [HS_LAYER_CGROUP] =
         {"cgroup", "the kernel enforces memory_max, pids_max and cpus",
-         "on a host with cgroup v2, start the daemon with `systemd-run --user --unit=hairspringd -p "
-         "Delegate=yes hairspringd`; until then memory and processes are limited by polling",
+         "run the daemon as a systemd unit with Delegate=yes",
          "give the container itself limits (--memory, --pids-limit, --cpus); inside it, "
          "memory and processes are limited by polling"},
     [HS_LAYER_LANDLOCK] = {"landlock", "trials cannot read outside their view or write outside their scratch",
@@ -91,6 +90,11 @@ static char *find_mend(hs_layer layer) {
                          "flags=(unconfined) { userns, }` in /etc/apparmor.d/hairspring, then run `sudo "
                          "apparmor_parser -r /etc/apparmor.d/hairspring`",
                          keeper);
+    HS_AUTO_FREE char *units = NULL;
+    if (layer == HS_LAYER_CGROUP && hs_install_path("lib/systemd/user", NULL, &units, &err) == 0)
+        return hs_format("on a host with cgroup v2, run `systemctl --user enable --now "
+                         "%s/hairspringd.{socket,service}`; until then memory and processes are limited by polling",
+                         units);
     return hs_strdup(table[layer].mend);
 }
 

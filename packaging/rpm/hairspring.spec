@@ -1,0 +1,132 @@
+# SPDX-License-Identifier: Apache-2.0
+# It uses no macro of one distribution, so that it makes the same package wherever it is built.
+# packaging/rpm/build defines hairspring_version.
+
+# The engine's assembly calls C functions that link-time optimisation cannot see are used.
+%global _lto_cflags %{nil}
+%global systemd_dir %{_prefix}/lib/systemd
+
+Name:           hairspring
+Version:        %{hairspring_version}
+Release:        1%{?dist}
+Summary:        Deterministic simulation tester for concurrent programs
+License:        Apache-2.0
+Source0:        %{name}-%{version}.tar
+
+BuildRequires:  binutils-devel
+BuildRequires:  gcc-c++
+BuildRequires:  libev-devel
+BuildRequires:  meson >= 0.61
+BuildRequires:  msgpack-devel
+BuildRequires:  pkgconfig(json-c)
+BuildRequires:  pkgconfig(libcurl)
+BuildRequires:  pkgconfig(libdw)
+BuildRequires:  pkgconfig(libelf)
+BuildRequires:  pkgconfig(libmicrohttpd)
+BuildRequires:  pkgconfig(libseccomp)
+BuildRequires:  pkgconfig(libsodium)
+BuildRequires:  pkgconfig(libsystemd)
+BuildRequires:  pkgconfig(libutf8proc)
+BuildRequires:  pkgconfig(libxml-2.0)
+BuildRequires:  pkgconfig(libxxhash)
+BuildRequires:  pkgconfig(sqlite3)
+BuildRequires:  pkgconfig(tomlplusplus)
+BuildRequires:  scdoc
+BuildRequires:  stb_ds-devel
+%ifarch x86_64
+BuildRequires:  zydis-devel
+%endif
+Recommends:     %{name}-devel
+Suggests:       gdb
+
+%description
+Hairspring searches the schedules of an unmodified program, or of a model,
+for a run that goes wrong. It cuts that run down to the switches that matter
+and saves it as a file that replays.
+
+%package devel
+Summary:        Development files for Hairspring
+Requires:       %{name}%{?_isa} = %{version}-%{release}
+Provides:       %{name}-static = %{version}-%{release}
+Recommends:     gcc
+
+%description devel
+The header for Hairspring's models, the C library for assertions, and their
+pkg-config files.
+
+%prep
+%setup -q
+
+%build
+CFLAGS="%{optflags}" CXXFLAGS="%{optflags}" LDFLAGS="%{?build_ldflags}" \
+    meson setup build --buildtype plain --prefix %{_prefix} --libdir %{_lib} -Db_pie=true -Dtests=disabled
+ninja -C build %{?_smp_mflags}
+
+%install
+meson install -C build --no-rebuild --destdir %{buildroot} %{!?_enable_debug_packages:--strip}
+install -d %{buildroot}%{_sysconfdir}/hairspring/targets.d %{buildroot}%{systemd_dir}/{system,user}-preset
+mv %{buildroot}%{_datadir}/hairspring/hairspringd.toml %{buildroot}%{_sysconfdir}/hairspring
+echo 'enable hairspringd.socket' | tee %{buildroot}%{systemd_dir}/{system,user}-preset/80-hairspring.preset
+# What is left is the AppArmor profile, and these distributions use SELinux.
+rm -r %{buildroot}%{_datadir}/hairspring
+
+%post
+if command -v systemctl >/dev/null; then
+    systemd-sysusers hairspring.conf
+    systemd-tmpfiles --create hairspring.conf
+    if [ $1 -eq 1 ]; then
+        systemctl --no-reload preset hairspringd.socket
+        systemctl --global preset hairspringd.socket
+    fi
+fi
+if [ -d /run/systemd/system ]; then
+    systemctl daemon-reload
+    # In an upgrade the socket stays open, and only the daemon behind it restarts.
+    if [ $1 -gt 1 ]; then
+        systemctl try-restart hairspringd.service
+    elif systemctl -q is-enabled hairspringd.socket; then
+        systemctl start hairspringd.socket
+    fi
+fi
+exit 0
+
+%preun
+if [ $1 -eq 0 ] && [ -d /run/systemd/system ]; then
+    systemctl stop hairspringd-gateway.socket hairspringd.socket hairspringd.service 'hairspring-sweep@*'
+fi
+if [ $1 -eq 0 ] && command -v systemctl >/dev/null; then
+    systemctl --no-reload disable hairspringd.socket hairspringd-gateway.socket hairspring-sweep@.timer
+    systemctl --global disable hairspringd.socket
+fi
+exit 0
+
+%postun
+if [ -d /run/systemd/system ]; then
+    systemctl daemon-reload
+fi
+exit 0
+
+%files
+%license LICENSE
+%doc README.md docs
+%dir %{_sysconfdir}/hairspring
+%dir %{_sysconfdir}/hairspring/targets.d
+%config(noreplace) %{_sysconfdir}/hairspring/hairspringd.toml
+%{_bindir}/hairspring*
+%{_libexecdir}/hairspring
+%{systemd_dir}/system/hairspring*
+%{systemd_dir}/user/hairspring*
+%{systemd_dir}/*-preset/80-hairspring.preset
+%{_prefix}/lib/sysusers.d/hairspring.conf
+%{_prefix}/lib/tmpfiles.d/hairspring.conf
+%{_datadir}/bash-completion
+%{_datadir}/fish
+%{_datadir}/zsh
+%{_mandir}/man*/hairspring*
+
+%files devel
+%{_includedir}/hairspring
+%{_includedir}/hairspring.h
+%{_libdir}/libhairspring.a
+%{_libdir}/pkgconfig/hairspring-sdk.pc
+%{_datadir}/pkgconfig/hairspring.pc
