@@ -46,6 +46,12 @@ static void offer_variables(hs_session *session, hs_offers *offers) {
     }
 }
 
+static void offer_states(hs_session *session, hs_offers *offers) {
+    char states[] = HS_GC_STATES_DEFAULT ",failed";
+    for (char *rest = states; rest;)
+        hs_offer_name(offers, strsep(&rest, ","), "%s", "");
+}
+
 /* What the table's names for operands and values stand for. */
 static const struct {
     const char *placeholder;
@@ -57,7 +63,7 @@ static const struct {
     {"RUN", hs_offer_runs},       {"FAILURE", hs_offer_failures},
     {"ID", hs_offer_runs},        {"ID", hs_offer_failures},
     {"BUNDLE", offer_files},      {"BUNDLE", hs_offer_hashes},
-    {"HASH", hs_offer_hashes},
+    {"HASH", hs_offer_hashes},    {"STATE[,...]", offer_states},
 };
 
 static void offer_placeholder(hs_session *session, hs_offers *offers, const char *placeholder) {
@@ -112,6 +118,9 @@ static void complete_value(hs_session *session, hs_offers *offers, const hs_opti
     const char *equals = is_report ? strchr(offers->typed, '=') : NULL;
     if (equals)
         offers->typed = equals + 1;
+    const char *comma = hs_text_ends_with(option->value, "[,...]") ? strrchr(offers->typed, ',') : NULL;
+    if (comma)
+        offers->typed = comma + 1;
     print_lead(offers, word);
     if (is_report && !equals)
         offer_choices(offers, &hs_options[HS_OPTION_FORMAT], "=");

@@ -16,7 +16,8 @@ _hairspringctl() {
 
     local answer names=() i
     mapfile -t answer < <(command hairspringctl __complete "${line[@]}" "$cur" 2>/dev/null)
-    cur=${cur#"${answer[0]-}"}
+    local lead=${answer[0]-}
+    cur=${cur#"$lead"}
     for word in "${answer[@]:1}"; do
         case $word in
         :files) _filedir ;;
@@ -29,7 +30,7 @@ _hairspringctl() {
             _command_offset $((i + 1))
             return
             ;;
-        *) names+=("${word%%$'\t'*}") ;;
+        *) names+=("${lead##*=}${word%%$'\t'*}") ;; # bash itself keeps what is before an equals sign
         esac
     done
     COMPREPLY+=("${names[@]}")

@@ -17,7 +17,8 @@ function __hairspringctl_complete
                 printf '%s\n' "$lead"(complete -C "__hairspringctl_unknown $rest" | string match -- '*/')
             case ':command*'
                 set -e words[1..(string split -f2 \t -- $line)]
-                complete -C (string join ' ' -- (string escape -- $words) "$current")
+                set words (string escape -- $words)
+                complete -C " $words $current" # the first space keeps it from being an option
             case '*'
                 printf '%s\n' "$lead$line"
         end

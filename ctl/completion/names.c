@@ -16,9 +16,12 @@ enum {
     HASH_DIGITS = 64,
 };
 
-/* A press of Tab must not send the token to an address that the user has not yet confirmed. */
-static bool is_local(const hs_session *session) {
-    return !hs_args_has(&session->args, HS_OPTION_SERVER);
+/* A press of Tab must not send the token to an address that the user has not yet confirmed, nor wait for a
+ * system service that is stopped. */
+static bool may_ask(hs_session *session) {
+    if (hs_args_has(&session->args, HS_OPTION_SERVER))
+        return false;
+    return !hs_args_has(&session->args, HS_OPTION_SYSTEM) || hs_session_attach(session, &(hs_error){0}) > 0;
 }
 
 static bool holds_data(const char *path) {
@@ -26,7 +29,7 @@ static bool holds_data(const char *path) {
     return stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size > 0;
 }
 
-/* Nor must it make a store, as a daemon would. */
+/* A daemon would make a store that is missing. */
 static bool has_store(const hs_session *session) {
     if (hs_args_has(&session->args, HS_OPTION_SYSTEM))
         return true;
@@ -38,7 +41,7 @@ static bool has_store(const hs_session *session) {
 
 /* NULL if there is none. The caller puts it. */
 static json_object *newest_page(hs_session *session, hs_method_id method) {
-    if (!is_local(session) || !has_store(session))
+    if (!may_ask(session) || !has_store(session))
         return NULL;
     HS_AUTO_VALUE json_object *params = hs_new_object();
     hs_set_text(params, "project", hs_session_service(session) ? NULL : session->project);
@@ -50,7 +53,7 @@ static json_object *newest_page(hs_session *session, hs_method_id method) {
 
 void hs_offer_targets(hs_session *session, hs_offers *offers) {
     HS_AUTO_VALUE json_object *list = NULL;
-    if (!is_local(session) || hs_request_list_targets(session, &list, &(hs_error){0}) < 0)
+    if (!may_ask(session) || hs_request_list_targets(session, &list, &(hs_error){0}) < 0)
         return;
     HS_VALUE_FOREACH(row, hs_get(list, "targets")) {
         const char *name = hs_get_text(row, "name", "");

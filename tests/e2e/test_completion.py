@@ -3,6 +3,7 @@
 
 import json
 import os
+import re
 import signal
 import socket
 
@@ -107,6 +108,8 @@ def test_tab_finishes_the_word(hs, name):
             ("hairspring test --config bad.toml qu", ""),
             ("hairspring test --config '$(touch ran)' qu", ""),
             ("hairspring test --seed ou", ""),
+            ("hairspring gc --state=passed,can", "celled "),
+            ("hairspring test -- --x=zzz", ""),
             ("hairspring test --seed=1 -- hairspring stat", "us "),
             ("hairspring show r", failure["run_id"][1:] + " "),
             ("hairspring show f", failure["id"][1:] + " "),
@@ -115,7 +118,7 @@ def test_tab_finishes_the_word(hs, name):
             ("hairspringd --config=ba", "d.toml "),
         ]:
             assert shell.tab(typed) == typed + rest
-            assert "error" not in shell.seen
+            assert not re.search("error|unknown|not found", shell.seen)
 
         shell.tab("hairspring test qu")
         if name != "bash":  # which shows no descriptions
