@@ -313,6 +313,19 @@ def test_bad_requests_name_their_fault(gateway):
     gateway.post("/runs", b'\xef\xbb\xbf{\r\n"target": "dice"\r\n}\r\n', expect=201)
 
 
+def test_each_of_many_listeners_gets_every_event_while_others_leave(gateway):
+    run = gateway.start_endless()
+    streams = [gateway.events(run) for _ in range(60)]
+    assert {next(stream)[0] for stream in streams} == {1}
+    assert next(streams.pop())[0] == 2
+    for stream in streams[::3]:
+        stream.close()
+    del streams[::3]
+    gateway.post(f"/runs/{run}/cancel")
+    rest = list(gateway.events(run))[1:]
+    assert all(list(stream) == rest for stream in streams)
+
+
 def test_events_resume_and_end_with_their_run(gateway):
     run = gateway.start_endless()
     live = gateway.events(run)

@@ -13,6 +13,8 @@
 static const ev_tstamp SOON_SECS = 0.1, UNTOLD_SECS = 0.5, QUIET_SECS = 30, STREAM_SECS = 600;
 enum {
     BEHIND_BYTES = 16 << 10,
+    /* Written to in one turn of the loop, so that a request does not wait for a thousand writes. */
+    ROUND_LISTENERS = 16,
     /* Half of the calls that the daemon lets one connection leave unanswered. */
     WATCHES_MAX = 1024,
 };
@@ -29,6 +31,9 @@ typedef struct hs_feed {
     listener **listeners; /* an array */
     ev_timer poll;
     uint64_t asked, asked_after;
+    json_object *page; /* that is being handed round */
+    size_t unserved;   /* the first listeners, which have not had it yet */
+    ev_timer round;
     uint64_t watch;
     bool has_tried_watch, is_told;
 } hs_feed;
@@ -94,6 +99,21 @@ static void deliver(listener *self, json_object *page) {
         end(self);
 }
 
+static void on_round(struct ev_loop *loop, ev_timer *timer, int events) {
+    hs_feed *feed = timer->data;
+    feed->unserved = HS_MIN(feed->unserved, arrlenu(feed->listeners));
+    for (int i = 0; i < ROUND_LISTENERS && feed->unserved > 0; i++) {
+        listener *one = feed->listeners[--feed->unserved];
+        if (one->after >= feed->asked_after)
+            deliver(one, feed->page);
+    }
+    ev_timer_set(timer, 0, 0);
+    if (feed->unserved > 0)
+        ev_timer_start(loop, timer);
+    else
+        json_object_put(HS_TAKE(feed->page));
+}
+
 static void on_page(void *context, json_object *page, const hs_error *err) {
     hs_feed *feed = context;
     feed->asked = 0;
@@ -101,11 +121,11 @@ static void on_page(void *context, json_object *page, const hs_error *err) {
         hs_rest_forget(feed->http);
         poll_within(feed, SOON_SECS); /* there may be more */
     }
-    for (size_t i = arrlenu(feed->listeners); i-- > 0;)
-        if (err)
-            end(feed->listeners[i]);
-        else if (feed->listeners[i]->after >= feed->asked_after)
-            deliver(feed->listeners[i], page);
+    while (err && arrlenu(feed->listeners) > 0)
+        end(arrlast(feed->listeners));
+    feed->page = json_object_get(page);
+    feed->unserved = arrlenu(feed->listeners);
+    on_round(feed->http->loop, &feed->round, 0);
 }
 
 static void feed_free(hs_feed *feed) {
@@ -115,6 +135,8 @@ static void feed_free(hs_feed *feed) {
         index++;
     arrdelswap(http->feeds, index);
     ev_timer_stop(http->loop, &feed->poll);
+    ev_timer_stop(http->loop, &feed->round);
+    json_object_put(feed->page);
     hs_upstream_abandon(http->setup.views->upstream, feed->asked);
     hs_upstream_abandon(http->setup.views->upstream, feed->watch);
     arrfree(feed->listeners);
@@ -158,7 +180,7 @@ static void watch(hs_feed *feed) {
 static void on_poll(struct ev_loop *loop, ev_timer *timer, int events) {
     hs_feed *feed = timer->data;
     uint64_t after = UINT64_MAX;
-    bool must_return = !feed->is_told || feed->asked;
+    bool is_busy = feed->asked || feed->page, must_return = !feed->is_told || is_busy;
     for (size_t i = arrlenu(feed->listeners); i-- > 0;) {
         listener *one = feed->listeners[i];
         if (ev_now(loop) - one->exchange->arrived_at > STREAM_SECS)
@@ -175,7 +197,7 @@ static void on_poll(struct ev_loop *loop, ev_timer *timer, int events) {
     poll_within(feed, must_return ? UNTOLD_SECS : QUIET_SECS);
     if (!feed->has_tried_watch && arrlenu(feed->http->feeds) <= WATCHES_MAX)
         watch(feed);
-    if (!feed->asked && after != UINT64_MAX)
+    if (!is_busy && after != UINT64_MAX)
         ask(feed, after);
 }
 
@@ -186,7 +208,8 @@ static hs_feed *feed_for(hs_http *http, const char *run_id) {
     hs_feed *feed = HS_NEW(hs_feed);
     *feed = (hs_feed){.http = http, .run_id = hs_strdup(run_id)};
     ev_init(&feed->poll, on_poll);
-    feed->poll.data = feed;
+    ev_init(&feed->round, on_round);
+    feed->poll.data = feed->round.data = feed;
     arrput(http->feeds, feed);
     return feed;
 }
