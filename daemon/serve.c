@@ -233,7 +233,8 @@ static int start_gateway(process *self, hs_error *err) {
     if (self->gateway_fd < 0 && (!is_asked_for || options->on_demand))
         return 0;
     if (self->gateway_fd < 0 && self->has_private_network)
-        return hs_error_say(err, -EINVAL, "nobody could reach gateway.addr, since the service has PrivateNetwork=yes; "
+        return hs_error_say(err, -EINVAL,
+                            "nobody could reach gateway.addr, since the service has PrivateNetwork=yes; "
                             "remove that key, and enable hairspringd-gateway.socket");
     hs_gateway_parts parts = {
         .loop = self->loop,

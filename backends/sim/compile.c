@@ -61,7 +61,8 @@ static int set_arguments(build *self, hs_error *err) {
         return r;
     HS_AUTO_FREE char *header = hs_format("%s/hairspring/model.h", headers);
     if (access(header, F_OK) < 0)
-        return hs_error_say(err, -EOPNOTSUPP, "a .c model needs %s; install hairspring-dev or hairspring-devel", header);
+        return hs_error_say(err, -EOPNOTSUPP,
+                            "a .c model needs %s; install hairspring-dev or hairspring-devel", header);
     arrput(self->arguments, hs_strdup(COMPILER));
     for (size_t i = 0; i < HS_COUNT(standard_flags); i++)
         arrput(self->arguments, hs_strdup(standard_flags[i]));

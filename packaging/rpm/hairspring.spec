@@ -2,8 +2,6 @@
 # It uses no macro of one distribution, so that it makes the same package wherever it is built.
 # packaging/rpm/build defines hairspring_version.
 
-# The engine's assembly calls C functions that link-time optimisation cannot see are used.
-%global _lto_cflags %{nil}
 %global systemd_dir %{_prefix}/lib/systemd
 
 Name:           hairspring
@@ -16,7 +14,7 @@ Source0:        %{name}-%{version}.tar
 BuildRequires:  binutils-devel
 BuildRequires:  gcc-c++
 BuildRequires:  libev-devel
-BuildRequires:  meson >= 0.61
+BuildRequires:  meson >= 1.0
 BuildRequires:  msgpack-devel
 BuildRequires:  pkgconfig(json-c)
 BuildRequires:  pkgconfig(libcurl)
@@ -59,7 +57,8 @@ pkg-config files.
 
 %build
 CFLAGS="%{optflags}" CXXFLAGS="%{optflags}" LDFLAGS="%{?build_ldflags}" \
-    meson setup build --buildtype plain --prefix %{_prefix} --libdir %{_lib} -Db_pie=true -Dtests=disabled
+    meson setup build --buildtype plain --prefix %{_prefix} --libdir %{_lib} \
+    -Db_pie=true -Dman=enabled -Dpkgconfig.relocatable=false -Dtests=disabled
 ninja -C build %{?_smp_mflags}
 
 %install

@@ -104,7 +104,8 @@ static void find_system_folders(hs_places *places) {
     const char *socket = absolute_variable("HAIRSPRING_SYSTEM_SOCKET", "/run/hairspring/control.sock");
     places->shared_socket = hs_strdup(socket);
     places->runtime = hs_strndup(socket, (size_t)(strrchr(socket, '/') - socket));
-    places->config = hs_format("%s/hairspringd.toml", absolute_variable("CONFIGURATION_DIRECTORY", "/etc/hairspring"));
+    places->config =
+        hs_format("%s/hairspringd.toml", absolute_variable("CONFIGURATION_DIRECTORY", "/etc/hairspring"));
 }
 
 /* The same name before and after the file exists, since the name chooses the daemon. */

@@ -22,7 +22,9 @@ def test_lintian_finds_nothing():
 
 
 def test_rpmlint_finds_nothing():
-    report = output_of("rpmlint", "--config", REPOSITORY / "packaging/rpm/rpmlint.toml", *BUILD.glob("rpm/*.rpm"))
+    report = output_of(
+        "rpmlint", "--config", REPOSITORY / "packaging/rpm/rpmlint.toml", *BUILD.glob("rpm/*.rpm")
+    )
     assert "0 errors, 0 warnings" in report, report
 
 

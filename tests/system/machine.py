@@ -16,7 +16,9 @@ TARGETS = Path("/etc/hairspring/targets.d")
 
 
 def sh(*command, expect=0):
-    done = subprocess.run(list(map(str, command)), stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+    done = subprocess.run(
+        list(map(str, command)), stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+    )
     assert expect in (None, done.returncode), f"exit {done.returncode}\n{done.stdout}"
     return done.stdout
 

@@ -12,7 +12,6 @@ from harness import DAEMON, UID, wait_for
 from probing import GREEDY_STEPS, Sandbox, assert_stopped_and_named, wait_until_gone
 
 
-
 @pytest.fixture
 def serve(installed, hs):
     """Starts the project's daemon as a unit of the system's or the user's systemd."""

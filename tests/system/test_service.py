@@ -75,7 +75,9 @@ def test_a_target_out_of_reach_names_the_option_in_the_way(admin, hs):
 
 
 def trace_of(failure):
-    return [line for line in failure["bundle"].splitlines() if line.startswith(("path=", "param.trace_hash="))]
+    return [
+        line for line in failure["bundle"].splitlines() if line.startswith(("path=", "param.trace_hash="))
+    ]
 
 
 def test_a_seed_gives_the_same_trace_as_in_a_terminal(member, hs):
@@ -89,7 +91,17 @@ def test_a_seed_gives_the_same_trace_as_in_a_terminal(member, hs):
 @pytest.mark.skipif(not (JOB / "hermit").exists(), reason="HAIRSPRING_HERMIT names no Hermit")
 def test_hermit_gives_the_same_run_as_in_a_terminal(admin, hs):
     shutil.copy(JOB / "hermit", "/usr/local/bin")
-    command = ("exec", "--backend", "hermit", "--seed", 3, "--", "sh", "-c", "date; od -N8 /dev/urandom; echo $$")
+    command = (
+        "exec",
+        "--backend",
+        "hermit",
+        "--seed",
+        3,
+        "--",
+        "sh",
+        "-c",
+        "date; od -N8 /dev/urandom; echo $$",
+    )
     served = admin.run(*command, cwd="/srv/bank").stdout
     assert "2026" in served and served == hs.run(*command, cwd="/srv/bank").stdout
 
@@ -123,7 +135,9 @@ def test_the_gateway_socket_starts_the_daemon(admin):
     sh("systemctl", "stop", SERVICE)
     sh("systemctl", "enable", "--now", "hairspringd-gateway.socket")
     url = "http://127.0.0.1:7878/api/targets"
-    with urllib.request.urlopen(urllib.request.Request(url, headers={"Authorization": f"Bearer {token}"})) as reply:
+    with urllib.request.urlopen(
+        urllib.request.Request(url, headers={"Authorization": f"Bearer {token}"})
+    ) as reply:
         assert "bank" in [target["name"] for target in json.load(reply)["targets"]]
     with pytest.raises(urllib.error.HTTPError, match="401"):
         urllib.request.urlopen(url)
@@ -141,7 +155,9 @@ def test_a_nightly_sweep_fails_only_if_its_target_does(member, target, result):
         sh("systemctl", "daemon-reload")
         sh("systemctl", "start", unit, expect=None)
         log = journal("--unit", unit)
-        assert unit_fact("Result", unit) == result and "sweep: 200 trials" in log and "warning" not in log, log
+        assert unit_fact("Result", unit) == result and "sweep: 200 trials" in log and "warning" not in log, (
+            log
+        )
         if result != "success":
             member.run("replay", "-", input=sh("journalctl", "--unit", unit), expect=1)
 

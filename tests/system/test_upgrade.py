@@ -19,7 +19,9 @@ def purge():
 
 
 def leftovers():
-    return sh("find", "/etc", "/run", "/usr", "/var/cache", "/var/lib", "-name", "*hairspring*", "-xdev").split()
+    return sh(
+        "find", "/etc", "/run", "/usr", "/var/cache", "/var/lib", "-name", "*hairspring*", "-xdev"
+    ).split()
 
 
 def next_version(deb, folder):
@@ -106,7 +108,9 @@ def test_a_backup_restores_as_the_guide_says(member):
     sh(CTL, "--system", "backup", "/var/backups/store.db")
     member.outcome("bank", expect=1)
     guide = Path("/usr/share/doc/hairspring/docs/admin.md").read_text()
-    (restore,) = [block for block in re.findall(r"```sh\n(.*?)```", guide, re.DOTALL) if "install -o" in block]
+    (restore,) = [
+        block for block in re.findall(r"```sh\n(.*?)```", guide, re.DOTALL) if "install -o" in block
+    ]
     sh("sh", "-ec", restore.replace("hairspring.db.backup", "/var/backups/store.db"))
     assert member.runs() == before
 

@@ -15,7 +15,13 @@ def session(installed, hs):
     sh("systemctl", "start", f"user@{UID}")
     hs.env["XDG_RUNTIME_DIR"] = f"/run/user/{UID}"
     del hs.env["HAIRSPRING_STATE_DIR"]
-    hs.run("--user", "set-environment", f"HOME={hs.home}", f"XDG_STATE_HOME={hs.home}/.local/state", program="systemctl")
+    hs.run(
+        "--user",
+        "set-environment",
+        f"HOME={hs.home}",
+        f"XDG_STATE_HOME={hs.home}/.local/state",
+        program="systemctl",
+    )
     yield hs
     hs.run("shutdown")
     sh("systemctl", "stop", f"user@{UID}")
@@ -40,6 +46,10 @@ def test_the_mend_for_a_missing_cgroup_works(session):
 
 
 def test_a_runner_that_is_a_service_tests_what_it_has_built(installed):
-    script = f"cd /tmp && cc -g -O1 -pthread /srv/bank/bank.c && {CTL} test --format json -- ./a.out 2>/dev/null"
-    report = sh("systemd-run", "--quiet", "--pipe", "--property=DynamicUser=yes", "sh", "-c", script, expect=1)
+    script = (
+        f"cd /tmp && cc -g -O1 -pthread /srv/bank/bank.c && {CTL} test --format json -- ./a.out 2>/dev/null"
+    )
+    report = sh(
+        "systemd-run", "--quiet", "--pipe", "--property=DynamicUser=yes", "sh", "-c", script, expect=1
+    )
     assert json.loads(report)[0]["outcome"]["status"] == "failed"

@@ -26,11 +26,10 @@ static const struct {
                              "apparmor=unconfined --security-opt systempaths=unconfined"},
     [HS_LAYER_SECCOMP] = {"seccomp", "trials cannot open sockets or make unusual system calls",
                           "use a kernel built with CONFIG_SECCOMP_FILTER, and do not filter out seccomp()"},
-    [HS_LAYER_CGROUP] =
-        {"cgroup", "the kernel enforces memory_max, pids_max and cpus",
-         "run the daemon as a systemd unit with Delegate=yes",
-         "give the container itself limits (--memory, --pids-limit, --cpus); inside it, "
-         "memory and processes are limited by polling"},
+    [HS_LAYER_CGROUP] = {"cgroup", "the kernel enforces memory_max, pids_max and cpus",
+                         "run the daemon as a systemd unit with Delegate=yes",
+                         "give the container itself limits (--memory, --pids-limit, --cpus); inside it, "
+                         "memory and processes are limited by polling"},
     [HS_LAYER_LANDLOCK] = {"landlock", "trials cannot read outside their view or write outside their scratch",
                            "use Linux 5.13 or later, with landlock in its lsm= list"},
     [HS_LAYER_LANDLOCK_SIGNALS] = {"landlock_signals", "trials can signal only their own processes",
@@ -92,9 +91,10 @@ static char *find_mend(hs_layer layer) {
                          keeper);
     HS_AUTO_FREE char *units = NULL;
     if (layer == HS_LAYER_CGROUP && hs_install_path("lib/systemd/user", NULL, &units, &err) == 0)
-        return hs_format("on a host with cgroup v2, run `systemctl --user enable --now "
-                         "%s/hairspringd.{socket,service}`; until then memory and processes are limited by polling",
-                         units);
+        return hs_format(
+            "on a host with cgroup v2, run `systemctl --user enable --now "
+            "%s/hairspringd.{socket,service}`; until then memory and processes are limited by polling",
+            units);
     return hs_strdup(table[layer].mend);
 }
 
