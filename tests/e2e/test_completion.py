@@ -9,6 +9,7 @@ import socket
 
 import pytest
 from ctl_support import Terminal, command_names, counter, listed, options_in
+from daemons import configure, foreground, use_system_service
 from harness import DAEMON, PREFIX
 
 MARKUP = "$(touch ran) `touch ran` (touch ran) %F{red} a:b \\ '"
@@ -154,6 +155,19 @@ def test_ids_are_the_projects_own_and_outlast_the_daemon(hs):
         assert hs.run("__complete", "x", "--db", hs.dir / "ci.db", "show", "", cwd=hs.home).stdout == "\n"
     finally:
         hs.run("shutdown", "--db", "ci.db")
+
+
+def test_the_system_service_has_names_of_its_own(hs):
+    arguments, path = use_system_service(hs)
+    configure(hs, '[target.quiet]\nkind = "sim"\nsim = "pubsub-buggy"\n')
+    hs.write("hairspring.toml", CONFIG)
+    assert offered(hs, "--system", "test", "qu") == [":files"]
+    with foreground(hs, *arguments, socket=path):
+        hs.run("--system", "test", "quiet", "--seed", 5, expect=1)
+        assert offered(hs, "--system", "test", "qu") == ["quiet"]
+        assert offered(hs, "trials", "--system", "") == [
+            row["id"] for row in listed(hs, "results", "--system")
+        ]
 
 
 def test_it_makes_no_store_and_calls_no_server(hs):
