@@ -85,7 +85,11 @@ class Manager:
         return self.call("runs.start", detach=True, **params)["run"]["id"]
 
     def await_queued(self, count):
-        wait_for(lambda: self.call("daemon.status")["queued"] == count, "the queue to fill")
+        def load():
+            status = self.call("daemon.status")
+            return status["running"], status["queued"]
+
+        wait_for(lambda: load() == (1, count), "the queue to fill")
 
     def close(self):
         self.daemon.send_signal(signal.SIGINT)

@@ -286,13 +286,25 @@ int hs_needs_show_job(hs_view *view, const hs_job *job, json_object *warnings, h
     return job->target ? show_paths(view, job, warnings, err) : 0;
 }
 
-static int check_files(const hs_job *job, char *const *names, size_t count, hs_error *err) {
-    for (size_t i = 0; i < count; i++) {
-        HS_AUTO_FREE char *path = hs_job_path(job, names[i]);
+static int check_files(const hs_job *job, char *const *names, hs_error *err) {
+    HS_FOREACH(name, names) {
+        HS_AUTO_FREE char *path = hs_job_path(job, *name);
         if (hs_obstacle_check(path, R_OK, err) < 0)
             return hs_error_code(err->code);
     }
     return 0;
+}
+
+/* NULL for a built-in model, and for a program that is looked for on PATH. */
+static char *path_of_code(const hs_job *job, const char *cwd) {
+    const hs_target *target = job->target;
+    if (!target->command)
+        return target->module || strpbrk(target->sim, "/.") ? hs_job_path(job, target->module ?: target->sim)
+                                                            : NULL;
+    const char *name = target->command[0];
+    if (!strchr(name, '/'))
+        return NULL;
+    return *name == '/' ? hs_strdup(name) : hs_path_join(cwd, hs_text_after(name, "./") ?: name);
 }
 
 int hs_needs_check_obstacles(const hs_job *job, hs_error *err) {
@@ -300,14 +312,10 @@ int hs_needs_check_obstacles(const hs_job *job, hs_error *err) {
     if (!target)
         return 0;
     HS_AUTO_FREE char *cwd = hs_job_cwd(job);
-    const char *command = target->command && strchr(target->command[0], '/') ? target->command[0] : NULL;
-    HS_AUTO_FREE char *program = !command          ? NULL
-                                 : *command == '/' ? hs_strdup(command)
-                                                   : hs_path_join(cwd, hs_path_shorten(command, cwd));
-    char *code = target->sim && strpbrk(target->sim, "/.") ? target->sim : program ?: target->module;
-    return check_files(job, &code, code != NULL, err)
+    HS_AUTO_FREE char *code = path_of_code(job, cwd);
+    return (code ? hs_obstacle_check(code, R_OK, err) : 0)
                ?: hs_obstacle_check(cwd, X_OK, err)
-               ?: check_files(job, target->sources, arrlenu(target->sources), err)
-               ?: check_files(job, target->include_dirs, arrlenu(target->include_dirs), err)
-               ?: check_files(job, target->paths, arrlenu(target->paths), err);
+               ?: check_files(job, target->sources, err)
+               ?: check_files(job, target->include_dirs, err)
+               ?: check_files(job, target->paths, err);
 }
