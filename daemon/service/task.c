@@ -441,7 +441,7 @@ static void enqueue(hs_task *task, bool was_left) {
         hs_task_put_off(task);
     else if (service->stopping)
         hs_task_cancel(task, "the daemon was shut down");
-    else if (!was_left && !has_room(service))
+    else if (!was_left && (service->is_taking_over || !has_room(service)))
         save(task, NULL);
     hs_tasks_schedule(service);
 }

@@ -57,6 +57,15 @@ def test_running_and_queued_runs_go_on_after_a_restart_and_so_do_their_clients(h
     assert after[1]["finished_at"] <= after[0]["finished_at"]
 
 
+def test_runs_that_arrive_while_it_takes_over_are_stored_at_once(hs, manager):
+    with Client(manager.path) as client:
+        client.send("hello", protocol=1)
+        calls = [client.send("runs.start", detach=True, **ENDLESS) for _ in range(3)]
+        manager.start()
+        assert all("result" in client.answer(call) for call in calls)
+    manager.await_queued(2)
+
+
 def test_no_call_is_lost_among_restarts(hs, manager):
     manager.start()
     script = (
