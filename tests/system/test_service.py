@@ -130,6 +130,16 @@ def test_the_watchdog_restarts_a_stopped_daemon(member):
     member.outcome("bank", expect=1)
 
 
+def test_a_restart_keeps_a_detached_commands_variables(admin):
+    check = ("--", "sh", "-c", 'test "$WORD" = kept')
+    budget = ("--trials", 10**9, "--budget-secs", 20, "--backend", "native")
+    admin.run("test", "--detach", "--env", "WORD=kept", *budget, *check, cwd="/srv/bank")
+    sh("systemctl", "restart", SERVICE)
+    assert admin.runs()[0]["state"] in ("queued", "running")
+    wait_for(lambda: admin.runs()[0]["state"] not in ("queued", "running"), "the run to end", seconds=120)
+    assert admin.runs()[0]["state"] == "passed"
+
+
 def test_the_gateway_socket_starts_the_daemon(admin):
     token = admin.run("token", "add", "web").stdout.strip()
     sh("systemctl", "stop", SERVICE)
