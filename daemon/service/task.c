@@ -201,7 +201,7 @@ static void note_end(const hs_task *task) {
     uint64_t trials = hs_get_u64(task->run, "trials", 0);
     hs_set_u64(task->service->ended, state, hs_get_u64(task->service->ended, state, 0) + 1);
     task->service->trials += trials;
-    hs_log(LOG_INFO, run_id(task), "%s after %" PRIu64 " trials%s%s", state, trials,
+    hs_log(LOG_INFO, run_id(task), "%s after %" PRIu64 " trial%s%s%s", state, trials, hs_plural(trials),
            hs_get(task->run, "error") ? ": " : "", hs_get_text(task->run, "error", ""));
 }
 

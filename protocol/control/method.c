@@ -4,6 +4,7 @@
 
 #include <inttypes.h>
 
+#include "protocol/base/containers.h"
 #include "protocol/base/text.h"
 
 #define PARAMS(...) ((const hs_param[]){__VA_ARGS__, {0}})
@@ -168,7 +169,11 @@ static int check_text(const hs_param *param, json_object *value, hs_error *err) 
     for (const char *const *choice = param->choices; *choice; choice++)
         if (hs_text_is(*choice, text))
             return 0;
-    return hs_error_say(err, -EINVAL, "'%s' cannot be '%.64s'", param->name, text);
+    HS_AUTO_ARRAY char **choices = NULL;
+    for (const char *const *choice = param->choices; *choice; choice++)
+        arrput(choices, (char *)*choice);
+    HS_AUTO_FREE char *list = hs_text_join(choices, ", ");
+    return hs_error_say(err, -EINVAL, "'%s' cannot be '%.64s'; it is one of %s", param->name, text, list);
 }
 
 static int check_number(const hs_param *param, json_object *value, hs_error *err) {

@@ -19,15 +19,17 @@ def test_the_document_is_valid(hs):
     subprocess.run([TOOLS / "openapi-spec-validator", path], check=True)
 
 
-def real_ids(gateway):
+def real_values(gateway):
     run = gateway.start("dice", mode="sweep", seed=1)
     failure = gateway.finish(run)["failures"][0]
     worker = gateway.get("/workers")["workers"][0]
     return {
-        "run_id": run,
-        "failure_id": failure["id"],
-        "hash": failure["bundle_hash"],
-        "worker_id": worker["id"],
+        "path.run_id": run,
+        "path.failure_id": failure["id"],
+        "path.hash": failure["bundle_hash"],
+        "path.worker_id": worker["id"],
+        "body.target": "dice",
+        "body.bundle": gateway.get(f"/failures/{failure['id']}")["bundle"],
     }
 
 
@@ -39,8 +41,8 @@ def test_schemathesis_finds_no_fault(hs, ids):
     with serve(
         hs, "--tokens-file", write_tokens(hs), "--max-confirmations", 1, token=TOKENS["admin"]
     ) as gateway:
-        given = {f"path.{name}": value for name, value in real_ids(gateway).items()} | {"body.target": "dice"}
-        lines = [f'"{name}" = "{value}"' for name, value in given.items() if ids == "real"]
+        given = real_values(gateway)
+        lines = [f'"{name}" = {json.dumps(value)}' for name, value in given.items() if ids == "real"]
         hs.write("schemathesis.toml", "\n".join(["[parameters]", *lines]))
         command = [TOOLS / "schemathesis", "run", f"{gateway.url}/api/openapi.json", "--checks", CHECKS]
         command += [
@@ -56,4 +58,5 @@ def test_schemathesis_finds_no_fault(hs, ids):
         metrics = gateway.metrics()
         assert not [name for name in metrics if 'code="5' in name]
         assert metrics["hairspring_http_request_duration_seconds_count"] > 1000
+        assert ids != "real" or metrics['hairspring_http_requests_total{code="201"}'] > 10
         assert "starting it again" not in (hs.root / "serve.log").read_text()

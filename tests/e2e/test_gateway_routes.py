@@ -295,6 +295,7 @@ def test_bad_requests_name_their_fault(gateway):
         ("GET", "/bundles/xyz", None, 404, "no stored bundle"),
         ("GET", "/runs?limit=501", None, 400, "from 1 to 500"),
         ("GET", "/runs?cursor=-1", None, 400, "'cursor'"),
+        ("GET", "/runs?mode=x", None, 400, "'mode' cannot be 'x'; it is one of search, sweep"),
         ("GET", "/search?q=a%20b", None, 400, "letters"),
         ("DELETE", "/runs", None, 405, "GET, HEAD, POST"),
         ("POST", "/failures/x/confirm", None, 404, "no failure"),
