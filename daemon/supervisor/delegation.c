@@ -38,8 +38,8 @@ static bool has_word(const char *line, const char *word) {
     return false;
 }
 
-/* The system's systemd marks what it delegates. A user's systemd may not, but it turns
- * the cpu controller on for such a unit only, which the caller checks. */
+/* The system's systemd marks what it delegates. A user's systemd may not, so there
+ * it has to do that the cgroup is the user's, has the controllers and holds nothing else. */
 static bool is_delegated(const char *folder) {
     struct stat status;
     return has_mark(folder, "user.delegate") || has_mark(folder, "trusted.delegate") ||

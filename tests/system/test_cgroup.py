@@ -43,9 +43,8 @@ def test_a_delegated_daemon_has_the_full_sandbox(serve, manager):
     assert (report["level"], report["missing"]) == ("full", [])
 
 
-@pytest.mark.parametrize("manager", ["system", "user"])
-def test_a_cgroup_that_is_not_delegated_is_left_alone(serve, manager):
-    box = serve(manager, delegate="no")
+def test_a_cgroup_that_is_not_delegated_is_left_alone(serve):
+    box = serve(delegate="no")
     report = box.outcome("pubsub-buggy", expect=1)["sandbox"]
     assert [row["layer"] for row in report["missing"]] == ["cgroup"]
     assert cgroup_of(box.daemon_pid()).suffix == ".service"

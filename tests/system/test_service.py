@@ -40,7 +40,7 @@ def test_a_member_finds_and_replays_a_bug_and_the_journal_has_the_run(member):
 
 
 def test_others_are_refused_and_told_the_group(member, hs):
-    assert "group hairspring" in Caller(hs).run("test", "bank", expect=2).stderr
+    assert "group 'hairspring'" in Caller(hs).run("test", "bank", expect=2).stderr
     assert "hairspring-admin" in member.run("test", "--", "/bin/true", expect=2).stderr
     listing = hs.run("/var/lib/hairspring", program="ls", extra_groups=member.groups, expect=2)
     assert "Permission denied" in listing.stderr
@@ -117,7 +117,7 @@ def test_a_bad_reload_fails_and_keeps_the_old_targets(member):
 def test_a_service_that_cannot_start_sends_the_caller_to_the_journal(member):
     with edited(SETTINGS, '[gateway]\naddr = "127.0.0.1:7878"\n'):
         sh("systemctl", "stop", SERVICE)
-        assert "journalctl" in member.run("targets", expect=2).stderr
+        assert "systemctl status hairspringd" in member.run("targets", expect=2).stderr
         assert "enable hairspringd-gateway.socket" in journal("--unit", SERVICE)
 
 

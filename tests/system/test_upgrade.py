@@ -19,9 +19,7 @@ def purge():
 
 
 def leftovers():
-    return sh(
-        "find", "/etc", "/run", "/usr", "/var/cache", "/var/lib", "-name", "*hairspring*", "-xdev"
-    ).split()
+    return sh("find", "/etc", "/run", "/usr", "/var", "-xdev", "-name", "*hairspring*").split()
 
 
 def next_version(deb, folder):
