@@ -33,6 +33,7 @@ void hs_history_free(hs_history *history) {
     free(history->open.items);
     hs_heap_done(&history->process_heap);
     hs_heap_done(&history->check_heap);
+    hs_heap_done(&history->search_heap);
     /* The history lies in its data's heap. */
     hs_data data = history->data;
     hs_data_done(&data);

@@ -38,6 +38,7 @@ struct hs_history {
     char error[HS_HISTORY_MESSAGE_BYTES];
 
     hs_heap check_heap; /* whatever the last check needed, its result included */
+    hs_heap search_heap;
     hs_history_result result;
     char message[HS_HISTORY_MESSAGE_BYTES];
 };

@@ -3,6 +3,7 @@
 unit_tests = []
 subdir('protocol')
 subdir('backends')
+subdir('history')
 subdir('daemon')
 subdir('ctl')
 

@@ -1,0 +1,186 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* Taking a write out of a history can make it invalid for a new reason, so there are two careful ways.
+ *
+ * Where the model knows each call's possible sources, only selections that include them are tried. Such a
+ * selection is valid whenever the part is, so an invalid one proves the verdict.
+ *
+ * Otherwise runs of calls are dropped as long as the rest stays invalid with the culprit and valid without
+ * it, and keeps the last write of what the culprit saw. */
+#include "backends/history/inquiry.h"
+
+enum {
+    PAIRED_CALLS_MAX = 32
+};
+
+typedef struct shrinker {
+    hs_inquiry *inquiry;
+    const hs_machine *machine;
+    const hs_part *part;
+    hs_selection *selection;
+    uint32_t culprit;
+    hs_selection seeds; /* calls that have to stay */
+} shrinker;
+
+static void clear(hs_selection *selection) {
+    while (selection->count > 0)
+        selection->has[selection->calls[--selection->count]] = false;
+}
+
+/* The seeds and the calls from..to, with their sources. */
+static void select_closed(shrinker *self, uint32_t from, uint32_t to) {
+    hs_selection *selection = self->selection;
+    clear(selection);
+    for (uint32_t i = 0; i < self->seeds.count; i++)
+        hs_select(selection, self->seeds.calls[i]);
+    for (uint32_t call = from; call < to; call++)
+        hs_select(selection, call);
+    for (uint32_t i = 0; i < selection->count; i++)
+        self->part->rules->keep_sources(self->machine, selection->calls[i], selection);
+    self->inquiry->steps_left -= HS_MIN(self->inquiry->steps_left, self->machine->meter->steps);
+    self->machine->meter->steps = 0;
+}
+
+static bool is_invalid_from(shrinker *self, uint32_t from) {
+    select_closed(self, from, self->culprit);
+    return hs_ask(self->inquiry, self->selection->has, HS_NONE, NULL).verdict == HS_HISTORY_INVALID;
+}
+
+/* The seeds with the calls from `from` on are invalid, and alone they are not. The cause usually lies just
+ * before the culprit, so the search for the latest such start goes outward from there. */
+static uint32_t find_latest_start(shrinker *self, uint32_t from) {
+    uint32_t valid = self->culprit;
+    for (uint32_t stride = 1; valid - from > 1 && self->inquiry->steps_left;
+         stride = HS_MIN(2 * stride, valid)) {
+        uint32_t start = valid - HS_MIN(stride, (valid - from) / 2);
+        *(is_invalid_from(self, start) ? &from : &valid) = start;
+    }
+    return from;
+}
+
+static void shrink_by_sources(shrinker *self) {
+    uint32_t from = 0;
+    while (from < self->culprit && self->inquiry->steps_left) {
+        if (is_invalid_from(self, self->culprit))
+            return;
+        from = find_latest_start(self, from);
+        hs_select(&self->seeds, from++);
+    }
+    self->inquiry->cut_short |= from < self->culprit;
+    select_closed(self, from, self->culprit);
+}
+
+static bool holds(const hs_history *history, hs_datum whole, hs_datum value) {
+    size_t count;
+    const hs_datum *items = hs_datum_items(history, whole, &count);
+    while (count > 0 && items[count - 1] != value)
+        count--;
+    return whole == value || count > 0;
+}
+
+static void pin_writer(shrinker *self, hs_datum value) {
+    const hs_call *calls = self->part->calls;
+    uint32_t best = HS_NONE;
+    for (uint32_t i = 0; value && i < self->part->count; i++)
+        if (self->selection->has[i] && i != self->culprit && !calls[i].read_only &&
+            calls[i].key == calls[self->culprit].key && (best == HS_NONE || i < self->part->required) &&
+            holds(self->part->history, calls[i].given, value))
+            best = i;
+    if (best != HS_NONE)
+        hs_select(&self->seeds, best);
+}
+
+static void pin_writers(shrinker *self) {
+    hs_datum seen = self->part->calls[self->culprit].seen;
+    size_t count;
+    const hs_datum *items = hs_datum_items(self->part->history, seen, &count);
+    clear(&self->seeds);
+    hs_select(&self->seeds, self->culprit);
+    pin_writer(self, seen);
+    for (size_t i = 0; i < count; i++)
+        pin_writer(self, items[i]);
+}
+
+static void mark(shrinker *self, const uint32_t *calls, size_t count, bool kept) {
+    for (size_t i = 0; i < count; i++)
+        self->selection->has[calls[i]] = kept;
+}
+
+static bool try_dropping(shrinker *self, const uint32_t *calls, size_t count) {
+    const bool *kept = self->selection->has;
+    mark(self, calls, count, false);
+    if (hs_ask(self->inquiry, kept, HS_NONE, NULL).verdict == HS_HISTORY_INVALID &&
+        hs_ask(self->inquiry, kept, self->culprit, NULL).verdict == HS_HISTORY_VALID)
+        return true;
+    mark(self, calls, count, true);
+    return false;
+}
+
+/* Lists the calls that may still go, oldest first, so that what stays is close to the culprit. */
+static uint32_t list_droppable(shrinker *self) {
+    hs_selection *selection = self->selection;
+    selection->count = 0;
+    for (uint32_t i = 0; i < self->part->count; i++)
+        if (selection->has[i] && !self->seeds.has[i])
+            selection->calls[selection->count++] = i;
+    return selection->count;
+}
+
+/* A run that fails may split a pair, such as an acquire and its release, so a shorter one is tried too. */
+static bool drop_runs(shrinker *self, uint32_t length) {
+    bool dropped = false;
+    const uint32_t *calls = self->selection->calls;
+    for (uint32_t at = 0, count = list_droppable(self); at < count && self->inquiry->steps_left;
+         at += length) {
+        uint32_t size = HS_MIN(length, count - at);
+        dropped |=
+            try_dropping(self, calls + at, size) || (size > 2 && try_dropping(self, calls + at, size - 1));
+    }
+    return dropped;
+}
+
+static bool drop_pair(shrinker *self) {
+    const uint32_t *calls = self->selection->calls;
+    uint32_t count = list_droppable(self);
+    for (uint32_t gap = 1; gap < (count <= PAIRED_CALLS_MAX ? count : 2); gap++) {
+        bool dropped = false;
+        for (uint32_t at = 0; at + gap < count && self->inquiry->steps_left; at++)
+            if (self->selection->has[calls[at]] && self->selection->has[calls[at + gap]])
+                dropped |= try_dropping(self, (uint32_t[]){calls[at], calls[at + gap]}, 2);
+        if (dropped)
+            return true;
+    }
+    return false;
+}
+
+static void shrink_by_dropping(shrinker *self) {
+    pin_writers(self);
+    for (uint32_t length = list_droppable(self); length > 1;) {
+        drop_runs(self, length);
+        length = (HS_MIN(length, list_droppable(self)) + 1) / 2;
+    }
+    while (drop_runs(self, 1) || drop_pair(self))
+        ;
+    self->inquiry->cut_short |= !self->inquiry->steps_left;
+    list_droppable(self);
+    for (uint32_t i = 0; i < self->seeds.count; i++)
+        self->selection->calls[self->selection->count++] = self->seeds.calls[i];
+}
+
+static hs_selection new_selection(hs_heap *heap, size_t count) {
+    return (hs_selection){HS_HEAP_NEW(heap, bool, count), HS_HEAP_NEW(heap, uint32_t, count)};
+}
+
+void hs_shrink(hs_inquiry *inquiry, const hs_machine *machine, hs_selection *selection) {
+    const hs_part *part = &inquiry->part;
+    shrinker self = {
+        inquiry, machine, part, selection, part->required - 1, new_selection(machine->heap, part->count)};
+    *selection = new_selection(machine->heap, part->count);
+    hs_select(&self.seeds, self.culprit);
+    if (part->rules->keep_sources)
+        shrink_by_sources(&self);
+    else
+        for (uint32_t call = 0; call < part->count; call++)
+            hs_select(selection, call);
+    if (!part->rules->keep_sources || machine->has_loose_sources)
+        shrink_by_dropping(&self);
+}
