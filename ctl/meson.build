@@ -1,9 +1,22 @@
 # SPDX-License-Identifier: Apache-2.0
+# The page of `history --html` draws with the web UI's own code.
+ui = meson.project_source_root() / 'daemon/gateway/ui'
+history_page = custom_target('history-page',
+  input: [
+    ui / 'styles/base.css', ui / 'styles/history.css', 'report/page/page.css',
+    ui / 'lib/dom.js', ui / 'pictures/canvas.js', ui / 'pictures/operations.js', ui / 'parts/history.js',
+    'report/page/page.js',
+  ],
+  output: 'page.c',
+  command: [find_program('report/embed_page.sh'), '@INPUT@'],
+  capture: true,
+)
+
 ctl_report_dep = declare_dependency(
   link_with: static_library('ctl-report',
     'report/confirmation.c', 'report/failure.c', 'report/json.c', 'report/outcome.c', 'report/print.c', 'report/progress.c',
     'report/junit.c', 'report/properties.c', 'report/sarif.c', 'report/sources.c', 'report/sweep.c',
-    'report/words.c',
+    'report/words.c', 'report/history.c', 'report/history_page.c', history_page,
     dependencies: [base_dep, libxml2],
   ),
   dependencies: [base_dep, libxml2],
@@ -22,9 +35,9 @@ executable('hairspringctl',
   'commands/bundle.c', 'commands/cancel.c', 'commands/doctor.c', 'commands/exec.c', 'commands/failures.c',
   'commands/init.c', 'commands/replay.c', 'commands/results.c', 'commands/show.c', 'commands/shutdown.c',
   'commands/status.c', 'commands/targets.c', 'commands/test.c', 'commands/confirm.c', 'commands/report.c', 'commands/trials.c',
-  'commands/mcp.c', 'commands/serve.c', 'commands/token.c',
+  'commands/history.c', 'commands/mcp.c', 'commands/serve.c', 'commands/token.c',
   'session/bundle_file.c', 'session/debugger.c', 'session/files.c', 'session/listing.c', 'session/reports.c',
-  'session/confirming.c', 'session/remote.c', 'session/session.c',
+  'session/confirming.c', 'session/remote.c', 'session/session.c', 'session/uploads.c',
   'target/adhoc.c', 'target/options.c', 'target/request.c', 'target/seeds.c', 'target/trust.c',
   dependencies: [bundle_dep, config_dep, control_dep, ctl_report_dep],
   install: true,

@@ -119,8 +119,9 @@ install_test_packages() {
     local toolchains
     mapfile -t toolchains < <(unless_on_path cargo=cargo go=golang-go javac=default-jdk-headless mvn=maven node=nodejs)
     install_packages "${build_packages[@]}" "${toolchains[@]}" "$@" binutils ca-certificates gdb git libcmocka-dev \
-        procps python3-msgpack python3-pytest python3-pytest-timeout python3-pytest-xdist python3-venv systemd \
-        util-linux openssl python3-jsonschema python3-junitparser python3-pip python3-prometheus-client python3-scipy
+        libconcurrentqueue-dev procps python3-msgpack python3-pytest python3-pytest-timeout python3-pytest-xdist \
+        python3-venv systemd util-linux openssl python3-jsonschema python3-junitparser python3-pip \
+        python3-prometheus-client python3-scipy
 }
 
 # Puts .NET's SDK on the PATH if it can. Debian has no package of it, and conda-forge has.

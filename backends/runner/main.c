@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "backends/runner/choose.h"
+#include "backends/runner/histories.h"
 #include "backends/search/confirm.h"
 #include "backends/search/doctor.h"
 #include "backends/search/exec.h"
@@ -26,8 +27,14 @@ static int run_job(hs_run *run, hs_job *job, hs_error *err) {
         hs_check_backends(run);
         return 0;
     }
+    int r = hs_histories_prepare(job, err);
+    if (r == 0 && job->mode == HS_JOB_HISTORY)
+        hs_histories_check(run);
+    if (r < 0 || job->mode == HS_JOB_HISTORY)
+        return r;
+
     const hs_backend_ops *ops = NULL;
-    int r = hs_choose_backend(run, job, &ops, err);
+    r = hs_choose_backend(run, job, &ops, err);
     if (r < 0)
         return r;
     hs_set_text(run->outcome, "backend", ops->name);
@@ -62,6 +69,8 @@ static int serve_daemon(hs_error *err) {
     HS_CLEANUP(hs_job_freep) hs_job *job = NULL;
     int r = hs_job_from_value(hs_get(order, "job"), &job, err);
     run.job = job;
+    if (job)
+        job->histories = json_object_get(hs_get(order, "histories"));
     if (r < 0 || run_job(&run, job, err) < 0)
         hs_run_abort(&run, err);
     return hs_run_finish(&run, err);

@@ -106,12 +106,23 @@ static void add_command(const hs_target *target, json_object *facts) {
     hs_facts_set_digest(facts, "target.command.sha256", words, arrlenu(words));
 }
 
+/* Another model or rule is another test. */
+static void add_history(json_object *rules, json_object *facts) {
+    if (!rules)
+        return;
+    hs_set_format(facts, "target.history", "%s %s %s%s",
+                  hs_get_text(rules, "model_sha256", hs_get_text(rules, "model", "")),
+                  hs_get_text(rules, "consistency", "default"), hs_get_text(rules, "initial", "nil"),
+                  hs_get_bool(rules, "independent") ? " independent" : "");
+}
+
 json_object *hs_facts_gather(hs_run *run, json_object *detail) {
     json_object *facts = hs_new_object();
     if (run->job->target->kind == HS_TARGET_PROCESS) {
         add_host(facts);
         add_variables(run->job, facts);
         add_command(run->job->target, facts);
+        add_history(run->job->history_rules, facts);
         json_object *sandbox = hs_get(run->outcome, "sandbox");
         hs_set_text(facts, "host.sandbox", hs_get_text(sandbox, "level", "none"));
         hs_set_text(facts, "host.container", hs_get_text(sandbox, "container", "none"));

@@ -148,6 +148,7 @@ static json_object *new_failure(hs_run *run, const hs_finding *finding) {
     hs_set(failure, "stack", json_object_get(hs_get_object(result->detail, "stack")));
     hs_set(failure, "threads", copy_rows(result->detail, "threads", json_type_object));
     hs_set(failure, "property", json_object_get(hs_get_object(result->detail, "property")));
+    hs_set(failure, "history", json_object_get(hs_get_object(result->detail, "history")));
     hs_set(failure, "timeline", copy_rows(result->detail, "timeline", json_type_object));
     hs_set_text(failure, "stdout", hs_get_text(result->detail, "stdout", ""));
     hs_set_text(failure, "stderr", hs_get_text(result->detail, "stderr", ""));

@@ -76,6 +76,7 @@ const char *hs_unrated_name(hs_unrated reason) {
         [HS_UNRATED_HOST_FAILURE] = "host_failure",
         [HS_UNRATED_DEGRADED] = "degraded",
         [HS_UNRATED_REPORT_MISSING] = "report_missing",
+        [HS_UNRATED_HISTORY_UNKNOWN] = "history_unknown",
     };
     return names[reason];
 }

@@ -69,6 +69,7 @@ typedef enum hs_unrated {
     HS_UNRATED_HOST_FAILURE, /* a crash in our own code included */
     HS_UNRATED_DEGRADED,     /* its events were malformed or over a limit */
     HS_UNRATED_REPORT_MISSING,
+    HS_UNRATED_HISTORY_UNKNOWN, /* there was none, or its check ran out of a budget */
     HS_UNRATED_COUNT,
 } hs_unrated;
 

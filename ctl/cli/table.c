@@ -3,6 +3,7 @@
 #include "ctl/cli/table.h"
 
 #include "ctl/commands/commands.h"
+#include "protocol/job/history.h"
 
 #define CHOICES(...) ((const char *const[]){__VA_ARGS__, NULL})
 #define FROM(lowest) .min = (lowest), .max = UINT64_MAX
@@ -18,8 +19,13 @@ const hs_option hs_options[HS_OPTION_COUNT] = {
     [HS_OPTION_BUDGET_STEPS] = {"budget-steps", "N", "stop after N steps of a model", FROM(1)},
     [HS_OPTION_BUNDLE_DIR] = {"bundle-dir", "DIR", "where bundles go", ".hairspring/bundles"},
     [HS_OPTION_CA_FILE] = {"ca-file", "FILE", "with --server, trust these PEM certificates only"},
+    [HS_OPTION_CHECK_SECS] = {"budget-secs", "N", "give each history N seconds", "60", .min = 1,
+                              .max = 1000000000},
+    [HS_OPTION_CHECK_STEPS] = {"budget-steps", "N", "give the search N steps for each key", FROM(1)},
     [HS_OPTION_CONFIG] = {"config", "FILE", "the file of targets", "hairspring.toml"},
     [HS_OPTION_CONFIRM] = {"confirm", NULL, "check each failure as `confirm` does, and store the checks"},
+    [HS_OPTION_CONSISTENCY] = {"consistency", "NAME", "the order that operations must keep",
+                               .choices = hs_history_consistencies},
     [HS_OPTION_CONTROL] = {"control", "TARGET",
                            "the fixed version, which must pass: a name, a model or a ./program"},
     [HS_OPTION_CPUS] = {"cpus", "N", "limit the job to N cores' worth of time, such as 0.5"},
@@ -36,16 +42,30 @@ const hs_option hs_options[HS_OPTION_COUNT] = {
     [HS_OPTION_GDB_SOCKET] = {"gdb-socket", "PATH", "wait for a debugger of your own on this Unix socket"},
     [HS_OPTION_HANG_IS_VIOLATION] = {"hang-is-violation", NULL, "count a trial that times out as a failure"},
     [HS_OPTION_HELP] = {"help", NULL, "print help", .letter = 'h'},
+    [HS_OPTION_HISTORY] = {"history", "MODEL", "check each trial's operations against this model"},
+    [HS_OPTION_HISTORY_CONSISTENCY] = {"history-consistency", "NAME", "the order that they must keep",
+                                       .choices = hs_history_consistencies},
+    [HS_OPTION_HISTORY_FILE] = {"history-file", "PATH", "read them from this file, which the program writes"},
+    [HS_OPTION_HISTORY_FORMAT] = {"format", "FORMAT", "how to report", "text",
+                                  CHOICES("text", "json", "junit")},
+    [HS_OPTION_HTML] = {"html", "FILE", "also write a page with the timeline of each invalid history"},
+    [HS_OPTION_INDEPENDENT] = {"independent", NULL,
+                               "each value is [key value], as jepsen.independent writes"},
+    [HS_OPTION_INITIAL] = {"initial", "EDN", "what a register, a key of kv or a counter holds at first"},
     [HS_OPTION_JOBS] = {"jobs", "N", "run N trials at once (default: one for each core)", .min = 1,
                         .max = 1024, .letter = 'j'},
     [HS_OPTION_JSON] = {"json", NULL, "print JSON, one object a line"},
     [HS_OPTION_LIMIT] = {"limit", "N", "list at most N", "20", FROM(1)},
+    [HS_OPTION_LINEARIZABLE] = {"linearizable", NULL,
+                                "--consistency linearizable; set-full then forbids stale reads"},
     [HS_OPTION_MAX_CONFIRMATIONS] = {"max-confirmations", "N", "confirmations at once; 0 allows none", "0",
                                      .max = 4},
     [HS_OPTION_MAX_CONNECTIONS] = {"max-connections", "N", "connections at once", "512", .min = 1,
                                    .max = 1000000},
     [HS_OPTION_MAX_REPLAYS] = {"max-replays", "N", "replays at once", "2", .min = 1, .max = 64},
     [HS_OPTION_MEMORY_MAX] = {"memory-max", "SIZE", "limit the job's memory, such as 512M or 4G"},
+    [HS_OPTION_MODEL] = {"model", "MODEL", "what the operations should behave like (required)"},
+    [HS_OPTION_NO_EXPLAIN] = {"no-explain", NULL, "give the verdicts alone; do not shrink"},
     [HS_OPTION_ORGANISATION] = {"organisation", "NAME", "the name that the web UI shows"},
     [HS_OPTION_OUTPUT] = {"output", "FILE", "the file to write (required)", .letter = 'o'},
     [HS_OPTION_PATH] = {"path", "PATH", "let trials read a further file or folder; may be repeated"},
@@ -66,6 +86,8 @@ const hs_option hs_options[HS_OPTION_COUNT] = {
     [HS_OPTION_STRICT_VERIFY] = {"strict-verify", NULL, "also make the engine's strictest comparison"},
     [HS_OPTION_SWEEP] = {"sweep", NULL, "run every seed whatever fails, and report how often it does"},
     [HS_OPTION_SYSTEM] = {"system", NULL, "use the system service and its targets"},
+    [HS_OPTION_THREADS] = {"jobs", "N", "check N keys at once (default: one for each core)", .min = 1,
+                           .max = 1024, .letter = 'j'},
     [HS_OPTION_TLS_CERT] = {"tls-cert", "FILE", "serve HTTPS with this PEM certificate chain"},
     [HS_OPTION_TLS_KEY] = {"tls-key", "FILE", "the certificate's PEM key"},
     [HS_OPTION_TOKEN_FILE] = {"token-file", "FILE", "with --server, the token (default: $HAIRSPRING_TOKEN)"},
@@ -94,7 +116,8 @@ const hs_option_id hs_global_options[] = {
 /* These add to a target's definition, or replace a key of it. */
 #define TARGET_OPTIONS                                                                                       \
     HS_OPTION_ENV, HS_OPTION_PATH, HS_OPTION_TRIAL_TIMEOUT_SECS, HS_OPTION_HANG_IS_VIOLATION,                \
-        HS_OPTION_MEMORY_MAX, HS_OPTION_PIDS_MAX, HS_OPTION_CPUS
+        HS_OPTION_MEMORY_MAX, HS_OPTION_PIDS_MAX, HS_OPTION_CPUS, HS_OPTION_HISTORY, HS_OPTION_HISTORY_FILE, \
+        HS_OPTION_HISTORY_CONSISTENCY
 
 const hs_command hs_program = {
     .operands = "COMMAND",
@@ -194,6 +217,25 @@ const hs_command hs_commands[] = {
                      {"doctor model.c", "a model"},
                      {"doctor -- ./queue_test", "a program"}},
         .run = hs_command_doctor,
+    },
+    {
+        "history",
+        "FILE...",
+        "Check whether a correct system could have produced recorded operations",
+        "A FILE is a Jepsen history as EDN, log lines, JSON or JSON Lines, or - for standard input.\n"
+        "MODEL is register, cas-register, multi-register, kv, set, queue, mutex, set-full, counter,\n"
+        "or your own as a .c or .so file. Exits 0 if valid, 1 if invalid, 2 on an error, 3 if unknown.",
+        .operands_min = 1,
+        .operands_max = SIZE_MAX,
+        .options = {HS_OPTION_MODEL, HS_OPTION_CONSISTENCY, HS_OPTION_LINEARIZABLE, HS_OPTION_INDEPENDENT,
+                    HS_OPTION_INITIAL, HS_OPTION_HISTORY_FORMAT, HS_OPTION_REPORT_FILE, HS_OPTION_HTML,
+                    HS_OPTION_NO_EXPLAIN, HS_OPTION_CHECK_SECS, HS_OPTION_CHECK_STEPS, HS_OPTION_THREADS,
+                    HS_OPTION_MEMORY_MAX, HS_OPTION_CPUS, HS_OPTION_PATH},
+        .examples = {{"history history.edn --model cas-register", "is it linearizable?"},
+                     {"history history.edn --model kv --html why.html", "draw why not"},
+                     {"history history.edn --model set-full --linearizable", "lost or stale elements"},
+                     {"history ops.jsonl --model stack.c", "by a model of your own"}},
+        .run = hs_command_history,
     },
     {
         "init",

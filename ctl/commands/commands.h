@@ -11,6 +11,7 @@ int hs_command_confirm(hs_session *session, hs_error *err);
 int hs_command_doctor(hs_session *session, hs_error *err);
 int hs_command_exec(hs_session *session, hs_error *err);
 int hs_command_failures(hs_session *session, hs_error *err);
+int hs_command_history(hs_session *session, hs_error *err);
 int hs_command_init(hs_session *session, hs_error *err);
 int hs_command_mcp(hs_session *session, hs_error *err);
 int hs_command_replay(hs_session *session, hs_error *err);

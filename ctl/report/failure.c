@@ -4,6 +4,7 @@
 
 #include <inttypes.h>
 
+#include "ctl/report/history.h"
 #include "protocol/base/containers.h"
 #include "protocol/base/text.h"
 
@@ -271,7 +272,10 @@ void hs_report_story(hs_printer *out, json_object *failure) {
         hs_get_bool(failure, "baseline") || hs_text_is(hs_get_text(failure, "backend", ""), "hermit");
     if (!has_no_trace || hs_value_length(steps) > 0)
         print_steps(&self, steps);
-    print_timeline(&self, hs_get(failure, "timeline"));
+    if (hs_get(failure, "history"))
+        hs_report_history_evidence(out, hs_get(failure, "history"));
+    else
+        print_timeline(&self, hs_get(failure, "timeline"));
     if (hs_get_object(failure, "stack")) {
         hs_print_line(out, HS_PLAIN, "  at the failure:");
         print_thread(&self, hs_get(failure, "stack"), CALLERS_AT_FAILURE_MAX);

@@ -5,6 +5,7 @@
 #include <libxml/tree.h>
 
 #include "ctl/report/failure.h"
+#include "ctl/report/history.h"
 #include "ctl/report/outcome.h"
 #include "ctl/report/sources.h"
 #include "protocol/base/alloc.h"
@@ -118,13 +119,36 @@ static void add_row(suite *self, json_object *row) {
     }
 }
 
-void hs_print_junit(hs_printer *out, json_object *rows) {
+static char *tell_history(json_object *report) {
+    char *text = NULL;
+    size_t size = 0;
+    hs_printer out = {.file = hs_allocated(open_memstream(&text, &size))};
+    hs_report_history(&out, report);
+    return hs_allocated(fclose(out.file) == 0 ? text : NULL);
+}
+
+static void add_history(suite *self, json_object *report) {
+    xmlNode *test = add_case(self, hs_get_text(report, "name", "?"), hs_get_u64(report, "elapsed_ms", 0));
+    HS_AUTO_FREE char *story = tell_history(report);
+    hs_exit code = hs_history_exit(report);
+    if (code == HS_EXIT_FINE) {
+        (void)add_element(test, "system-out", story);
+        return;
+    }
+    bool is_invalid = code == HS_EXIT_FAILURE;
+    xmlNode *element = add_element(test, is_invalid ? "failure" : "error", story);
+    set_text(element, "message", hs_get_text(report, "message", ""));
+    set_text(element, "type", hs_get_text(report, is_invalid ? "reason" : "verdict", ""));
+    self->failures += is_invalid;
+    self->errors += !is_invalid;
+}
+
+static void print_suite(hs_printer *out, json_object *rows, void (*add)(suite *self, json_object *row)) {
     xmlDoc *document = hs_allocated(xmlNewDoc(BAD_CAST "1.0"));
     suite self = {.node = hs_allocated(xmlNewDocNode(document, NULL, BAD_CAST "testsuite", NULL))};
     (void)xmlDocSetRootElement(document, self.node);
-    HS_AUTO_VALUE json_object *resolved = hs_sources_resolve(rows);
-    HS_VALUE_FOREACH(row, resolved)
-        add_row(&self, row);
+    HS_VALUE_FOREACH(row, rows)
+        add(&self, row);
     set_text(self.node, "name", "hairspring");
     set_count(self.node, "tests", self.tests);
     set_count(self.node, "failures", self.failures);
@@ -137,4 +161,13 @@ void hs_print_junit(hs_printer *out, json_object *rows) {
     hs_print_bytes(out, hs_allocated(text), (size_t)size);
     xmlFree(text);
     xmlFreeDoc(document);
+}
+
+void hs_print_junit(hs_printer *out, json_object *rows) {
+    HS_AUTO_VALUE json_object *resolved = hs_sources_resolve(rows);
+    print_suite(out, resolved, add_row);
+}
+
+void hs_print_history_junit(hs_printer *out, json_object *reports) {
+    print_suite(out, reports, add_history);
 }

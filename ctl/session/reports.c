@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "ctl/cli/help.h"
+#include "ctl/report/history.h"
 #include "ctl/report/json.h"
 #include "ctl/report/junit.h"
 #include "ctl/report/outcome.h"
@@ -22,6 +23,7 @@ typedef struct sink {
 struct hs_reports {
     sink *sinks; /* an array */
     const char *config;
+    bool has_histories; /* its rows are their reports */
     json_object *rows;
     json_object *row; /* the last */
 };
@@ -39,10 +41,8 @@ void hs_reports_free(hs_reports *reports) {
     json_object_put(reports->rows);
     free(reports);
 }
-HS_DEFINE_CLEANUP(hs_reports *, hs_reports_free)
 
-static int parse_output(const char *value, sink *ret, hs_error *err) {
-    const hs_option *option = &hs_options[HS_OPTION_FORMAT];
+static int parse_output(const hs_option *option, const char *value, sink *ret, hs_error *err) {
     for (const char *const *format = option->choices; *format; format++) {
         const char *rest = hs_text_after(value, *format);
         if (rest && rest[0] == '=' && rest[1]) {
@@ -78,14 +78,17 @@ static int open_file(const hs_reports *reports, sink *to, hs_error *err) {
     return 0;
 }
 
-int hs_reports_open(const hs_args *args, hs_printer *out, hs_reports **ret, hs_error *err) {
+/* Takes rows. */
+static int open_reports(const hs_args *args, hs_option_id format, json_object *rows, hs_printer *out,
+                        hs_reports **ret, hs_error *err) {
     HS_CLEANUP(hs_reports_freep) hs_reports *reports = HS_NEW(hs_reports);
     reports->config = hs_args_text(args, HS_OPTION_CONFIG);
-    reports->rows = hs_new_array();
-    arrput(reports->sinks, ((sink){.format = hs_args_text(args, HS_OPTION_FORMAT), .printer = out}));
+    reports->rows = rows;
+    reports->has_histories = format == HS_OPTION_HISTORY_FORMAT;
+    arrput(reports->sinks, ((sink){.format = hs_args_text(args, format), .printer = out}));
     HS_FOREACH(value, args->values[HS_OPTION_REPORT_FILE]) {
         sink to = {0};
-        if (parse_output(*value, &to, err) < 0)
+        if (parse_output(&hs_options[format], *value, &to, err) < 0)
             return hs_error_code(err->code);
         arrput(reports->sinks, to);
     }
@@ -94,6 +97,15 @@ int hs_reports_open(const hs_args *args, hs_printer *out, hs_reports **ret, hs_e
             return hs_error_code(err->code);
     *ret = HS_TAKE(reports);
     return 0;
+}
+
+int hs_reports_open(const hs_args *args, hs_printer *out, hs_reports **ret, hs_error *err) {
+    return open_reports(args, HS_OPTION_FORMAT, hs_new_array(), out, ret, err);
+}
+
+int hs_reports_open_for_histories(const hs_args *args, hs_printer *out, json_object *list, hs_reports **ret,
+                                  hs_error *err) {
+    return open_reports(args, HS_OPTION_HISTORY_FORMAT, json_object_get(list), out, ret, err);
 }
 
 json_object *hs_reports_begin(hs_reports *reports, const char *target, json_object *definition) {
@@ -153,11 +165,11 @@ static void print_rest(const hs_reports *reports, const sink *to, bool is_single
     else if (hs_text_is(to->format, "ndjson"))
         hs_print_json_end(to->printer, NULL);
     else if (hs_text_is(to->format, "junit"))
-        hs_print_junit(to->printer, reports->rows);
+        (reports->has_histories ? hs_print_history_junit : hs_print_junit)(to->printer, reports->rows);
     else if (hs_text_is(to->format, "sarif"))
         hs_print_sarif(to->printer, reports->rows);
     else if (to->path)
-        print_text(to->printer, reports->rows);
+        (reports->has_histories ? hs_report_histories : print_text)(to->printer, reports->rows);
 }
 
 int hs_reports_finish(hs_reports *reports, bool is_single, hs_printer *log, int code) {

@@ -11,6 +11,11 @@ typedef struct hs_reports hs_reports;
 /* Creates or empties the files at once, so that a bad path costs no run and no stale report is left. */
 int hs_reports_open(const hs_args *args, hs_printer *out, hs_reports **ret, hs_error *err);
 void hs_reports_free(hs_reports *reports);
+HS_DEFINE_CLEANUP(hs_reports *, hs_reports_free)
+
+/* The same for `history`, which adds its reports to list and then calls hs_reports_finish. */
+int hs_reports_open_for_histories(const hs_args *args, hs_printer *out, json_object *list, hs_reports **ret,
+                                  hs_error *err);
 
 /* A row of docs/output.md for the next target, with "target" and "source". It is borrowed from reports. */
 json_object *hs_reports_begin(hs_reports *reports, const char *target, json_object *definition);

@@ -151,7 +151,7 @@ static void on_event(void *context, const char *event, json_object *data) {
 /* A caller without the adhoc right gets the daemon's own Hermit. */
 static int offer_hermit(hs_session *session, json_object *params, hs_error *err) {
     HS_AUTO_FREE char *hermit = hs_find_hermit(session->project);
-    if (!hermit)
+    if (!hermit || hs_get(params, "histories"))
         return 0;
     (void)hs_print_flush(&session->out);
     int r = open_client(session, false, err);

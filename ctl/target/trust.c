@@ -14,11 +14,15 @@
 #include "protocol/base/containers.h"
 #include "protocol/base/fd.h"
 #include "protocol/base/text.h"
+#include "protocol/job/history.h"
 
 /* These decide whether a failure recurs, and give a trial no more reach. */
-static const char *const harmless_keys[] = {"hang_is_violation", "trial_timeout_secs"};
+static const char *const harmless_keys[] = {"hang_is_violation", "trial_timeout_secs", "history_consistency",
+                                            "history_file"};
 
-static bool is_harmless(const char *key) {
+static bool is_harmless(const char *key, json_object *value) {
+    if (hs_text_is(key, "history")) /* the user's own model is code */
+        return hs_history_model_is_builtin(hs_value_text(value));
     for (size_t i = 0; i < HS_COUNT(harmless_keys); i++)
         if (hs_text_is(key, harmless_keys[i]))
             return true;
@@ -164,9 +168,9 @@ static int take_recorded_program(hs_session *session, const recording *recorded,
 static void adopt_settings(hs_printer *log, json_object *definition, const recording *recorded) {
     HS_AUTO_VALUE json_object *reaching = hs_new_object();
     json_object_object_foreach(recorded->settings, key, value) {
-        if (recorded->trusted || is_harmless(key))
+        if (recorded->trusted || is_harmless(key, value))
             hs_set(definition, key, json_object_get(value));
-        if (!is_harmless(key))
+        if (!is_harmless(key, value))
             hs_set(reaching, key, json_object_get(value));
     }
     if (json_object_object_length(reaching) > 0 && !recorded->trusted)

@@ -90,6 +90,11 @@ void hs_unsaved_retry(hs_service *service);
 int hs_plan_job(const hs_settings *settings, hs_job_mode mode, json_object *params, json_object *warnings,
                 hs_job **ret, hs_error *err);
 
+/* histories.c: the two steps of hs_plan_job that differ for a check of histories */
+
+int hs_histories_choose_target(json_object *params, json_object *job, hs_error *err);
+int hs_histories_complete_job(json_object *params, hs_job *job, hs_error *err);
+
 /* confirmation.c */
 
 /* As hs_plan_job. *ret_control is set only if the call names a control. */

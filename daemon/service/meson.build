@@ -7,7 +7,7 @@ gateway_options_dep = declare_dependency(
 service_needs = [bundle_dep, config_dep, control_dep, gateway_options_dep, log_dep, store_dep, supervisor_dep]
 service_dep = declare_dependency(
   link_with: static_library('service',
-    'confirmation.c', 'methods.c', 'plan.c', 'project.c', 'reads.c', 'record.c', 'service.c', 'session.c',
+    'confirmation.c', 'histories.c', 'methods.c', 'plan.c', 'project.c', 'reads.c', 'record.c', 'service.c', 'session.c',
     'settings.c', 'task.c', 'unsaved.c',
     dependencies: service_needs,
   ),

@@ -169,6 +169,8 @@ int hs_method_perform(hs_request *request, hs_error *err) {
         return hs_task_submit(request, HS_JOB_REPLAY, err);
     case HS_METHOD_BUNDLES_CONFIRM:
         return hs_task_submit(request, HS_JOB_CONFIRM, err);
+    case HS_METHOD_HISTORIES_CHECK:
+        return hs_task_submit(request, HS_JOB_HISTORY, err);
     case HS_METHOD_HOST_CHECK:
         return hs_task_submit(request, HS_JOB_HOST, err);
     case HS_METHOD_STORE_SEARCH:

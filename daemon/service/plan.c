@@ -62,7 +62,7 @@ static void settle_limit(uint64_t *limit, const char *name, json_object *asked, 
 /* Only the runner knows the engine, and so the default that an unset max_trials stands for. */
 static void settle_budget(hs_job *job, json_object *asked, const hs_budget *cap, json_object *warnings) {
     hs_budget *budget = &job->target->budget;
-    bool has_steps = job->target->kind != HS_TARGET_PROCESS;
+    bool has_steps = job->target->kind != HS_TARGET_PROCESS && job->mode != HS_JOB_HISTORY;
     settle_limit(&budget->max_steps, "max_steps", asked, has_steps ? cap->max_steps : 0, warnings);
     if (job->mode == HS_JOB_SWEEP && budget->max_trials == 0)
         budget->max_trials = HS_SWEEP_TRIALS_DEFAULT;
@@ -101,12 +101,16 @@ int hs_plan_job(const hs_settings *settings, hs_job_mode mode, json_object *para
         if (hs_get(params, passed_on[i]))
             hs_set(value, passed_on[i], json_object_get(hs_get(params, passed_on[i])));
 
-    int r = mode == HS_JOB_HOST ? 0 : choose_target(settings, params, value, err);
+    int r = mode == HS_JOB_HOST      ? 0
+            : mode == HS_JOB_HISTORY ? hs_histories_choose_target(params, value, err)
+                                     : choose_target(settings, params, value, err);
     if (r < 0)
         return r;
     HS_CLEANUP(hs_job_freep) hs_job *job = NULL;
     if (hs_job_from_value(value, &job, err) < 0)
         return err->code = -EINVAL;
+    if (mode == HS_JOB_HISTORY && hs_histories_complete_job(params, job, err) < 0)
+        return err->code;
     settle_engine(job, hs_get_text(params, "backend", NULL));
     if (job->target)
         settle_budget(job, hs_get(params, "budget"), &settings->budget_cap, warnings);

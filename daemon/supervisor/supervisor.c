@@ -55,10 +55,11 @@ struct hs_sandbox {
     bool paused;
     bool cancelled;
     bool overdue;
-    json_object *job;     /* until the runner has it */
-    json_object *ready;   /* the keeper's messages */
-    json_object *ending;  /* `failed` or `ended` */
-    json_object *outcome; /* the runner's, until it is delivered */
+    json_object *job;       /* until the runner has it */
+    json_object *histories; /* likewise */
+    json_object *ready;     /* the keeper's messages */
+    json_object *ending;    /* `failed` or `ended` */
+    json_object *outcome;   /* the runner's, until it is delivered */
 };
 
 static void sandbox_free(hs_sandbox *sandbox) {
@@ -75,6 +76,7 @@ static void sandbox_free(hs_sandbox *sandbox) {
     }
     hs_closep(&sandbox->complaints);
     json_object_put(sandbox->job);
+    json_object_put(sandbox->histories);
     json_object_put(sandbox->ready);
     json_object_put(sandbox->ending);
     json_object_put(sandbox->outcome);
@@ -196,8 +198,12 @@ static void on_runner_closed(void *context, const hs_error *err) {
 
 static void tell_runner(hs_sandbox *sandbox, json_object *message) {
     hs_error err;
-    if (sandbox->runner)
-        (void)hs_link_send(sandbox->runner, message, &err); /* no larger than the order, which was sent */
+    if (!sandbox->runner || hs_link_send(sandbox->runner, message, &err) != -EMSGSIZE)
+        return;
+    /* Histories that filled a call leave no room for their job. The runner ends when its link does. */
+    sandbox->ending = hs_new_object();
+    hs_set_text(sandbox->ending, "error", err.message);
+    hs_link_free(HS_TAKE(sandbox->runner));
 }
 
 static void send_cancel(hs_sandbox *sandbox) {
@@ -209,12 +215,13 @@ static void send_cancel(hs_sandbox *sandbox) {
 static void on_keeper_message(void *context, json_object *message) {
     hs_sandbox *sandbox = context;
     if (!hs_text_is(hs_get_text(message, "type", NULL), "ready")) {
-        sandbox->ending = json_object_get(message);
+        sandbox->ending = sandbox->ending ?: json_object_get(message);
         return;
     }
     sandbox->ready = json_object_get(message);
     HS_AUTO_VALUE json_object *first = hs_new_object();
     hs_set(first, "job", HS_TAKE(sandbox->job));
+    hs_set(first, "histories", HS_TAKE(sandbox->histories));
     hs_set(first, "sandbox", json_object_get(hs_get(message, "sandbox")));
     tell_runner(sandbox, first);
     if (sandbox->cancelled)
@@ -324,6 +331,7 @@ int hs_supervisor_start(hs_supervisor *supervisor, const hs_job *job, const hs_s
         .handlers = handlers,
         .context = context,
         .job = hs_job_to_value(job, true),
+        .histories = json_object_get(job->histories),
     };
     ev_init(&sandbox->deadline, on_deadline);
     sandbox->deadline.data = sandbox;

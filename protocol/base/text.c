@@ -47,8 +47,18 @@ void hs_text_copy(char *to, size_t room, const char *text) {
     to[length] = '\0';
 }
 
+/* A frame's strings can be megabytes of ASCII, which is passed a word at a time. */
+static size_t skip_ascii(const char *bytes, size_t at, size_t size) {
+    for (uint64_t word; size - at > sizeof word; at += sizeof word) {
+        memcpy(&word, bytes + at, sizeof word);
+        if (word & UINT64_C(0x8080808080808080))
+            break;
+    }
+    return at;
+}
+
 bool hs_text_is_utf8(const char *bytes, size_t size) {
-    for (size_t at = 0; at < size;) {
+    for (size_t at = 0; (at = skip_ascii(bytes, at, size)) < size;) {
         utf8proc_int32_t character;
         ssize_t length = next_character(bytes + at, size - at, &character);
         if (length <= 0)

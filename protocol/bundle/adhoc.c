@@ -27,6 +27,9 @@ static const char *const recorded_keys[] = {
     "cpus",
     "trial_timeout_secs",
     "hang_is_violation",
+    "history",
+    "history_file",
+    "history_consistency",
 };
 
 typedef char *rewrite(const char *text, const char *project);

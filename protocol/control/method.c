@@ -5,6 +5,7 @@
 #include <inttypes.h>
 
 #include "protocol/base/text.h"
+#include "protocol/job/history.h"
 
 #define PARAMS(...) ((const hs_param[]){__VA_ARGS__, {0}})
 #define CHOICES(...) ((const char *const[]){__VA_ARGS__, NULL})
@@ -127,6 +128,22 @@ const hs_method hs_methods[HS_METHOD_COUNT] = {
         {"allow_environment_change", HS_PARAM_BOOL, "Go on although the system's loader has changed"})},
     [HS_METHOD_BUNDLES_CONFIRM] = {"bundles.confirm", HS_ROLE_RUN, "Check the failure in a bundle", PARAMS(
         {"bundle", HS_PARAM_TEXT, "The bundle's text", .required = true}, TARGET, CHECKS)},
+    [HS_METHOD_HISTORIES_CHECK] = {"histories.check", HS_ROLE_RUN, "Check recorded operations against a model", PARAMS(
+        {"histories", HS_PARAM_MAPS, "The histories", .required = true, .max = HS_HISTORIES_MAX, .members = PARAMS(
+            {"name", HS_PARAM_TEXT, "What its report calls it"},
+            {"bytes", HS_PARAM_BYTES, "Its text"},
+            {"path", HS_PARAM_TEXT, "In place of that, the absolute path of its file", .adhoc = true})},
+        {"model", HS_PARAM_TEXT, "A built-in model", .choices = hs_history_models},
+        {"definition", HS_PARAM_MAP, "In place of that, a sim target whose 'sim' is the model", .adhoc = true},
+        {"project", HS_PARAM_TEXT, "The absolute folder that a definition's paths start from", .adhoc = true},
+        {"consistency", HS_PARAM_TEXT, "What order the operations must keep", .choices = hs_history_consistencies},
+        {"independent", HS_PARAM_BOOL, "Each value is a pair of a key and that key's value"},
+        {"initial", HS_PARAM_TEXT, "What a register, a key or a counter holds at first, as EDN"},
+        {"explain", HS_PARAM_BOOL, "Whether to shrink and explain an invalid history; true if absent"},
+        {"budget", HS_PARAM_MAP, "Limits for each history", .members = PARAMS(
+            {"max_steps", HS_PARAM_U64, "Steps of the search, for each key", .min = 1},
+            {"wall_secs", HS_PARAM_U64, "Seconds; 60 if absent", .min = 1, .max = 1000000000})},
+        {"jobs", HS_PARAM_U64, "Keys at once; 0 for one on each core", .max = 1024})},
     [HS_METHOD_HOST_CHECK] = {"host.check", HS_ROLE_RUN, "Report what this host can do", PARAMS(HERMIT)},
     [HS_METHOD_STORE_SEARCH] = {"store.search", HS_ROLE_READ, "Find what an id, a seed or a hash stands for", PARAMS(
         {"q", HS_PARAM_TEXT, "The start of an id, or a whole seed or schedule hash", .required = true})},
@@ -180,6 +197,19 @@ static int check_number(const hs_param *param, json_object *value, hs_error *err
 
 static int check_members(const hs_param *params, hs_rights rights, json_object *map, hs_error *err);
 
+static int check_maps(const hs_param *param, hs_rights rights, json_object *list, hs_error *err) {
+    if (hs_value_length(list) == 0 || hs_value_length(list) > param->max)
+        return hs_error_say(err, -EINVAL, "'%s' must be a list of 1 to %" PRIu64 " maps", param->name,
+                            param->max);
+    HS_VALUE_FOREACH(map, list) {
+        if (!json_object_is_type(map, json_type_object))
+            return hs_error_say(err, -EINVAL, "each of '%s' must be a map", param->name);
+        if (check_members(param->members, rights, map, err) < 0)
+            return hs_error_prefix(err, "%s", param->name);
+    }
+    return 0;
+}
+
 int hs_param_check(const hs_param *param, hs_rights rights, json_object *value, hs_error *err) {
     if (!value)
         return param->required ? hs_error_say(err, -EINVAL, "'%s' is missing", param->name) : 0;
@@ -193,6 +223,8 @@ int hs_param_check(const hs_param *param, hs_rights rights, json_object *value, 
         if (!json_object_is_type(value, json_type_string))
             return hs_error_say(err, -EINVAL, "'%s' must be a string or bytes", param->name);
         return 0;
+    case HS_PARAM_MAPS:
+        return check_maps(param, rights, value, err);
     case HS_PARAM_U64:
         return check_number(param, value, err);
     case HS_PARAM_BOOL:

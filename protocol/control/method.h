@@ -33,6 +33,7 @@ typedef enum hs_param_type {
     HS_PARAM_U64, /* an integer, or the same as a decimal string */
     HS_PARAM_BOOL,
     HS_PARAM_MAP,
+    HS_PARAM_MAPS, /* a list of 1 to max maps */
 } hs_param_type;
 
 typedef struct hs_param {
@@ -43,7 +44,7 @@ typedef struct hs_param {
     bool adhoc;                     /* giving it needs that right */
     uint64_t min, max;              /* for a number, unless max is 0 */
     const char *const *choices;     /* for text: if set, what it may be, ending with NULL */
-    const struct hs_param *members; /* for a map: if set, its keys */
+    const struct hs_param *members; /* for a map, or each of a list: if set, its keys */
 } hs_param;
 
 typedef enum hs_method_id {
@@ -72,6 +73,7 @@ typedef enum hs_method_id {
     HS_METHOD_BUNDLES_GET,
     HS_METHOD_BUNDLES_REPLAY,
     HS_METHOD_BUNDLES_CONFIRM,
+    HS_METHOD_HISTORIES_CHECK,
     HS_METHOD_HOST_CHECK,
     HS_METHOD_STORE_SEARCH,
     HS_METHOD_TOKENS_ADD,

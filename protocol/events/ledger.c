@@ -46,6 +46,7 @@ void hs_ledger_done(hs_ledger *ledger) {
             ledger->resize(texts[j], 0);
     }
     ledger->resize(ledger->entries, 0);
+    ledger->resize(ledger->operations, 0);
     hs_reports_free(ledger);
 }
 
@@ -151,6 +152,19 @@ static void enter(hs_ledger *ledger, const hs_event *event) {
         ledger->work = hs_count_sum(ledger->work, event->number);
 }
 
+static void keep_operation(hs_ledger *ledger, hs_event_source source, const char *line, size_t size) {
+    const char *object = memchr(line, '{', size);
+    size -= (size_t)(object - line);
+    size_t needed = ledger->operations_size + size + sizeof "\n";
+    if (needed > ledger->operations_room) {
+        ledger->operations_room = 2 * needed;
+        ledger->operations = ledger->resize(ledger->operations, ledger->operations_room);
+    }
+    memcpy(mempcpy(ledger->operations + ledger->operations_size, object, size), "\n", sizeof "\n");
+    ledger->operations_size += size + 1;
+    ledger->operation_sources |= 1U << source;
+}
+
 static int parse(hs_event_source source, const char *line, size_t size, hs_event *ret, hs_error *err) {
     int r =
         (source == HS_SOURCE_ANTITHESIS ? hs_event_parse_antithesis : hs_event_parse)(line, size, ret, err);
@@ -198,6 +212,8 @@ void hs_ledger_take(hs_ledger *ledger, hs_event_source source, const char *line,
         enter(ledger, ret);
     else
         ret->kind = HS_EVENT_SKIPPED;
+    if (ret->kind == HS_EVENT_OP && ledger->keeps_operations)
+        keep_operation(ledger, source, line, size);
 }
 
 void hs_ledger_close(hs_ledger *ledger) {

@@ -49,6 +49,11 @@ typedef struct hs_ledger {
     size_t reporter_count;
     uint64_t work;
 
+    bool keeps_operations; /* for the owner to set */
+    char *operations;      /* their objects as JSON Lines, with a NUL after; NULL if there are none */
+    size_t operations_size, operations_room;
+    unsigned operation_sources; /* a bit for each that sent any */
+
     uint64_t lines[HS_SOURCE_COUNT];
     uint64_t bytes;
     uint64_t v1_bytes;

@@ -9,11 +9,13 @@
 #include "protocol/base/install.h"
 #include "protocol/base/text.h"
 
-static const char *const modes[] = {"search", "sweep", "replay", "confirm", "doctor", "exec", "host", NULL};
+static const char *const modes[] = {"search", "sweep", "replay",  "confirm", "doctor",
+                                    "exec",   "host",  "history", NULL};
 
 static const hs_key job_keys[] = {
     {"version", HS_KEY_OTHER},
     {"target", HS_KEY_OTHER},
+    {"history_rules", HS_KEY_OTHER},
     {HS_KEY(hs_job, mode, HS_KEY_ENUM), .words = modes, .required = true},
     {HS_KEY(hs_job, project, HS_KEY_TEXT), .fallback_text = "/"},
     {HS_KEY(hs_job, seed, HS_KEY_NUMBER)},
@@ -49,6 +51,7 @@ int hs_job_from_value(json_object *value, hs_job **ret, hs_error *err) {
     if ((job->mode == HS_JOB_REPLAY || job->mode == HS_JOB_CONFIRM) && !job->bundle)
         return hs_error_say(err, -EINVAL, "job: a replay needs 'bundle'");
 
+    job->history_rules = json_object_get(hs_get(value, "history_rules"));
     int r = job->mode == HS_JOB_HOST ? 0 : hs_target_from_value(hs_get(value, "target"), &job->target, err);
     if (r >= 0)
         *ret = HS_TAKE(job);
@@ -60,6 +63,8 @@ json_object *hs_job_to_value(const hs_job *job, bool with_secrets) {
     hs_set_u64(value, "version", HS_JOB_VERSION);
     if (job->target)
         hs_set(value, "target", hs_target_to_value(job->target, with_secrets));
+    if (job->history_rules)
+        hs_set(value, "history_rules", json_object_get(job->history_rules));
     return value;
 }
 
@@ -68,6 +73,8 @@ void hs_job_free(hs_job *job) {
         return;
     hs_keys_done(job_keys, job);
     hs_target_free(job->target);
+    json_object_put(job->history_rules);
+    json_object_put(job->histories);
     free(job);
 }
 

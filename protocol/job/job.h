@@ -32,6 +32,7 @@ typedef enum hs_job_mode {
     HS_JOB_DOCTOR,
     HS_JOB_EXEC,
     HS_JOB_HOST, /* reports what this host can do; has no target */
+    HS_JOB_HISTORY,
 } hs_job_mode;
 
 typedef struct hs_job {
@@ -57,6 +58,9 @@ typedef struct hs_job {
 
     uint64_t doctor_seeds;
     uint64_t doctor_steps;
+
+    json_object *history_rules; /* history; for trials with histories, the runner sets them */
+    json_object *histories;     /* not in the wire form, since the keeper has no use for their bytes */
 } hs_job;
 
 /* Takes the name of a budget's key, and its cap. */

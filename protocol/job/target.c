@@ -6,6 +6,7 @@
 
 #include "protocol/base/containers.h"
 #include "protocol/base/text.h"
+#include "protocol/job/history.h"
 
 const hs_demo hs_demos[] = {
     {"lock-lease", "Demo: a client writes under a lease that has expired"},
@@ -22,6 +23,7 @@ enum {
     NEEDED = 1 << 8,    /* its kind cannot do without it */
     TOLERATED = 1 << 9, /* on another kind it is ignored, where the rest are errors */
     HERMIT = 1 << 10,   /* the native engine ignores it */
+    HISTORY = 1 << 11,  /* it goes with `history` */
 };
 
 enum {
@@ -65,6 +67,12 @@ static const hs_key target_keys[] = {
     {KEY(cwd, TEXT), .tags = PROCESS | TOLERATED},
     {KEY(backend, TEXT), .tags = PROCESS, .words = backends, .fallback_text = "auto"},
     {KEY(hang_is_violation, BOOL), .tags = PROCESS},
+
+    {KEY(history, TEXT), .tags = PROCESS},
+    {KEY(history_file, TEXT), .tags = PROCESS | HISTORY},
+    {KEY(history_consistency, TEXT), .tags = PROCESS | HISTORY, .words = hs_history_consistencies},
+    {KEY(history_initial, TEXT), .tags = PROCESS | HISTORY},
+    {KEY(history_independent, BOOL), .tags = PROCESS | HISTORY},
 
     {KEY(hermit_args, TEXTS), .tags = PROCESS | HERMIT | TOLERATED},
     {KEY(heuristic, TEXT), .tags = PROCESS | HERMIT, .words = heuristics},
@@ -200,6 +208,17 @@ static int check_hermit(const hs_target *target, json_object *table, json_object
     return 0;
 }
 
+static int check_history(const hs_target *target, json_object *table, json_object **ret_culprit,
+                         hs_error *err) {
+    *ret_culprit = hs_get(table, "history");
+    if (target->history)
+        return hs_history_model_check(target->history, err) < 0 ? hs_error_prefix(err, "'history'") : 0;
+    for (const hs_key *key = target_keys; key->name; key++)
+        if ((key->tags & HISTORY) && json_object_get_boolean(hs_get(table, key->name)))
+            return REFUSE(key->name, "'%s' needs 'history', the model to check by", key->name);
+    return 0;
+}
+
 static const char *default_heuristic(const hs_target *target) {
     return target->chaos ? "none" : "random";
 }
@@ -232,6 +251,7 @@ int hs_target_from_table(const char *name, json_object *table, hs_target **ret, 
     if (hs_keys_read(target_keys, table, target, ret_culprit, err) < 0 ||
         check_kind(target, table, ret_culprit, err) < 0 ||
         check_variables(target, table, ret_culprit, err) < 0 ||
+        check_history(target, table, ret_culprit, err) < 0 ||
         check_hermit(target, table, ret_culprit, err) < 0)
         return hs_error_prefix(err, "target '%s'", name);
 
@@ -260,7 +280,7 @@ int hs_target_from_value(json_object *value, hs_target **ret, hs_error *err) {
 json_object *hs_target_to_value(const hs_target *target, bool with_secrets) {
     json_object *value = hs_keys_write(target_keys, target);
     for (const hs_key *key = target_keys; key->name; key++)
-        if (!applies(key, target->kind))
+        if (!applies(key, target->kind) || ((key->tags & HISTORY) && !target->history))
             json_object_object_del(value, key->name);
     hs_set_text(value, "name", target->name);
     hs_set_bool(value, "ad_hoc", target->ad_hoc);

@@ -44,6 +44,12 @@ typedef struct hs_target {
     char *cwd;    /* NULL for the project folder */
     char *backend;
 
+    char *history; /* the model that each trial's history is checked by: a built-in, a .c or a .so file */
+    char *history_file;
+    char *history_consistency;
+    char *history_initial;
+    bool history_independent;
+
     /* Read by the Hermit engine alone. The numbers are UINT64_MAX when unset. */
     char **hermit_args;
     char *heuristic;

@@ -15,7 +15,9 @@
 #include "backends/process/hermit/command.h"
 #include "backends/process/hermit/host.h"
 #include "backends/process/hermit/verdict.h"
+#include "backends/process/history.h"
 #include "backends/search/channel.h"
+#include "protocol/base/clock.h"
 #include "protocol/base/containers.h"
 #include "protocol/base/fd.h"
 #include "protocol/base/path.h"
@@ -23,6 +25,7 @@
 
 enum {
     READ_BYTES = 64 << 10,
+    DEADLINE_PERMILLE = 950,   /* of the trial timeout, for its history */
     KEPT_BYTES_MAX = 16 << 20, /* only `exec` may print more */
 };
 
@@ -102,15 +105,49 @@ static json_object *read_verification(const char *path) {
     return verification;
 }
 
+static int read_history_file(const char *path, char **ret, size_t *ret_size) {
+    HS_AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+    return fd < 0 ? -errno : hs_read_all(fd, path, HS_TRIAL_HISTORY_BYTES_MAX, ret, ret_size, &(hs_error){0});
+}
+
+/* The guest can write only to the executor's own /tmp, so a file that is there already is not its history. */
+static int open_judge(json_object *rules, hs_judge *ret, hs_error *err) {
+    const char *path = hs_get_text(rules, "path", NULL);
+    if (path && (!hs_path_within(path, "/tmp") || access(path, F_OK) == 0))
+        return hs_error_say(err, -EINVAL, "under Hermit, history_file must be a new file in /tmp, not %s",
+                            path);
+    return rules && hs_judge_init(ret, rules, err) < 0 ? hs_error_prefix(err, "history") : 0;
+}
+
+/* Returns as hs_trial_history_settle does. */
+static json_object *settle_history(const hs_trial_history *history, hs_trial_result *result) {
+    if (result->verdict == HS_VERDICT_PASS && __builtin_popcount(history->ledger->operation_sources) > 1)
+        hs_trial_set_unrated(
+            result, HS_UNRATED_DEGRADED,
+            "operations came by more than one stream or file, so Hermit has lost their order");
+    return hs_trial_history_settle(history, result);
+}
+
 static int run_trial(const hs_hermit_trial *trial, bool explain, hs_trial_result *result, hs_error *err) {
     HS_CLEANUP(hs_hermit_ending_done) hs_hermit_ending ending = {0};
     hs_transport transport = trial->setting.transport;
+    json_object *rules = trial->job->history_rules;
+    uint64_t deadline_ms =
+        hs_clock_monotonic_ms() + trial->job->target->trial_timeout_secs * DEADLINE_PERMILLE;
+    hs_judge judge = {0};
+    if (open_judge(rules, &judge, err) < 0)
+        return hs_error_code(err->code);
+    ending.events.ledger.keeps_operations = rules && !hs_get(rules, "file");
     if (hs_transport_open(transport, err) < 0)
         return hs_error_prefix(err, "make room for the program's events");
     if (run(trial, &ending, err) < 0 || hs_hermit_judge(&ending, transport, result, err) < 0)
         return hs_error_prefix(err, "Hermit failed at seed %" PRIu64, trial->seed);
+    uint64_t now_ms = hs_clock_monotonic_ms(), left_ms = deadline_ms - HS_MIN(deadline_ms, now_ms);
+    json_object *history = settle_history(
+        &(hs_trial_history){&judge, &ending.events.ledger, read_history_file, left_ms, explain}, result);
     if (explain) {
         result->detail = hs_hermit_detail(&ending, result);
+        hs_set(result->detail, "history", history);
         hs_events_describe(&ending.events.ledger, &ending.events.timeline, trial->job->project,
                            result->detail);
         hs_set_format(result->detail, "sched_seed", "%" PRIu64, trial->seed);

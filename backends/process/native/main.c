@@ -39,6 +39,7 @@ enum {
 typedef struct engine {
     hs_channel *channel;
     json_object *setup;
+    hs_judge judge; /* with no rules unless trials have histories */
     bool has_snapshot;
     uint64_t snapshot_data_seed;
     uint64_t snapshot_start;
@@ -149,7 +150,7 @@ static void run_trial(engine *self, const hs_trial_request *request, hs_trial_re
     if (hs_is_debugged())
         hs_debug_end();
 
-    hs_verdict_reach(hs_get_bool(self->setup, "hang_is_violation"), result);
+    hs_verdict_reach(hs_get_bool(self->setup, "hang_is_violation"), &self->judge, result);
     hs_hosts_stop();
     hs_schedule_report(request->choice_count, result);
     hs_races_report(&result->coverage);
@@ -163,6 +164,10 @@ static int start(engine *self, hs_error *err) {
     hs_the_options.project = hs_get_text(self->setup, "project", "/");
     hs_the_options.tasks_max = HS_MIN(hs_get_u64(self->setup, "tasks_max", 0), HS_COUNTER_SETS_MAX - 1);
     hs_the_options.trail = hs_channel_trail(self->channel);
+    json_object *rules = hs_get(self->setup, "history");
+    hs_the_options.keeps_operations = rules && !hs_get(rules, "file");
+    if (rules && hs_judge_init(&self->judge, rules, err) < 0)
+        return hs_error_prefix(err, "history");
     int r = hs_arenas_init(err);
     if (r < 0)
         return r;

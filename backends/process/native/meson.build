@@ -8,4 +8,8 @@ endforeach
 
 engine_lib = static_library('engine', engine_sources, 'interludes.c', 'start.c', 'story.c', 'verdict.c', dependencies: engine_libraries)
 engine_dep = declare_dependency(link_with: engine_lib, dependencies: engine_libraries)
-executable('hairspring-engine', 'main.c', dependencies: engine_dep, install: true, install_dir: pkglibexecdir)
+executable('hairspring-engine', 'main.c',
+  dependencies: [engine_dep, history_host_dep],
+  install: true,
+  install_dir: pkglibexecdir,
+)

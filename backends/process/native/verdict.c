@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 /* The first that applies decides: what we could not rate, a property, a violation line, a deadlock,
- * the status. */
+ * the status, the history. */
 #include "backends/process/native/verdict.h"
 
 #include <inttypes.h>
@@ -16,6 +16,7 @@
 #include "backends/process/native/kernel/signal.h"
 #include "backends/process/native/story.h"
 #include "backends/process/violation.h"
+#include "protocol/base/clock.h"
 #include "protocol/base/containers.h"
 #include "protocol/base/text.h"
 
@@ -108,10 +109,35 @@ static json_object *make_detail(const hs_trial_result *result) {
     return detail;
 }
 
-void hs_verdict_reach(bool hang_is_violation, hs_trial_result *result) {
+static int read_history_file(const char *path, char **ret, size_t *ret_size) {
+    return hs_files_read_written(path, HS_TRIAL_HISTORY_BYTES_MAX, ret, ret_size);
+}
+
+static json_object *settle_history(const hs_judge *history_judge, hs_trial_result *result) {
+    if (!history_judge->rules)
+        return NULL;
+    uint64_t now_ms = hs_clock_monotonic_ms(), deadline_ms = hs_the_options.deadline_ms;
+    hs_trial_history trial = {
+        .judge = history_judge,
+        .ledger = hs_the_world->inbox ? &hs_inbox()->ledger : NULL,
+        .read_file = read_history_file,
+        /* A person at a debugger takes longer than any timeout. */
+        .time_ms_max =
+            hs_the_options.flags & HS_TRIAL_DEBUG ? UINT32_MAX : deadline_ms - HS_MIN(deadline_ms, now_ms),
+        .explain = hs_the_options.flags & HS_TRIAL_EXPLAIN,
+    };
+    return hs_trial_history_settle(&trial, result);
+}
+
+void hs_verdict_reach(bool hang_is_violation, const hs_judge *history_judge, hs_trial_result *result) {
     hs_output_finish();
     judge(hang_is_violation, result);
     hs_inbox_settle(result);
+    json_object *history = settle_history(history_judge, result);
     if (hs_the_options.flags & (HS_TRIAL_EXPLAIN | HS_TRIAL_EVENTS))
         result->detail = make_detail(result);
+    if (history) {
+        hs_set(result->detail, "history", history);
+        hs_set(result->detail, "stack", NULL); /* the thread that exited is not to blame */
+    }
 }

@@ -14,6 +14,7 @@
 #include "protocol/base/install.h"
 #include "protocol/base/path.h"
 #include "protocol/base/text.h"
+#include "protocol/job/history.h"
 
 enum {
     PROGRAMS_MAX = 1024, /* with their links, interpreters and libraries */
@@ -202,6 +203,14 @@ static void show_source(gathering *needs, const char *name) {
     }
 }
 
+static void show_model(gathering *needs, const char *name) {
+    HS_AUTO_FREE char *path = hs_job_path(needs->job, name);
+    if (hs_text_ends_with(name, ".c"))
+        show_source(needs, name);
+    else
+        add_program(needs, path);
+}
+
 static void show_code(gathering *needs) {
     const hs_target *target = needs->job->target;
     HS_AUTO_FREE char *program = NULL;
@@ -209,12 +218,12 @@ static void show_code(gathering *needs) {
     if (target->command && hs_job_find_program(needs->job, &program, &ignored) < 0 &&
         strchr(target->command[0], '/'))
         program = from_cwd(needs, target->command[0]); /* so that the runner finds the same fault */
-    if (target->sim && hs_text_ends_with(target->sim, ".c"))
-        show_source(needs, target->sim);
-    else if (target->sim || target->module)
-        program = hs_job_path(needs->job, target->sim ?: target->module);
     if (program)
         add_program(needs, program);
+    if (target->sim || target->module)
+        show_model(needs, target->sim ?: target->module);
+    if (target->history && !hs_history_model_is_builtin(target->history))
+        show_model(needs, target->history);
     if (variable(needs, "DOTNET_ROOT")) { /* where the launcher that .NET builds for a program looks */
         HS_AUTO_FREE char *root = from_cwd(needs, variable(needs, "DOTNET_ROOT"));
         HS_AUTO_FREE char *dotnet = hs_path_join(root, "dotnet");

@@ -57,6 +57,27 @@ int hs_files_boot(hs_process *first, const char *cwd, const char *home, hs_error
     return 0;
 }
 
+int hs_files_read_written(const char *absolute_path, size_t bytes_max, char **ret, size_t *ret_size) {
+    /* No process may be left to look from. */
+    hs_process onlooker = {.files = &(struct hs_files){.cwd = hs_tree()->root}};
+    hs_place place = {0};
+    int r = hs_place_check(hs_path_walk(&onlooker, AT_FDCWD, absolute_path, HS_PATH_FOLLOW, &place), &place);
+    if (r < 0)
+        return r;
+    const hs_node *node = place.node;
+    if (!S_ISREG(node->mode) || !node->slot)
+        return -ENOENT;
+    if (node->size > bytes_max)
+        return -EFBIG;
+    HS_AUTO_FREE char *bytes = hs_alloc(node->size + 1, 1);
+    r = hs_slot_read(node->slot, 0, bytes, node->size);
+    if (r < 0)
+        return r;
+    *ret = HS_TAKE(bytes);
+    *ret_size = node->size;
+    return 0;
+}
+
 void hs_files_save(void) {
     hs_store_save();
 }

@@ -39,5 +39,8 @@ int hs_files_backing(hs_process *process, int fd, int prot, bool shared, hs_back
 /* Zeroed memory for a shared anonymous mapping: 0 or -ENOMEM. */
 int hs_files_shared_memory(uint64_t size, hs_backing *ret);
 
+/* Reads a file as the trial left it, as hs_read_file does. -ENOENT unless the guest wrote to it. */
+int hs_files_read_written(const char *absolute_path, size_t bytes_max, char **ret, size_t *ret_size);
+
 /* Adds "missing_paths" and "inputs" to a trial's detail. */
 void hs_files_report(json_object *detail);

@@ -24,6 +24,7 @@ hs_inbox_state *hs_inbox(void) {
     if (!hs_the_world->inbox) {
         hs_the_world->inbox = HS_WORLD_NEW(hs_inbox_state);
         hs_the_world->inbox->ledger.resize = resize;
+        hs_the_world->inbox->ledger.keeps_operations = hs_the_options.keeps_operations;
     }
     return hs_the_world->inbox;
 }

@@ -179,6 +179,7 @@ typedef struct hs_options {
     size_t tasks_max;
     const char *project;
     struct hs_trail *trail;
+    bool keeps_operations;
 } hs_options;
 extern hs_options hs_the_options;
 

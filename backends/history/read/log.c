@@ -1,0 +1,98 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* Jepsen's lines of process, type, function, value and perhaps an error: alone, as in history.txt, or after
+ * the name of their logger and among other messages, as in jepsen.log. */
+#include "backends/history/read/fields.h"
+#include "backends/history/read/notations.h"
+#include "protocol/base/text.h"
+
+static const char *skip_spaces(const char *at) {
+    while (*at == ' ' || *at == '\t' || *at == '\r')
+        at++;
+    return at;
+}
+
+static bool is_line_end(const char *at) {
+    return *at == '\n' || !*at;
+}
+
+static bool is_of_nemesis(const char *at) {
+    return *at == ':' && hs_text_after(at, ":nemesis");
+}
+
+/* A log's line may start with a number too, but no keyword follows that. */
+static bool is_event(const char *at) {
+    const char *after = at;
+    while (hs_is_digit(*after))
+        after++;
+    return is_of_nemesis(at) || (after > at && skip_spaces(after) > after && *skip_spaces(after) == ':');
+}
+
+/* What follows the name of the logger of operations, or NULL. */
+static const char *find_message(const char *line, const char *end) {
+    for (const char *dot = line; (dot = memchr(dot, '.', (size_t)(end - dot))); dot++) {
+        if (dot - line < (ptrdiff_t)strlen("jepsen") || !hs_text_after(dot - strlen("jepsen"), "jepsen"))
+            continue;
+        const char *rest = hs_text_after(dot, ".util") ?: hs_text_after(dot, ".print");
+        if (!rest || (*rest != ' ' && *rest != '\t' && *rest != ':'))
+            continue;
+        rest = skip_spaces(rest + (*rest == ':'));
+        return skip_spaces(rest + (*rest == '-'));
+    }
+    return NULL;
+}
+
+/* A value may run over several lines, but a fault in a later one is more likely this one's. */
+static bool read_column(hs_scan *scan, const char *end, hs_event_fields *fields, hs_event_field field) {
+    scan->at = skip_spaces(scan->at);
+    if (is_line_end(scan->at))
+        return hs_scan_expected(scan, "a process, a type, a function and a value");
+    if (hs_edn_value(scan, &fields->values[field]))
+        return true;
+    return scan->fault > end && hs_scan_fail(scan, fields->place, "the value is not closed on its line");
+}
+
+static bool read_event(hs_scan *scan, const char *end) {
+    hs_event_fields fields = {.place = scan->at};
+    for (hs_event_field field = HS_FIELD_PROCESS; field <= HS_FIELD_VALUE; field++)
+        if (!read_column(scan, end, &fields, field))
+            return false;
+    return hs_event_fields_record(scan, &fields);
+}
+
+static void next_line(hs_scan *scan) {
+    const char *end = strchrnul(scan->at, '\n');
+    scan->at = skip_spaces(end + (*end == '\n'));
+}
+
+/* An error is printed as it is, so it may have more lines. */
+static bool read_bare_lines(hs_scan *scan) {
+    for (bool is_in_error = false; *scan->at; next_line(scan)) {
+        if (is_line_end(scan->at) || (is_in_error && !is_event(scan->at)))
+            continue;
+        if (!is_of_nemesis(scan->at) && !read_event(scan, strchrnul(scan->at, '\n')))
+            return false;
+        is_in_error = !is_line_end(skip_spaces(scan->at));
+    }
+    return true;
+}
+
+static bool read_logged_lines(hs_scan *scan) {
+    const char *first = scan->at;
+    bool has_event = false;
+    for (; *scan->at; next_line(scan)) {
+        const char *end = strchrnul(scan->at, '\n'), *message = find_message(scan->at, end);
+        bool is_clients = message && hs_is_digit(*message);
+        has_event |= is_clients || (message && is_of_nemesis(message));
+        scan->at = is_clients ? message : end;
+        if (is_clients && !read_event(scan, end))
+            return false;
+    }
+    if (has_event)
+        return true;
+    scan->at = first;
+    return hs_scan_expected(scan, "a history in EDN or JSON, or a log with Jepsen's operations");
+}
+
+bool hs_log_events(hs_scan *scan) {
+    return is_event(scan->at) ? read_bare_lines(scan) : read_logged_lines(scan);
+}

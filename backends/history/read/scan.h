@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* A place in a history's text, and what its notations share. The text ends at its only NUL, so no loop needs
+ * a bound. Each function that can fail returns false, with the error set. */
+#pragma once
+
+#include "backends/history/read/read.h"
+
+typedef struct hs_scan {
+    hs_history *history;
+    const char *start, *at;
+    hs_error *err;
+    const char *fault; /* where the error is */
+    unsigned depth;
+    hs_datum *items;          /* an array: those of the collections that are open */
+    char *decoded;            /* an array: the latest string that had escapes */
+    hs_history_event *events; /* an array */
+    const char *counted;      /* the lines are counted up to here */
+    uint32_t line;
+} hs_scan;
+
+hs_scan hs_scan_start(hs_history *history, const char *text, hs_error *err);
+void hs_scan_done(hs_scan *scan);
+
+/* Cheap as long as the places ascend. */
+uint32_t hs_scan_line(hs_scan *scan, const char *place);
+
+HS_PRINTF(3, 4) void hs_scan_blame(hs_scan *scan, const char *place, const char *format, ...);
+#define hs_scan_fail(...) (hs_scan_blame(__VA_ARGS__), false)
+
+/* Fails with "expected WHAT, not " and what comes next. */
+bool hs_scan_expected(hs_scan *scan, const char *what);
+
+/* Fails for a collection that the text ends inside. */
+bool hs_scan_unclosed(hs_scan *scan, const char *opening);
+
+/* Goes one level deeper, within the limit. */
+bool hs_scan_descend(hs_scan *scan);
+
+/* Makes a collection of the items from first on, takes them off, and comes up one level. */
+bool hs_scan_collect(hs_scan *scan, const char *opening, hs_datum_kind kind, size_t first, hs_datum *ret);
+
+/* At a double quote. The text is good until the next string. */
+bool hs_scan_text(hs_scan *scan, const char **ret, size_t *ret_length);
+bool hs_scan_string(hs_scan *scan, hs_datum *ret);
+
+/* The number that lies from here to end. An integer beyond 64 bits becomes a symbol. */
+bool hs_scan_number(hs_scan *scan, const char *end, hs_datum *ret);
+
+static inline bool hs_is_digit(char c) {
+    return c >= '0' && c <= '9';
+}

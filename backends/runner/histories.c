@@ -1,0 +1,259 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* One executor checks the histories in turn, and sends {report} for each, then {} or {error}. It stops early
+ * once its reports are large or its time is up, and so does the job if it dies: the client asks again for
+ * the rest. */
+#include "backends/runner/histories.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <poll.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "backends/history/judge/judge.h"
+#include "backends/search/capture.h"
+#include "backends/sim/image.h"
+#include "protocol/base/clock.h"
+#include "protocol/base/containers.h"
+#include "protocol/base/fd.h"
+#include "protocol/base/frame.h"
+#include "protocol/base/text.h"
+#include "protocol/job/history.h"
+
+enum {
+    EXECUTOR_FD = 3,
+    REPORTS_BYTES_ENOUGH = 1 << 20, /* far fewer values than a frame may hold */
+    OVERRUN_SECS = 2,               /* for a model that never returns */
+    READ_BYTES = 4096,
+};
+
+int hs_histories_prepare(hs_job *job, hs_error *err) {
+    if (job->target && job->mode != HS_JOB_HISTORY)
+        job->history_rules = hs_history_new_rules(job->target);
+    if (job->history_rules && job->target->history_file) {
+        HS_AUTO_FREE char *cwd = hs_job_cwd(job);
+        HS_AUTO_FREE char *path = hs_job_path(&(hs_job){.project = cwd}, job->target->history_file);
+        hs_set_text(job->history_rules, "path", path);
+    }
+    const char *model = hs_get_text(job->history_rules, "model", NULL);
+    if (!model || hs_history_model_is_builtin(model))
+        return 0;
+
+    hs_target of_model = *job->target;
+    hs_job for_model = *job;
+    of_model.sim = (char *)model;
+    for_model.target = &of_model;
+    HS_CLEANUP(hs_image_done) hs_image image = {0};
+    int r = hs_image_init(&image, &for_model, err);
+    if (r < 0)
+        return r;
+    hs_set_text(job->history_rules, "model_sha256", image.digest.hex);
+    if (image.path)
+        hs_set_text(job->history_rules, "model_path", image.path);
+    else
+        hs_set(job->history_rules, "model_bytes", hs_new_bytes(image.bytes, image.size));
+    return 0;
+}
+
+static json_object *judge_one(const hs_judge *judge, json_object *history) {
+    json_object *bytes = hs_get(history, "bytes");
+    if (bytes)
+        return hs_judge_text(judge, json_object_get_string(bytes), (size_t)json_object_get_string_len(bytes));
+    HS_AUTO_FREE char *text = NULL;
+    size_t size;
+    hs_error err;
+    if (hs_read_file(hs_get_text(history, "path", ""), HS_HISTORY_BYTES_MAX, &text, &size, &err) < 0)
+        return hs_history_new_report(judge->rules, "error", "input", err.message);
+    return hs_judge_text(judge, text, size);
+}
+
+/* Takes value, and returns the size of the frame. */
+static size_t tell(const char *key, json_object *value) {
+    HS_AUTO_VALUE json_object *message = hs_new_object();
+    HS_AUTO_ARRAY uint8_t *frame = NULL;
+    hs_set(message, key, value);
+    if (hs_frame_encode(message, &frame, &(hs_error){0}) < 0 ||
+        hs_write_full(EXECUTOR_FD, frame, arrlenu(frame)) < 0)
+        _exit(EXIT_FAILURE);
+    return arrlenu(frame);
+}
+
+HS_NORETURN static void serve(const hs_job *job) {
+    hs_judge judge;
+    hs_error err;
+    if (hs_judge_init(&judge, job->history_rules, &err) < 0) {
+        (void)tell("error", hs_new_text(err.message));
+        _exit(EXIT_SUCCESS);
+    }
+    judge.explain = hs_get_bool(job->history_rules, "explain");
+    judge.time_ms_max = job->target->budget.wall_secs * 1000;
+    judge.memory_bytes_max = job->target->memory_max / 2;
+    judge.steps_max = hs_get_u64(job->history_rules, "max_steps", 0);
+    judge.threads = (unsigned)job->jobs;
+
+    uint64_t last_start_ms = hs_clock_monotonic_ms() + judge.time_ms_max;
+    size_t sent = 0;
+    HS_VALUE_FOREACH(history, job->histories) {
+        sent += tell("report", judge_one(&judge, history));
+        if (sent >= REPORTS_BYTES_ENOUGH || hs_clock_monotonic_ms() >= last_start_ms)
+            break;
+    }
+    (void)tell("error", NULL);
+    _exit(EXIT_SUCCESS);
+}
+
+typedef struct checker {
+    hs_run *run;
+    json_object *reports; /* the outcome's */
+    hs_confined *process;
+    int socket, errors;
+    hs_capture complaints;
+    uint64_t deadline_ms;
+    bool is_done, timed_out;
+} checker;
+
+static void checker_done(checker *self) {
+    hs_closep(&self->socket);
+    hs_closep(&self->errors);
+}
+
+static int start(checker *self, hs_error *err) {
+    int pair[2], pipe_ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair) < 0)
+        return hs_error_set(err, -errno, "connect to an executor");
+    self->socket = pair[0];
+    HS_AUTO_CLOSE int their_socket = pair[1];
+    if (pipe2(pipe_ends, O_CLOEXEC) < 0)
+        return hs_error_set(err, -errno, "create a pipe");
+    self->errors = pipe_ends[0];
+    HS_AUTO_CLOSE int their_errors = pipe_ends[1];
+    (void)fcntl(self->errors, F_SETFL, O_NONBLOCK);
+    /* A model may leave half a frame. */
+    struct timeval patience = {.tv_sec = OVERRUN_SECS};
+    (void)setsockopt(self->socket, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
+
+    const int fds[] = {-1, -1, their_errors, [EXECUTOR_FD] = their_socket};
+    int r = hs_confine_fork(&(hs_confine_options){HS_PROFILE_SIM, fds, HS_COUNT(fds)}, &self->process, err);
+    if (r == 0)
+        serve(self->run->job);
+    return r;
+}
+
+static void renew_deadline(checker *self) {
+    self->deadline_ms =
+        hs_run_deadline_ms(self->run, self->run->job->target->budget.wall_secs + OVERRUN_SECS);
+}
+
+/* Takes report, which is of the next history. */
+static void add_report(checker *self, json_object *report) {
+    json_object *history =
+        json_object_array_get_idx(self->run->job->histories, hs_value_length(self->reports));
+    hs_set_text(hs_push(self->reports, report), "name", hs_get_text(history, "name", NULL));
+}
+
+static bool has_all(const checker *self) {
+    return hs_value_length(self->reports) == hs_value_length(self->run->job->histories);
+}
+
+/* False once no more reports will come. */
+static bool hear_executor(checker *self) {
+    HS_AUTO_VALUE json_object *message = NULL;
+    hs_error err;
+    if (hs_frame_receive(self->socket, &message, &err) <= 0)
+        return false;
+    json_object *report = hs_get_object(message, "report");
+    if (report) {
+        add_report(self, json_object_get(report));
+        renew_deadline(self);
+    } else if (hs_get_text(message, "error", NULL)) {
+        (void)hs_error_say(&err, -EINVAL, "%s", hs_get_text(message, "error", ""));
+        hs_run_abort(self->run, &err);
+    }
+    self->is_done = report ? has_all(self) : hs_value_length(self->reports) > 0;
+    return report && !self->is_done;
+}
+
+static bool hear_complaints(checker *self) {
+    char bytes[READ_BYTES];
+    ssize_t size = read(self->errors, bytes, sizeof bytes);
+    if (size == 0)
+        hs_closep(&self->errors);
+    if (size > 0)
+        hs_capture_add(&self->complaints, bytes, (size_t)size);
+    return size > 0;
+}
+
+static void listen_to_end(checker *self) {
+    renew_deadline(self);
+    while (!hs_run_halted(self->run)) {
+        struct pollfd watches[] = {
+            {self->socket, POLLIN}, {self->errors, POLLIN}, {self->run->daemon_fd, POLLIN}};
+        uint64_t now_ms = hs_run_now_ms(self->run);
+        self->timed_out = now_ms >= self->deadline_ms;
+        if (self->timed_out)
+            return;
+        (void)poll(watches, HS_COUNT(watches), (int)HS_MIN(self->deadline_ms - now_ms, INT32_MAX));
+        if (watches[1].revents)
+            (void)hear_complaints(self);
+        if (watches[2].revents)
+            hs_run_hear_daemon(self->run);
+        if (watches[0].revents && !hear_executor(self))
+            return;
+    }
+}
+
+/* The report of the history that the executor was at. */
+static json_object *report_casualty(checker *self, int status) {
+    const hs_job *job = self->run->job;
+    if (hs_run_ask_limits(self->run).oom_kills > 0) {
+        HS_AUTO_FREE char *message =
+            hs_format("the check reached the memory limit of %" PRIu64 " MiB (memory_max)",
+                      job->target->memory_max / HS_MIB);
+        return hs_history_new_report(job->history_rules, "unknown", "memory", message);
+    }
+    if (self->timed_out)
+        return hs_history_new_report(job->history_rules, "unknown", "time",
+                                     "the check overran its time budget, and was stopped");
+    while (hear_complaints(self))
+        continue;
+    HS_AUTO_FREE char *said = hs_capture_text(&self->complaints), *last_words = hs_last_line(said);
+    HS_AUTO_FREE char *message = hs_format(
+        "the check %s %d%s%.400s", WIFSIGNALED(status) ? "died of signal" : "exited with status",
+        WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status), *last_words ? ": " : "", last_words);
+    return hs_history_new_report(job->history_rules, "error", "crash", message);
+}
+
+static const char *first_message(json_object *reports, const char *verdict) {
+    HS_VALUE_FOREACH(report, reports)
+        if (hs_text_is(hs_get_text(report, "verdict", NULL), verdict))
+            return hs_get_text(report, "message", "");
+    return NULL;
+}
+
+static void settle_status(hs_run *run, json_object *reports) {
+    const char *error = first_message(reports, "error"), *unknown = first_message(reports, "unknown");
+    if (error) {
+        hs_set_text(run->outcome, "status", "error");
+        hs_set_text(run->outcome, "error", error);
+    } else if (first_message(reports, "invalid")) {
+        hs_run_set_failed(run, NULL);
+    } else if (unknown) {
+        hs_run_set_inconclusive(run, "%s", unknown);
+    }
+}
+
+void hs_histories_check(hs_run *run) {
+    HS_CLEANUP(checker_done) checker self = {.run = run, .socket = -1, .errors = -1};
+    self.reports = hs_set(run->outcome, "histories", hs_new_array());
+    hs_error err;
+    if (start(&self, &err) < 0) {
+        hs_run_abort(run, &err);
+        return;
+    }
+    listen_to_end(&self);
+    int status = hs_confined_end(self.process);
+    if (!self.is_done && !hs_run_halted(run))
+        add_report(&self, report_casualty(&self, status));
+    settle_status(run, self.reports);
+}

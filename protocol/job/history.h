@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* What the programs share about checking histories. The rules of a check are a map that docs/internals.md
+ * describes, and its report is one that docs/history.md does. */
+#pragma once
+
+#include "protocol/job/target.h"
+
+#define HS_HISTORY_BYTES_MAX (2 * HS_GIB)
+
+enum {
+    HS_HISTORIES_MAX = 1000 /* in one call */
+};
+
+/* These end with NULL. */
+extern const char *const hs_history_models[];
+extern const char *const hs_history_consistencies[];
+
+bool hs_history_model_is_builtin(const char *name);
+
+/* -EINVAL unless name is a built-in model, a .c file or a .so file. */
+int hs_history_model_check(const char *name, hs_error *err);
+
+/* The rules for a target's trials; NULL if it names no model. */
+json_object *hs_history_new_rules(const hs_target *target);
+
+/* A report with nothing counted or explained. reason may be NULL. */
+json_object *hs_history_new_report(json_object *rules, const char *verdict, const char *reason,
+                                   const char *message);
