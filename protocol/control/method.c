@@ -18,6 +18,12 @@ const hs_param hs_budget_params[] = {
     {0},
 };
 
+const hs_param hs_history_budget_params[] = {
+    {"max_steps", HS_PARAM_U64, "Steps of the search, for each key", .min = 1},
+    {"wall_secs", HS_PARAM_U64, "Seconds; 60 if absent", .min = 1, .max = 1000000000},
+    {0},
+};
+
 const char *const hs_run_states[] = {
     "queued", "running", "passed", "failed", "inconclusive", "error", "cancelled", "interrupted", NULL};
 const char *const hs_trial_verdicts[] = {
@@ -136,13 +142,7 @@ const hs_method hs_methods[HS_METHOD_COUNT] = {
         {"model", HS_PARAM_TEXT, "A built-in model", .choices = hs_history_models},
         {"definition", HS_PARAM_MAP, "In place of that, a sim target whose 'sim' is the model", .adhoc = true},
         {"project", HS_PARAM_TEXT, "The absolute folder that a definition's paths start from", .adhoc = true},
-        {"consistency", HS_PARAM_TEXT, "What order the operations must keep", .choices = hs_history_consistencies},
-        {"independent", HS_PARAM_BOOL, "Each value is a pair of a key and that key's value"},
-        {"initial", HS_PARAM_TEXT, "What a register, a key or a counter holds at first, as EDN"},
-        {"explain", HS_PARAM_BOOL, "Whether to shrink and explain an invalid history; true if absent"},
-        {"budget", HS_PARAM_MAP, "Limits for each history", .members = PARAMS(
-            {"max_steps", HS_PARAM_U64, "Steps of the search, for each key", .min = 1},
-            {"wall_secs", HS_PARAM_U64, "Seconds; 60 if absent", .min = 1, .max = 1000000000})},
+        HS_HISTORY_RULE_PARAMS,
         {"jobs", HS_PARAM_U64, "Keys at once; 0 for one on each core", .max = 1024})},
     [HS_METHOD_HOST_CHECK] = {"host.check", HS_ROLE_RUN, "Report what this host can do", PARAMS(HERMIT)},
     [HS_METHOD_STORE_SEARCH] = {"store.search", HS_ROLE_READ, "Find what an id, a seed or a hash stands for", PARAMS(

@@ -90,8 +90,19 @@ typedef struct hs_method {
 } hs_method;
 
 extern const hs_method hs_methods[HS_METHOD_COUNT];
-extern const hs_param hs_budget_params[];
+extern const hs_param hs_budget_params[], hs_history_budget_params[];
 extern const char *const hs_run_states[], *const hs_trial_verdicts[], *const hs_failure_states[];
+
+/* Those of histories.check that a view offers as they are. They need protocol/job/history.h. */
+/* clang-format off */
+#define HS_HISTORY_RULE_PARAMS \
+    {"consistency", HS_PARAM_TEXT, "The order that operations must keep; linearizable if absent, except that " \
+        "set-full then allows stale reads", .choices = hs_history_consistencies}, \
+    {"independent", HS_PARAM_BOOL, "Each value is a pair of a key and that key's value"}, \
+    {"initial", HS_PARAM_TEXT, "What a register, a key of kv or a counter holds at first, as EDN"}, \
+    {"explain", HS_PARAM_BOOL, "Whether to shrink and explain an invalid history; true if absent"}, \
+    {"budget", HS_PARAM_MAP, "Limits for each history", .members = hs_history_budget_params}
+/* clang-format on */
 
 /* Returns an hs_method_id, or -ENOSYS. */
 int hs_method_find(const char *name, hs_error *err);

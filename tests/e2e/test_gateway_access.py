@@ -11,6 +11,7 @@ from ctl_support import listed
 from daemons import kill
 from gateways import TOKENS, make_certificate, serve, write_dice, write_tokens
 from harness import wait_for
+from histories import STALE_READ
 
 ROLES = [None, "read", "run", "admin"]
 FRAMES = {"Content-Type": "application/x-hairspring-frames"}
@@ -39,6 +40,7 @@ ROUTES = {
     "POST /failures/{failure_id}/confirm": ("run", 202),
     "GET /bundles/{hash}": ("read", 200),
     "POST /replay": ("run", 200),
+    "POST /history": ("run", 200),
     "GET /search": ("read", 200),
     "GET /workers": ("read", 200),
     "POST /workers/{worker_id}/trust": ("admin", 200),
@@ -80,6 +82,7 @@ def test_each_route_for_each_role(hs, role):
         bodies = {
             "runs": {"target": "dice"},
             "replay": {"bundle": failure["bundle"]},
+            "history": {"history": STALE_READ, "model": "register"},
             "trust": {"trusted": True},
         }
         token = TOKENS.get(role)

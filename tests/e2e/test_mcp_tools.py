@@ -12,9 +12,10 @@ from ctl_support import counter
 from daemons import foreground, status
 from gateways import TOKENS, serve, write_dice, write_tokens
 from harness import NEEDS_ENGINE, wait_for
+from histories import STALE_READ
 
 TRANSPORTS = pytest.mark.parametrize("over", [over_stdio, over_http])
-NEED_RUN = {"start_run", "cancel_run", "replay_bundle", "confirm_failure"}
+NEED_RUN = {"start_run", "cancel_run", "replay_bundle", "confirm_failure", "check_history"}
 MODEL_TARGET = '[target.model]\nkind = "sim"\nsim = "model.c"\n'
 
 # Markup, terminal escapes, a change of direction, a line separator, an invisible tag, and bad UTF-8.
@@ -53,6 +54,7 @@ def sample_calls(agent):
         "get_property": run | {"idx": 0},
         "list_trials": run,
         "get_trial": run | {"seq": 0},
+        "check_history": {"history": STALE_READ, "model": "register"},
     }
 
 

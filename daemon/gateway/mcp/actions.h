@@ -23,3 +23,6 @@ extern const hs_mcp_action hs_mcp_get_failure, hs_mcp_replay_bundle;
 
 /* checks.c */
 extern const hs_mcp_action hs_mcp_confirm_failure, hs_mcp_get_failure_checks;
+
+/* histories.c */
+extern const hs_mcp_action hs_mcp_check_history;

@@ -129,6 +129,7 @@ static void add_threads(json_object *to, json_object *failure) {
 static void add_ending(json_object *guest, json_object *failure, bool *cut) {
     HS_AUTO_VALUE json_object *parts = hs_new_object();
     keep(parts, failure, "property");
+    hs_set(parts, "history", json_object_get(hs_get(hs_get(failure, "history"), "explanation")));
     if (hs_get_object(failure, "stack"))
         hs_set(parts, "stack", brief_thread(hs_get(failure, "stack"), CALLERS_AT_FAILURE_MAX));
     add_threads(parts, failure);

@@ -18,6 +18,7 @@ static const char *what_happened(json_object *failure) {
         {"signal", "A signal killed the program: guest.stack says where."},
         {"violation", "The program reported a violation: see its message and output."},
         {"deadlock", "Every thread is waiting and none can go on: guest.threads says where each waits."},
+        {"history", "No correct system could have given the clients these results: see guest.history."},
         {"crash", "The code under test crashed."},
         {"hang", "The trial did not end within its time limit."},
     };

@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: Apache-2.0
 mcp_dep = declare_dependency(
   link_with: static_library('mcp',
-    'bound.c', 'brief.c', 'call.c', 'checks.c', 'explain.c', 'failures.c', 'methods.c', 'resources.c',
-    'revision.c', 'rpc.c', 'runs.c', 'tools.c',
+    'bound.c', 'brief.c', 'call.c', 'checks.c', 'explain.c', 'failures.c', 'histories.c', 'methods.c',
+    'resources.c', 'revision.c', 'rpc.c', 'runs.c', 'tools.c',
     dependencies: [libsodium, views_dep],
   ),
   dependencies: [libsodium, views_dep],

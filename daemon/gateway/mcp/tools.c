@@ -66,6 +66,11 @@ static const tool tools[] = {
      "List a run's stored trials in order: all of a sweep's, and a few of a search's.",
      VIEW("list_trials", .limit_max = 100)},
     {"get_trial", "Get a trial", "Get one stored trial, by its seq from list_trials.", VIEW("get_trial")},
+    {"check_history", "Check a history",
+     "Check whether a correct system could have produced recorded operations, and explain why not. `history` is text "
+     "with a line such as {\"process\":0,\"type\":\"invoke\",\"f\":\"write\",\"value\":1} for each event, where type is "
+     "invoke, ok, fail or info; or Jepsen's EDN or log. Pass budget.wall_secs below your own timeout.",
+     &hs_mcp_check_history, .more = HS_NAMES(EXPLAINED)},
 };
 /* clang-format on */
 

@@ -39,6 +39,7 @@ ui_files = files(
   'views/failure/trace.js',
   'views/failures.js',
   'views/glossary.js',
+  'views/histories.js',
   'views/overview.js',
   'views/run.js',
   'views/run/activity.js',

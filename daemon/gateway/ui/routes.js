@@ -3,6 +3,7 @@
 import { failureView } from "./views/failure.js";
 import { failuresView } from "./views/failures.js";
 import { glossaryView } from "./views/glossary.js";
+import { historiesView } from "./views/histories.js";
 import { overviewView } from "./views/overview.js";
 import { runView } from "./views/run.js";
 import { runsView } from "./views/runs.js";
@@ -19,6 +20,7 @@ export const routes = [
   { pattern: /^\/runs\/(?<id>\w+)(\/(?<tab>\w+))?$/, view: runView, section: "runs" },
   { pattern: /^\/failures$/, view: failuresView, section: "failures" },
   { pattern: /^\/failures\/(?<id>\w+)$/, view: failureView, section: "failures" },
+  { pattern: /^\/histories$/, view: historiesView, section: "histories" },
   { pattern: /^\/targets$/, view: targetsView, section: "targets" },
   { pattern: /^\/workers$/, view: workersView, section: "workers" },
   { pattern: /^\/glossary(\/(?<term>[^/]+))?$/, view: glossaryView, section: "glossary" },
@@ -30,6 +32,7 @@ export const sections = [
   { name: "overview", href: "#/" },
   { name: "runs", href: "#/runs" },
   { name: "failures", href: "#/failures" },
+  { name: "histories", href: "#/histories" },
   { name: "targets", href: "#/targets" },
   { name: "workers", href: "#/workers" },
   { name: "glossary", href: "#/glossary" },

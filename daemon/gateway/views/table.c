@@ -29,6 +29,7 @@ const hs_view *const hs_view_table[] = {
     &hs_view_confirm_failure,
     &hs_view_start_confirmation,
     &hs_view_get_confirmation,
+    &hs_view_check_history,
     &hs_view_search,
     &hs_view_list_workers,
     &hs_view_trust_worker,

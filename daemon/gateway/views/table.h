@@ -26,6 +26,9 @@ extern const hs_view hs_view_get_failure_checks, hs_view_confirm_failure, hs_vie
     hs_view_get_confirmation;
 void hs_views_forget_confirmations(hs_views *views);
 
+/* histories.c */
+extern const hs_view hs_view_check_history;
+
 /* search.c */
 extern const hs_view hs_view_search;
 

@@ -55,6 +55,7 @@ typedef struct hs_view_error {
 
 /* Why no further one may start now, or NULL if it may. */
 const hs_view_error *hs_views_refuse_replay(const hs_views *views);
+const hs_view_error *hs_views_refuse_history(const hs_views *views);
 const hs_view_error *hs_views_refuse_confirmation(const hs_views *views);
 
 /* From an error with one of the codes of method.h. */

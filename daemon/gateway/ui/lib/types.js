@@ -168,11 +168,54 @@
  * @property {boolean} baseline
  * @property {{id: string, kind: string, msg: string | null, values: unknown} | null} property
  * @property {{index: number, label: string, thread: string | null, time_ns: number | null}[]} [timeline]
+ * @property {HistoryReport | null} [history]
  * @property {Thread | null} stack
  * @property {Thread[]} [threads]
  * @property {string} [stdout]
  * @property {string} [stderr]
  * @property {string[]} [notes]
+ */
+
+/**
+ * @typedef {object} Operation
+ * @property {number} index
+ * @property {number} process
+ * @property {"ok" | "fail" | "info" | "open"} type
+ * @property {string} f
+ * @property {string} [key]
+ * @property {string} [argument]
+ * @property {string} [result]
+ * @property {number} line
+ * @property {number} invoked
+ * @property {number} [completed]
+ */
+
+/**
+ * @typedef {object} Explanation
+ * @property {Operation[]} operations
+ * @property {number} operations_omitted
+ * @property {number} culprit
+ * @property {number[]} order
+ * @property {string[]} could_return
+ * @property {number} could_return_omitted
+ * @property {boolean} complete
+ */
+
+/** @typedef {"lost" | "never_read" | "stale" | "duplicated"} Fate */
+/**
+ * @typedef {Record<`${Fate | "attempt" | "stable"}_count`, number> & Record<Fate, {element: string}[]> &
+ *   Record<"stable_latency_ms" | "lost_latency_ms", Record<string, number> | null>} SetFull
+ */
+
+/**
+ * @typedef {object} HistoryReport
+ * @property {"valid" | "invalid" | "unknown" | "error"} verdict
+ * @property {string} message
+ * @property {string} model
+ * @property {string | null} consistency
+ * @property {number} operation_count
+ * @property {Explanation | null} explanation
+ * @property {SetFull | null} set_full
  */
 
 /** @typedef {{record: FailureRecord, failure: Failure, steps: Step[], bundle: string | null}} FailureReply */

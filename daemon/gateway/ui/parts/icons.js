@@ -7,6 +7,7 @@ const PATHS = {
   overview: "M2 2h5v6H2zM9.5 2H14v3.5H9.5zM9.5 8H14v6H9.5zM2 10.5h5V14H2z",
   runs: "M4.5 2.5v11l9-5.5z",
   failures: "M8 2l6.5 11.5h-13zM8 6.5v3M8 11.5v.01",
+  histories: "M2 2.5h7v3H2zM6 6.5h8v3H6zM3.5 10.5h6v3h-6z",
   targets: `${RING}M8 5.5a2.5 2.5 0 1 0 0 5a2.5 2.5 0 0 0 0-5`,
   workers: "M2 2.5h12V7H2zM2 9h12v4.5H2zM4.5 4.75h.01M4.5 11.25h.01",
   glossary: "M8 4C6.5 2.75 4 2.5 2 3v10c2-.5 4.5-.25 6 1c1.5-1.25 4-1.5 6-1V3c-2-.5-4.5-.25-6 1v10",

@@ -5,6 +5,7 @@ import { h } from "../lib/dom.js";
 import { count, date, sentence, words } from "../lib/format.js";
 import { to } from "../lib/links.js";
 import { refusal, resultBox } from "../parts/controls.js";
+import { historyEvidence } from "../parts/history.js";
 import { card, code, columns, facts, heading, link, listing, note, notice, padded } from "../parts/layout.js";
 import { headline } from "../parts/records.js";
 import { when } from "../parts/states.js";
@@ -75,6 +76,7 @@ export async function failureView(visit) {
       output,
       bundle && !visit.me.can.run && note(refusal(visit.me, "Replaying")),
       failure.notes?.map((text) => notice("info", "Note", sentence(text))),
+      failure.history && card("What the clients saw", padded(historyEvidence(failure.history, visit.signal))),
       steps.length > 0 && card("How it happens", padded(lanesPicture(steps, failure, cast, visit.signal))),
       columns(
         [stepsCard(reply, cast), outputCard(failure), threadsCard(failure, cast), timelineCard(failure)],

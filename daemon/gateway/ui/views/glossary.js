@@ -16,6 +16,8 @@ const TERMS = {
     "Further checks that a failure is real: its seed is run again several times, and its bundle is replayed. If both pass it is confirmed; if either fails it is not reproducible.",
   failure:
     "A trial that went wrong and did so again in a fresh process: a failed assertion or property, a bad exit status, a crash, a deadlock or a hang.",
+  history:
+    "What clients asked of a system and what they saw. It is linearizable if a model could give the same results, with each operation taking effect at one moment between its start and its end.",
   identity: "A failure's kind with its property or place. Shrinking keeps it, and a replay compares it.",
   inconclusive: "A run that gives no verdict, as when most of its trials are unrated. It is not a pass.",
   interval:
