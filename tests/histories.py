@@ -27,7 +27,7 @@ def edn_lines(events):
 
 
 def json_lines(events):
-    return "".join(json.dumps(dict(zip(("process", "type", "f", "value"), event))) + "\n" for event in events)
+    return "".join(json.dumps({"process": p, "type": t, "f": f, "value": v}) + "\n" for p, t, f, v in events)
 
 
 def log_lines(events, prefix=""):

@@ -55,6 +55,7 @@ json_object *hs_trial_history_settle(const hs_trial_history *trial, hs_trial_res
         return NULL;
     hs_judge judge = *trial->judge;
     judge.explain = trial->explain;
+    judge.needs_success = true;
     judge.threads = 1;
     judge.steps_max = STEPS_MAX;
     judge.memory_bytes_max = MEMORY_BYTES_MAX;

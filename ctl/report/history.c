@@ -61,13 +61,21 @@ static const char *spell(json_object *operation, const char *key) {
     return json_object_get_string(hs_get(operation, key)) ?: "?";
 }
 
+/* "7", or "7-9" from its invocation to its completion. */
+static hs_phrase lines_of(json_object *operation) {
+    uint64_t first = hs_get_u64(operation, "line", 0), last = hs_get_u64(operation, "completed_line", first);
+    hs_phrase lines;
+    snprintf(lines.text, sizeof lines.text, last == first ? "%" PRIu64 : "%" PRIu64 "-%" PRIu64, first, last);
+    return lines;
+}
+
 static void add_operation(drawing *self, json_object *operation) {
     arrput(self->operations, operation);
     arrput(self->moments, hs_get_u64(operation, "invoked", 0));
     if (has_ended(operation))
         arrput(self->moments, end_of(operation));
     self->process_columns = HS_MAX(self->process_columns, (int)strlen(spell(operation, "process")));
-    self->line_columns = HS_MAX(self->line_columns, (int)strlen(spell(operation, "line")));
+    self->line_columns = HS_MAX(self->line_columns, (int)strlen(lines_of(operation).text));
 }
 
 static size_t column_of(const drawing *self, uint64_t position) {
@@ -120,13 +128,12 @@ static void print_explanation(hs_printer *out, json_object *report, json_object 
     choose_operations(&self, explanation);
     uint64_t count =
         hs_value_length(hs_get(explanation, "operations")) + hs_get_u64(explanation, "operations_omitted", 0);
-    hs_print_line(out, HS_PLAIN,
-                  "  history, shrunk from %" PRIu64 " to %s%s:", hs_get_u64(report, "operation_count", 0),
-                  hs_counted(count, "operation").text,
-                  hs_get_bool(explanation, "complete") ? "" : " when a budget ran out");
+    hs_print_line(out, HS_PLAIN, "  shown by %" PRIu64 " of its %s%s:", count,
+                  hs_counted(hs_get_u64(report, "operation_count", 0), "operation").text,
+                  hs_get_bool(explanation, "complete") ? "" : " (shrinking was cut short)");
     HS_FOREACH(operation, self.operations) {
         bool blamed = is_culprit(explanation, *operation);
-        hs_print(out, HS_DIM, "    line %-*s  process %-*s  ", self.line_columns, spell(*operation, "line"),
+        hs_print(out, HS_DIM, "    line %-*s  process %-*s  ", self.line_columns, lines_of(*operation).text,
                  self.process_columns, spell(*operation, "process"));
         print_bar(out, &self, *operation, blamed ? HS_BAD : HS_PLAIN);
         print_words(out, *operation, blamed ? HS_BAD : HS_PLAIN);

@@ -135,9 +135,10 @@ def test_independent_keys(hs):
         return edn_lines(in_turn(*writes, (1, "read", ["x", None], ["x", last_read])))
 
     pairs_as_values = edn_lines(in_turn((0, "write", [1, 2], [1, 2]), (0, "read", None, [1, 2])))
-    reports = check(hs, [keyed(1), keyed(2), pairs_as_values], expect=1)
+    unpaired_result = edn_lines(in_turn((0, "write", [1, 2], [1, 2]), (0, "read", [1, None], 2)))
+    reports = check(hs, [keyed(1), keyed(2), pairs_as_values, unpaired_result], expect=1)
     seen = [(report["verdict"], report["key_count"], report["key"]) for report in reports]
-    assert seen == [("valid", 2, None), ("invalid", 2, '"x"'), ("valid", 1, None)]
+    assert seen == [("valid", 2, None), ("invalid", 2, '"x"'), ("valid", 1, None), ("invalid", 1, None)]
 
     writes = edn_lines(in_turn((0, "write", [1, 5], [1, 5]), (0, "write", [2, 5], None)))
     split, unpaired = check(hs, [writes, FRESH_READ], "--independent", expect=2)
@@ -161,6 +162,7 @@ def test_the_options_reach_the_checker(hs):
 
 def test_no_verdict_is_never_valid(hs):
     assert [report["reason"] for report in check(hs, ["", "[]"], expect=3)] == ["nothing-to-judge"] * 2
+    check(hs, ["{:process :nemesis, :type :info, :f :cut}"], expect=0)  # as Knossos has it
     writers = [(p, stage, "write", p) for stage in ("invoke", "ok") for p in range(12)]
     hard = edn_lines(writers + in_turn((0, "read", None, 3), (0, "read", None, 4)))
     assert check(hs, [hard], "--budget-steps", 1, expect=3)[0]["reason"] == "steps"

@@ -12,7 +12,8 @@ from histories import FRESH, FRESH_READ, STALE, STALE_READ, TICKETS, build_queue
 TAKE_TICKETS = r"""
 static volatile int last;
 static void say(long process, const char *type, int value) {
-    dprintf(1, "HAIRSPRING_EVENT {\"v\":2,\"kind\":\"op\",\"process\":%ld,\"type\":\"%s\",\"f\":\"next\",\"value\":%d}\n",
+    dprintf(1, "HAIRSPRING_EVENT {\"v\":2,\"kind\":\"op\","
+               "\"process\":%ld,\"type\":\"%s\",\"f\":\"next\",\"value\":%d}\n",
             process, type, value);
 }
 static void *take(void *process) {

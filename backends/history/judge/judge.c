@@ -91,14 +91,25 @@ static hs_pairing pairing_of(const hs_judge *judge) {
     return judge->own_model ? HS_PAIRING_NEVER : HS_PAIRING_IF_PLAIN;
 }
 
+static bool has_success(const hs_history *history) {
+    for (size_t i = 0; i < hs_history_count(history); i++)
+        if (hs_history_operation(history, i)->outcome == HS_HISTORY_OK)
+            return true;
+    return false;
+}
+
 json_object *hs_judge_text(const hs_judge *judge, const char *text, size_t size) {
     uint64_t start_ms = hs_clock_monotonic_ms();
     HS_CLEANUP(hs_history_freep) hs_history *history = hs_history_new();
     hs_history_options options;
     hs_error err;
-    if (make_options(judge, history, &options, &err) < 0 ||
-        hs_read_history(history, text, size, pairing_of(judge), &err) < 0)
+    int r = make_options(judge, history, &options, &err)
+                ?: hs_read_history(history, text, size, pairing_of(judge), &err);
+    if (r < 0)
         return hs_history_new_report(judge->rules, "error", "input", err.message);
+    if (r == 0 || (judge->needs_success && !has_success(history)))
+        return hs_history_new_report(judge->rules, "unknown", "nothing-to-judge",
+                                     r == 0 ? "it is empty" : "no operation succeeded");
     json_object *report = hs_judge_report(judge->rules, history, hs_history_check(history, &options));
     hs_set_u64(report, "elapsed_ms", hs_clock_monotonic_ms() - start_ms);
     return report;

@@ -10,6 +10,8 @@ typedef struct hs_judge {
     json_object *rules; /* borrowed */
     const struct hs_history_model *own_model;
 
+    bool needs_success; /* a history in which no operation is ok is unknown, where Jepsen calls it valid */
+
     /* For the caller to set, as in hs_history_options. */
     bool explain;
     unsigned threads;

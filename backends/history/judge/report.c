@@ -66,8 +66,10 @@ static json_object *new_operation(const hs_history *history, uint32_t index) {
     set_values(row, history, operation);
     hs_set_u64(row, "line", operation->invoked.line);
     hs_set_u64(row, "invoked", operation->invoked.position);
-    if (operation->outcome != HS_HISTORY_INVOKE)
+    if (operation->outcome != HS_HISTORY_INVOKE) {
         hs_set_u64(row, "completed", operation->completed.position);
+        hs_set_u64(row, "completed_line", operation->completed.line);
+    }
     return row;
 }
 

@@ -61,9 +61,11 @@ bool hs_event_fields_record(hs_scan *scan, const hs_event_fields *fields) {
     size_t length;
     const char *word = hs_datum_text(scan->history, values[HS_FIELD_TYPE], &length);
     size_t type = find_word(types, HS_COUNT(types), word, length);
-    if (!is_integer(scan, values[HS_FIELD_PROCESS]))
+    if (!is_integer(scan, values[HS_FIELD_PROCESS])) {
+        scan->has_nemesis = true;
         return is_nemesis(scan, values[HS_FIELD_PROCESS], type) ||
                refuse(scan, fields, HS_FIELD_PROCESS, "an integer or nemesis");
+    }
     if (type == HS_COUNT(types))
         return refuse(scan, fields, HS_FIELD_TYPE, "invoke, ok, fail or info");
     if (type == HS_HISTORY_INVOKE && !values[HS_FIELD_F])

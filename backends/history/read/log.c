@@ -69,6 +69,7 @@ static bool read_bare_lines(hs_scan *scan) {
     for (bool is_in_error = false; *scan->at; next_line(scan)) {
         if (is_line_end(scan->at) || (is_in_error && !is_event(scan->at)))
             continue;
+        scan->has_nemesis |= is_of_nemesis(scan->at);
         if (!is_of_nemesis(scan->at) && !read_event(scan, strchrnul(scan->at, '\n')))
             return false;
         is_in_error = !is_line_end(skip_spaces(scan->at));
@@ -78,16 +79,15 @@ static bool read_bare_lines(hs_scan *scan) {
 
 static bool read_logged_lines(hs_scan *scan) {
     const char *first = scan->at;
-    bool has_event = false;
     for (; *scan->at; next_line(scan)) {
         const char *end = strchrnul(scan->at, '\n'), *message = find_message(scan->at, end);
         bool is_clients = message && hs_is_digit(*message);
-        has_event |= is_clients || (message && is_of_nemesis(message));
+        scan->has_nemesis |= message && is_of_nemesis(message);
         scan->at = is_clients ? message : end;
         if (is_clients && !read_event(scan, end))
             return false;
     }
-    if (has_event)
+    if (scan->events || scan->has_nemesis)
         return true;
     scan->at = first;
     return hs_scan_expected(scan, "a history in EDN or JSON, or a log with Jepsen's operations");

@@ -53,24 +53,26 @@ static bool has_key_in_front(const hs_history *history, hs_datum function, const
     return hs_datum_is(history, function, "txn") && hs_datum_kind_of(history, pair[0]) != HS_DATUM_VECTOR;
 }
 
+/* A completion that returns nothing need not repeat the key. */
+static bool needs_pair(const hs_history_event *event) {
+    return event->type == HS_HISTORY_INVOKE || (event->type == HS_HISTORY_OK && event->value);
+}
+
 static bool is_plainly_paired(const hs_scan *scan) {
     bool is_plain = false;
     HS_FOREACH(event, scan->events) {
-        if (event->type != HS_HISTORY_INVOKE)
+        if (!needs_pair(event))
             continue;
         const hs_datum *pair = as_pair(scan->history, event->value);
         if (!pair || event->key)
             return false;
-        is_plain = is_plain || has_key_in_front(scan->history, event->function, pair);
+        is_plain = is_plain || (event->type == HS_HISTORY_INVOKE &&
+                                has_key_in_front(scan->history, event->function, pair));
     }
     return is_plain;
 }
 
-/* A completion that returns nothing need not repeat the key. */
 static int split_pair(const hs_history *history, hs_history_event *event, hs_error *err) {
-    if (event->type == HS_HISTORY_FAIL || event->type == HS_HISTORY_INFO ||
-        (event->type == HS_HISTORY_OK && !event->value))
-        return 0;
     const hs_datum *pair = as_pair(history, event->value);
     if (!pair || event->key)
         return hs_error_say(err, -EBADMSG,
@@ -88,12 +90,12 @@ int hs_read_history(hs_history *history, const char *text, size_t size, hs_pairi
     bool is_paired =
         pairing == HS_PAIRING_ALWAYS || (pairing == HS_PAIRING_IF_PLAIN && is_plainly_paired(&scan));
     HS_FOREACH(event, scan.events) {
-        if (is_paired && split_pair(history, event, err) < 0)
+        if (is_paired && needs_pair(event) && split_pair(history, event, err) < 0)
             return -EBADMSG;
         if (!hs_history_add(history, event))
             return hs_error_say(err, -EBADMSG, "%s", hs_history_error(history));
     }
-    return 0;
+    return scan.events || scan.has_nemesis;
 }
 
 int hs_read_datum(hs_history *history, const char *text, hs_datum *ret, hs_error *err) {

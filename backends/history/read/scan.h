@@ -14,7 +14,8 @@ typedef struct hs_scan {
     hs_datum *items;          /* an array: those of the collections that are open */
     char *decoded;            /* an array: the latest string that had escapes */
     hs_history_event *events; /* an array */
-    const char *counted;      /* the lines are counted up to here */
+    bool has_nemesis;
+    const char *counted; /* the lines are counted up to here */
     uint32_t line;
 } hs_scan;
 

@@ -128,8 +128,8 @@ static int prepare(hs_relayed *self, json_object *params, hs_error *err) {
         return 0;
     case HS_METHOD_BUNDLES_REPLAY:
         return take_slot(self, hs_views_refuse_replay(views), &views->replays, err);
-        if (method == HS_METHOD_HISTORIES_CHECK)
-            return take_slot(self, hs_views_refuse_history(views), &views->replays, err);
+    case HS_METHOD_HISTORIES_CHECK:
+        return take_slot(self, hs_views_refuse_history(views), &views->replays, err);
     case HS_METHOD_BUNDLES_CONFIRM:
     case HS_METHOD_FAILURES_CONFIRM:
         return take_slot(self, hs_views_refuse_confirmation(views), &views->confirmations, err);

@@ -188,6 +188,7 @@
  * @property {number} line
  * @property {number} invoked
  * @property {number} [completed]
+ * @property {number} [completed_line]
  */
 
 /**

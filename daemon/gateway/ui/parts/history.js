@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 // A history's report. `hairspringctl history --html` embeds this file, so each import is one line.
 import { h } from "../lib/dom.js";
-import { operationsPicture, operationText } from "../pictures/operations.js";
+import { linesText, operationsPicture, operationText } from "../pictures/operations.js";
 
 /** @import { Explanation, HistoryReport, SetFull } from "../lib/types.js" */
 
@@ -104,7 +104,7 @@ const operationList = ({ operations, culprit }) =>
         h(
           "li",
           {},
-          h("span", { class: "muted" }, `Line ${operation.line}, process ${operation.process}: `),
+          h("span", { class: "muted" }, `Process ${operation.process}, ${linesText(operation)}: `),
           h("code", {}, operationText(operation)),
           operation.type !== "ok" && (operation.type === "fail" ? " (failed)" : " (outcome unknown)"),
           operation.index === culprit && " (cannot be placed)",
@@ -118,13 +118,13 @@ const operationList = ({ operations, culprit }) =>
  * @param {Explanation} explanation
  */
 function shrinking({ operation_count }, { operations, operations_omitted, complete }) {
-  const kept = operationCount(operations.length + operations_omitted);
+  const kept = (operations.length + operations_omitted).toLocaleString("en");
   return h(
     "h3",
     {},
-    `Shrunk from ${operation_count.toLocaleString("en")} to ${kept}`,
-    !complete && " when a budget ran out",
-    operations_omitted > 0 && `, of which ${operations.length} are shown`,
+    `Shown by ${kept} of its ${operationCount(operation_count)}`,
+    !complete && " (shrinking was cut short)",
+    operations_omitted > 0 && `, of which ${operations.length} are drawn`,
   );
 }
 

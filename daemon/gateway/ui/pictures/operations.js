@@ -25,6 +25,10 @@ const hasEnded = ({ type }) => type === "ok" || type === "fail";
 export const operationText = ({ f, key, argument, result }, shorten = String) =>
   [f, key, argument, result && "→", result].flatMap((part) => (part ? shorten(part) : [])).join(" ");
 
+/** @param {Operation} operation */
+export const linesText = ({ line, completed_line = line }) =>
+  completed_line === line ? `line ${line}` : `lines ${line}–${completed_line}`;
+
 /**
  * Values that grow differ at their ends, so the middle goes.
  * @param {string} text
@@ -43,7 +47,7 @@ function barsOf({ operations, culprit, order }) {
     const pin = blamed ? "✕" : String(order.indexOf(operation.index) + 1 || "");
     const end = hasEnded(operation) ? (operation.completed ?? Infinity) : Infinity;
     const remark = blamed ? "cannot be placed" : operation.type === "fail" ? "failed" : "";
-    const caption = [`line ${operation.line}`, remark].filter(Boolean).join(" · ");
+    const caption = [linesText(operation), remark].filter(Boolean).join(" · ");
     const room = Math.max(label.length * CHARACTER + 20 + (pin ? PIN : 0), caption.length * 6.5);
     return { operation, label, caption, blamed, pin, start: operation.invoked, end, room, lane: 0 };
   });
