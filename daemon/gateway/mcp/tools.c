@@ -70,7 +70,7 @@ static const tool tools[] = {
      "Check whether a correct system could have produced recorded operations, and explain why not. `history` is text "
      "with a line such as {\"process\":0,\"type\":\"invoke\",\"f\":\"write\",\"value\":1} for each event, where type is "
      "invoke, ok, fail or info; or Jepsen's EDN or log. Pass budget.wall_secs below your own timeout.",
-     &hs_mcp_check_history, .more = HS_NAMES(EXPLAINED)},
+     &hs_mcp_check_history, RUNS, HS_NAMES(EXPLAINED)},
 };
 /* clang-format on */
 
