@@ -142,7 +142,7 @@ install_test_packages() {
     install_packages "${build_packages[@]}" "${toolchains[@]}" "$@" binutils ca-certificates gdb git libcmocka-dev \
         procps python3-msgpack python3-pytest python3-pytest-timeout python3-pytest-xdist python3-venv systemd \
         util-linux openssl python3-jsonschema python3-junitparser python3-pip python3-prometheus-client python3-scipy \
-        bash-completion fish groff-base man-db python3-yaml zsh
+        bash-completion fish groff-base libconcurrentqueue-dev man-db python3-yaml zsh
 }
 
 # Puts .NET's SDK on the PATH if it can. Debian has no package of it, and conda-forge has.
