@@ -37,6 +37,7 @@ typedef enum hs_param_type {
     HS_PARAM_U64, /* an integer, or the same as a decimal string */
     HS_PARAM_BOOL,
     HS_PARAM_MAP,
+    HS_PARAM_MAPS, /* a list of 1 to max maps */
 } hs_param_type;
 
 typedef struct hs_param {
@@ -47,7 +48,7 @@ typedef struct hs_param {
     bool adhoc;                     /* giving it needs that right */
     uint64_t min, max;              /* for a number, unless max is 0 */
     const char *const *choices;     /* for text: if set, what it may be, ending with NULL */
-    const struct hs_param *members; /* for a map: if set, its keys */
+    const struct hs_param *members; /* for a map, or each of a list: if set, its keys */
 } hs_param;
 
 typedef enum hs_method_id {
@@ -76,6 +77,7 @@ typedef enum hs_method_id {
     HS_METHOD_BUNDLES_GET,
     HS_METHOD_BUNDLES_REPLAY,
     HS_METHOD_BUNDLES_CONFIRM,
+    HS_METHOD_HISTORIES_CHECK,
     HS_METHOD_HOST_CHECK,
     HS_METHOD_STORE_SEARCH,
     HS_METHOD_STORE_GC,
@@ -95,8 +97,19 @@ typedef struct hs_method {
 } hs_method;
 
 extern const hs_method hs_methods[HS_METHOD_COUNT];
-extern const hs_param hs_budget_params[];
+extern const hs_param hs_budget_params[], hs_history_budget_params[];
 extern const char *const hs_run_states[], *const hs_trial_verdicts[], *const hs_failure_states[];
+
+/* Those of histories.check that a view offers as they are. They need protocol/job/history.h. */
+/* clang-format off */
+#define HS_HISTORY_RULE_PARAMS \
+    {"consistency", HS_PARAM_TEXT, "The order that operations must keep; linearizable if absent, except that " \
+        "set-full then allows stale reads", .choices = hs_history_consistencies}, \
+    {"independent", HS_PARAM_BOOL, "Each value is a pair of a key and that key's value"}, \
+    {"initial", HS_PARAM_TEXT, "What a register, a key of kv or a counter holds at first, as EDN"}, \
+    {"explain", HS_PARAM_BOOL, "Whether to shrink and explain an invalid history; true if absent"}, \
+    {"budget", HS_PARAM_MAP, "Limits for each history", .members = hs_history_budget_params}
+/* clang-format on */
 
 /* Returns an hs_method_id, or -ENOSYS. */
 int hs_method_find(const char *name, hs_error *err);
