@@ -75,6 +75,7 @@ MALFORMED = {
     f"[{JSON_INVOKE},{' ' * 300}7]": "line 1, byte 361: expected an operation",
     "0\t:invoke\t:read\tnil\n0\t:ok\t:read\n": "line 2: expected a process, a type, a function and a value",
     "0\t:invoke\t:cas\t[1 2\n0\t:ok\t:cas\t1x\n": "line 1: the value is not closed on its line",
+    "0 :invoke :write two words": "line 1: expected the end of the line after the value, not ' words'",
     "process,type\n\x1b[2J": "line 1: expected a history in EDN or JSON, or a log with Jepsen's operations",
     INVOKE.encode("utf-16"): "line 1: the text is UTF-16",
     gzip.compress(INVOKE.encode()): "line 1: this is compressed with gzip",

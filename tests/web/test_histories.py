@@ -14,7 +14,7 @@ def drawn(page):
     bars = page.get_by_role("group", name="Timeline").locator(".operation")
     expect(bars).to_have_count(3)
     lanes = page.locator(".operations-names > div").all_text_contents()
-    return lanes, [(bar.text_content(), bar.get_attribute("class")) for bar in bars.all()]
+    return lanes, [(bar.locator("title").text_content(), bar.get_attribute("class")) for bar in bars.all()]
 
 
 def test_an_upload_gets_the_picture_of_the_commands_page(visit, hs):

@@ -56,6 +56,11 @@ static bool read_event(hs_scan *scan, const char *end) {
     for (hs_event_field field = HS_FIELD_PROCESS; field <= HS_FIELD_VALUE; field++)
         if (!read_column(scan, end, &fields, field))
             return false;
+    /* Unless it can be an error, more text is the rest of a value that is not EDN. */
+    hs_datum type = fields.values[HS_FIELD_TYPE];
+    if (!is_line_end(skip_spaces(scan->at)) && *scan->at != '\t' &&
+        !hs_datum_is(scan->history, type, "fail") && !hs_datum_is(scan->history, type, "info"))
+        return hs_scan_expected(scan, "the end of the line after the value");
     return hs_event_fields_record(scan, &fields);
 }
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 // Fills the page of `history --html`: a section for each history, with those that are not valid first.
+/* global document */
 import { fill, h } from "../../../daemon/gateway/ui/lib/dom.js";
 import { historyEvidence, historyVerdict } from "../../../daemon/gateway/ui/parts/history.js";
 

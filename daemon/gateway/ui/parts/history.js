@@ -22,7 +22,12 @@ export function historyVerdict({ verdict, message, model, consistency }) {
     "p",
     { class: `history-verdict ${tone}` },
     h("strong", {}, title),
-    h("span", {}, message, h("small", {}, [`Model ${model}`, consistency].filter(Boolean).join(", "))),
+    h(
+      "span",
+      {},
+      message,
+      h("small", {}, `Checked against ${model}`, consistency && (consistency === "sequential" ? ", for sequential consistency" : ", for linearizability")),
+    ),
   );
 }
 
@@ -49,7 +54,14 @@ function setFigures(set) {
           {},
           h("dt", {}, name),
           h("dd", {}, h("strong", {}, count.toLocaleString("en"))),
-          some.length > 0 && h("dd", {}, h("code", {}, some.join(", "), count > some.length && ", …")),
+          some.length > 0 &&
+            h(
+              "dd",
+              { class: "note" },
+              count > 1 ? "elements " : "element ",
+              h("code", {}, some.join(", ")),
+              count > some.length && ", …",
+            ),
         );
       }),
     ),
@@ -83,7 +95,7 @@ function possibleResults({ operations, culprit, could_return, could_return_omitt
       { class: "history-results" },
       "It returned ",
       h("code", { class: "bad" }, result),
-      ", and could have returned ",
+      ". At that point of the whole history it could have returned ",
       values,
       could_return_omitted > 0 && ` or ${could_return_omitted} more`,
       ".",

@@ -48,7 +48,7 @@ function barsOf({ operations, culprit, order }) {
     const end = hasEnded(operation) ? (operation.completed ?? Infinity) : Infinity;
     const remark = blamed ? "cannot be placed" : operation.type === "fail" ? "failed" : "";
     const caption = [linesText(operation), remark].filter(Boolean).join(" · ");
-    const room = Math.max(label.length * CHARACTER + 20 + (pin ? PIN : 0), caption.length * 6.5);
+    const room = Math.max(label.length * CHARACTER + 24 + (pin ? PIN : 0), caption.length * 6.5);
     return { operation, label, caption, blamed, pin, start: operation.invoked, end, room, lane: 0 };
   });
 }
@@ -62,7 +62,9 @@ function barsOf({ operations, culprit, order }) {
 function assignLanes(bars) {
   /** @type {{process: number, end: number}[]} */
   const lanes = [];
-  for (const bar of bars.toSorted((a, b) => a.operation.process - b.operation.process)) {
+  /** @param {Bar} bar */
+  const arrival = ({ operation }) => bars.findIndex((bar) => bar.operation.process === operation.process);
+  for (const bar of bars.toSorted((a, b) => arrival(a) - arrival(b))) {
     const { process } = bar.operation;
     const last = lanes.at(-1);
     if (last?.process === process && last.end < bar.start) last.end = bar.end;
@@ -73,41 +75,59 @@ function assignLanes(bars) {
 }
 
 /**
- * The least distance of each event from the left that keeps their order and leaves room for the labels.
+ * The least distance of each event from the left that keeps their order and leaves room for the labels. In
+ * a tight layout a label hangs under its bar, and so needs room only in its own lane.
  * @param {Bar[]} bars
+ * @param {boolean} tight
  */
-function placeEvents(bars) {
+function placeEvents(bars, tight) {
   const events = [...new Set(bars.flatMap(({ start, end }) => [start, end]))].sort((a, b) => a - b);
   /** @type {Map<number, number>} */
   const places = new Map();
+  /** @param {Bar} bar */
+  const startOf = ({ start }) => places.get(start) ?? -Infinity;
+  /** @param {Bar} bar */
+  const reach = (bar) => startOf(bar) + (tight ? bar.label.length * CHARACTER + GAP : bar.room);
   let x = -GAP;
   for (const event of events) {
+    const lane = bars.find(({ start }) => start === event)?.lane;
     const ending = bars.filter(({ end }) => end === event);
-    x = Math.max(x + GAP, ...ending.map(({ start, room }) => (places.get(start) ?? 0) + room + 12));
+    const bounds = tight
+      ? [
+          ...ending.map((bar) => startOf(bar) + PIN + GAP),
+          ...bars.filter((bar) => bar.lane === lane).map(reach),
+        ]
+      : ending.map(reach);
+    x = Math.max(x + GAP, ...bounds);
     places.set(event, x);
   }
-  return { places, width: x };
+  return { places, tight, width: Math.max(x, ...bars.map(reach)) + 4 };
 }
 
 /**
  * @param {Bar} bar
  * @param {(event: number) => number} xOf
+ * @param {boolean} tight
  */
-function drawBar({ operation, label, caption, blamed, pin, start, end, lane }, xOf) {
+function drawBar({ operation, label, caption, blamed, pin, start, end, lane }, xOf, tight) {
   const [x, y, width] = [xOf(start), TOP + lane * LANE, xOf(end) - xOf(start)];
-  const middle = y + BAR / 2;
-  const shape = hasEnded(operation)
-    ? svg("rect", { class: "box", x, y, width, height: BAR, rx: 6 })
-    : svg("path", { class: "box", d: `M${x} ${y}h${width - 12}l12 ${BAR / 2}l-12 ${BAR / 2}H${x}Z` });
+  const [middle, below] = [y + BAR / 2 + 4, y + BAR + 15];
+  const tone = blamed ? "bad" : operation.type === "ok" ? "info" : "quiet";
   return svg(
     "g",
-    { class: `operation ${blamed ? "bad" : operation.type === "ok" ? "info" : "quiet"} ${operation.type}-type` },
-    svg("title", {}, operationText(operation)),
-    shape,
-    pin && svg("circle", { cx: x + 16, cy: middle, r: 9.5 }),
-    pin && svg("text", { class: "rank", x: x + 16, y: middle + 4 }, pin),
-    svg("text", { class: "label", x: x + 10 + (pin ? PIN - 2 : 0), y: middle + 4 }, label),
-    svg("text", { class: "caption", x: x + 2, y: y + BAR + 14 }, caption),
+    { class: `operation ${tone} ${operation.type}-type` },
+    svg("title", {}, `${operationText(operation)} (${caption})`),
+    hasEnded(operation)
+      ? svg("rect", { class: "box", x, y, width, height: BAR, rx: 6 })
+      : svg("path", { class: "box", d: `M${x} ${y}h${width - 12}l12 ${BAR / 2}l-12 ${BAR / 2}H${x}Z` }),
+    pin && svg("circle", { cx: x + 16, cy: y + BAR / 2, r: 9.5 }),
+    pin && svg("text", { class: "rank", x: x + 16, y: middle }, pin),
+    tight
+      ? svg("text", { class: "label", x: x + 2, y: below }, label)
+      : [
+          svg("text", { class: "label", x: x + 8 + (pin ? PIN : 2), y: middle }, label),
+          svg("text", { class: "caption", x: x + 2, y: below }, caption),
+        ],
   );
 }
 
@@ -117,9 +137,10 @@ function drawBar({ operation, label, caption, blamed, pin, start, end, lane }, x
  * @param {number} room
  */
 function drawBars(bars, lanes, room) {
-  const { places, width: least } = placeEvents(bars);
-  const stretch = Math.min(Math.max((room - 4) / least, 1), STRETCH_MAX);
-  const [width, height] = [Math.max(room, least + 4), lanes * LANE];
+  const roomy = placeEvents(bars, false);
+  const { places, tight, width: least } = roomy.width <= room ? roomy : placeEvents(bars, true);
+  const [width, height] = [Math.max(room, least), lanes * LANE];
+  const stretch = Math.min(width / least, STRETCH_MAX);
   /** @param {number} event */
   const xOf = (event) => (event === Infinity ? width - 2 : 2 + (places.get(event) ?? 0) * stretch);
   const blamed = bars.find((bar) => bar.blamed);
@@ -127,11 +148,16 @@ function drawBars(bars, lanes, room) {
     "svg",
     { width, height, role: "img", "aria-label": "The operations, by process and in order of time" },
     blamed &&
-      svg("rect", { class: "window", x: xOf(blamed.start), width: xOf(blamed.end) - xOf(blamed.start), height }),
+      svg("rect", {
+        class: "window",
+        x: xOf(blamed.start),
+        width: xOf(blamed.end) - xOf(blamed.start),
+        height,
+      }),
     Array.from({ length: lanes }, (_, lane) =>
       svg("path", { class: "rail", d: `M0 ${TOP + lane * LANE + BAR / 2}H${width}` }),
     ),
-    bars.map((bar) => drawBar(bar, xOf)),
+    bars.map((bar) => drawBar(bar, xOf, tight)),
   );
 }
 
@@ -141,7 +167,11 @@ function operationsLegend(bars) {
   const keys = [
     [bars.some(({ pin, blamed }) => pin && !blamed), "info ranked", "Numbers: a legal order up to the fault"],
     [true, "bad", "Cannot be placed"],
-    [bars.some(({ end }) => end === Infinity), "quiet dashed", "Outcome unknown: may take effect later, or never"],
+    [
+      bars.some(({ end }) => end === Infinity),
+      "quiet dashed",
+      "Outcome unknown: may take effect later, or never",
+    ],
   ];
   return h(
     "p",
@@ -164,8 +194,10 @@ export function operationsPicture(explanation, signal) {
     role: "group",
     "aria-label": "Timeline",
   });
+  const hint = h("p", { class: "note", hidden: true }, "Scroll sideways for the rest.");
   // In a wide picture the fault is at the far end.
   new MutationObserver(() => {
+    hint.hidden = element.scrollWidth <= element.clientWidth;
     const blamed = element.querySelector(".operation.bad");
     if (blamed instanceof SVGGElement)
       element.scrollLeft = blamed.getBBox().x + blamed.getBBox().width + GAP - element.clientWidth;
@@ -173,6 +205,7 @@ export function operationsPicture(explanation, signal) {
   const names = lanes.map(({ process }) => h("div", {}, `Process ${process}`));
   return [
     h("div", { class: "operations" }, h("div", { class: "operations-names" }, names), element),
+    hint,
     operationsLegend(bars),
   ];
 }
