@@ -1,13 +1,14 @@
 /* SPDX-License-Identifier: Apache-2.0 */
-/* One executor checks the histories in turn, and sends {report} for each, then {} or {error}. It stops early
- * once its reports are large or its time is up, and so does the job if it dies: the client asks again for
- * the rest. */
+/* One executor checks the histories in turn, and appends a frame to a memory file for each: {report}, and at
+ * the end {error}, which is usually nil. It stops early once its reports are large or its time is up, and so
+ * does the job if it dies: the client asks again for the rest. */
 #include "backends/runner/histories.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
 #include <poll.h>
-#include <sys/socket.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -24,8 +25,10 @@
 enum {
     EXECUTOR_FD = 3,
     REPORTS_BYTES_ENOUGH = 1 << 20, /* far fewer values than a frame may hold */
-    OVERRUN_SECS = 2,               /* for a model that never returns */
+    FRAMES_BYTES_MAX = 2 * REPORTS_BYTES_ENOUGH,
+    OVERRUN_SECS = 2, /* for a model that never returns */
     READ_BYTES = 4096,
+    WATCH_MS = 250,
 };
 
 int hs_histories_prepare(hs_job *job, hs_error *err) {
@@ -107,42 +110,35 @@ typedef struct checker {
     hs_run *run;
     json_object *reports; /* the outcome's */
     hs_confined *process;
-    int socket, errors;
+    int frames, errors;
     hs_capture complaints;
-    uint64_t deadline_ms;
-    bool is_done, timed_out;
+    bool timed_out;
 } checker;
 
 static void checker_done(checker *self) {
-    hs_closep(&self->socket);
+    hs_closep(&self->frames);
     hs_closep(&self->errors);
 }
 
 static int start(checker *self, hs_error *err) {
-    int pair[2], pipe_ends[2];
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, pair) < 0)
+    int pipe_ends[2];
+    self->frames = memfd_create("reports", MFD_CLOEXEC);
+    if (self->frames < 0 || pipe2(pipe_ends, O_CLOEXEC) < 0)
         return hs_error_set(err, -errno, "connect to an executor");
-    self->socket = pair[0];
-    HS_AUTO_CLOSE int their_socket = pair[1];
-    if (pipe2(pipe_ends, O_CLOEXEC) < 0)
-        return hs_error_set(err, -errno, "create a pipe");
     self->errors = pipe_ends[0];
     HS_AUTO_CLOSE int their_errors = pipe_ends[1];
     (void)fcntl(self->errors, F_SETFL, O_NONBLOCK);
-    /* A model may leave half a frame. */
-    struct timeval patience = {.tv_sec = OVERRUN_SECS};
-    (void)setsockopt(self->socket, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
 
-    const int fds[] = {-1, -1, their_errors, [EXECUTOR_FD] = their_socket};
+    const int fds[] = {-1, -1, their_errors, [EXECUTOR_FD] = self->frames};
     int r = hs_confine_fork(&(hs_confine_options){HS_PROFILE_SIM, fds, HS_COUNT(fds)}, &self->process, err);
     if (r == 0)
         serve(self->run->job);
     return r;
 }
 
-static void renew_deadline(checker *self) {
-    self->deadline_ms =
-        hs_run_deadline_ms(self->run, self->run->job->target->budget.wall_secs + OVERRUN_SECS);
+static size_t size_of_frames(const checker *self) {
+    struct stat status;
+    return fstat(self->frames, &status) < 0 ? 0 : HS_MIN((size_t)status.st_size, FRAMES_BYTES_MAX);
 }
 
 /* Takes report, which is of the next history. */
@@ -156,22 +152,28 @@ static bool has_all(const checker *self) {
     return hs_value_length(self->reports) == hs_value_length(self->run->job->histories);
 }
 
-/* False once no more reports will come. */
-static bool hear_executor(checker *self) {
-    HS_AUTO_VALUE json_object *message = NULL;
-    hs_error err;
-    if (hs_frame_receive(self->socket, &message, &err) <= 0)
+/* Returns whether the executor came to an end of its own. */
+static bool read_frames(checker *self) {
+    size_t size = size_of_frames(self);
+    HS_AUTO_FREE uint8_t *bytes = hs_realloc(NULL, size + 1);
+    if (pread(self->frames, bytes, size, 0) != (ssize_t)size)
         return false;
-    json_object *report = hs_get_object(message, "report");
-    if (report) {
-        add_report(self, json_object_get(report));
-        renew_deadline(self);
-    } else if (hs_get_text(message, "error", NULL)) {
-        (void)hs_error_say(&err, -EINVAL, "%s", hs_get_text(message, "error", ""));
-        hs_run_abort(self->run, &err);
+    for (size_t at = 0; !has_all(self);) {
+        HS_AUTO_VALUE json_object *message = NULL;
+        hs_error err;
+        int taken = hs_frame_decode(bytes + at, size - at, &message, &err);
+        if (taken <= 0)
+            return false;
+        at += (size_t)taken;
+        if (hs_get_text(message, "error", NULL)) {
+            (void)hs_error_say(&err, -EINVAL, "%s", hs_get_text(message, "error", ""));
+            hs_run_abort(self->run, &err);
+        }
+        if (!hs_get_object(message, "report"))
+            return hs_value_length(self->reports) > 0;
+        add_report(self, json_object_get(hs_get(message, "report")));
     }
-    self->is_done = report ? has_all(self) : hs_value_length(self->reports) > 0;
-    return report && !self->is_done;
+    return true;
 }
 
 static bool hear_complaints(checker *self) {
@@ -184,22 +186,25 @@ static bool hear_complaints(checker *self) {
     return size > 0;
 }
 
-static void listen_to_end(checker *self) {
-    renew_deadline(self);
-    while (!hs_run_halted(self->run)) {
+/* Each report renews the deadline. */
+static void await_end(checker *self) {
+    hs_run *run = self->run;
+    size_t seen = 0;
+    for (uint64_t deadline_ms = 0; !hs_run_halted(run) && !self->timed_out;) {
         struct pollfd watches[] = {
-            {self->socket, POLLIN}, {self->errors, POLLIN}, {self->run->daemon_fd, POLLIN}};
-        uint64_t now_ms = hs_run_now_ms(self->run);
-        self->timed_out = now_ms >= self->deadline_ms;
-        if (self->timed_out)
+            {hs_confined_fd(self->process), POLLIN}, {self->errors, POLLIN}, {run->daemon_fd, POLLIN}};
+        (void)poll(watches, HS_COUNT(watches), WATCH_MS);
+        if (watches[0].revents)
             return;
-        (void)poll(watches, HS_COUNT(watches), (int)HS_MIN(self->deadline_ms - now_ms, INT32_MAX));
         if (watches[1].revents)
             (void)hear_complaints(self);
         if (watches[2].revents)
-            hs_run_hear_daemon(self->run);
-        if (watches[0].revents && !hear_executor(self))
-            return;
+            hs_run_hear_daemon(run);
+        size_t size = size_of_frames(self);
+        if (size > seen || deadline_ms == 0)
+            deadline_ms = hs_run_deadline_ms(run, run->job->target->budget.wall_secs + OVERRUN_SECS);
+        seen = HS_MAX(seen, size);
+        self->timed_out = hs_run_now_ms(run) >= deadline_ms;
     }
 }
 
@@ -244,16 +249,16 @@ static void settle_status(hs_run *run, json_object *reports) {
 }
 
 void hs_histories_check(hs_run *run) {
-    HS_CLEANUP(checker_done) checker self = {.run = run, .socket = -1, .errors = -1};
+    HS_CLEANUP(checker_done) checker self = {.run = run, .frames = -1, .errors = -1};
     self.reports = hs_set(run->outcome, "histories", hs_new_array());
     hs_error err;
     if (start(&self, &err) < 0) {
         hs_run_abort(run, &err);
         return;
     }
-    listen_to_end(&self);
+    await_end(&self);
     int status = hs_confined_end(self.process);
-    if (!self.is_done && !hs_run_halted(run))
+    if (!read_frames(&self) && !hs_run_halted(run))
         add_report(&self, report_casualty(&self, status));
     settle_status(run, self.reports);
 }

@@ -26,6 +26,10 @@ char *hs_text_clean(const char *bytes, size_t size, hs_text_shape shape) {
     char *clean = hs_alloc(size + 1, REPLACEMENT_BYTES);
     size_t used = 0;
     for (size_t at = 0; at < size;) {
+        if (bytes[at] >= ' ' && bytes[at] <= '~') {
+            clean[used++] = bytes[at++];
+            continue;
+        }
         utf8proc_int32_t character;
         ssize_t length = next_character(bytes + at, size - at, &character);
         at += length > 0 ? (size_t)length : 1;

@@ -126,6 +126,7 @@ def test_values_are_equal_only_if_they_mean_the_same(hs):
 
     alike = [(r'"\u00e6\ud83d\ude00"', '"\u00e6\U0001f600"'), ("(1 +2N)", "[1 2]"), ("#{1 2}", "#{2 1}")]
     unlike = [("1", "1.0"), ("1" * 30, "1" * 31), (r'"\ud800"', r'"\ud801"'), (":a", '"b"'), ("-1", "1")]
+    unlike += [(":a-same-ending", ":b-same-ending"), (":abcdefgh", ":zabcdefgh")]
     reports = check(hs, [written_then_read(*pair) for pair in alike + unlike], expect=1)
     assert verdicts(reports) == ["valid"] * len(alike) + ["invalid"] * len(unlike)
 

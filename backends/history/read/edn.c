@@ -8,6 +8,8 @@
 #include "protocol/base/containers.h"
 #include "protocol/base/text.h"
 
+#define SCATTER UINT64_C(0x9e3779b97f4a7c15)
+
 enum {
     BLANK = 1,
     DELIMITER = 2
@@ -42,7 +44,7 @@ static bool read_inner(hs_scan *scan, hs_datum *ret) {
 }
 
 /* Also passes the values that #_ discards. */
-static bool skip(hs_scan *scan) {
+static inline bool skip(hs_scan *scan) {
     for (hs_edn_skip_blanks(scan); scan->at[0] == '#' && scan->at[1] == '_'; hs_edn_skip_blanks(scan)) {
         scan->at += 2;
         hs_datum discarded;
@@ -114,16 +116,30 @@ static bool read_number(hs_scan *scan, const char *end, hs_datum *ret) {
     return true;
 }
 
+static bool read_keyword(hs_scan *scan, hs_datum *ret) {
+    const char *name = scan->at + 1, *end = name;
+    uint64_t spelling = 0;
+    for (; !classes[(uint8_t)*end]; end++)
+        spelling = spelling << 8 | (uint8_t)*end;
+    size_t length = (size_t)(end - name);
+    if (length == 0)
+        return hs_scan_expected(scan, "a value");
+    struct hs_scan_keyword *known = &scan->keywords[spelling * SCATTER >> (64 - HS_SCAN_KEYWORD_BITS)];
+    if (length > sizeof spelling || known->spelling != spelling)
+        *known = (struct hs_scan_keyword){length > sizeof spelling ? 0 : spelling,
+                                          hs_datum_keyword(scan->history, name, length)};
+    *ret = known->datum;
+    scan->at = end;
+    return true;
+}
+
 static bool read_token(hs_scan *scan, hs_datum *ret) {
     const char *at = scan->at, *end = token_end(at);
     if (hs_is_digit(at[*at == '-' || *at == '+']))
         return read_number(scan, end, ret);
-    if (end == at + (*at == ':'))
+    if (end == at)
         return hs_scan_expected(scan, "a value");
-    if (*at == ':') {
-        *ret = hs_datum_keyword(scan->history, at + 1, (size_t)(end - at - 1));
-        scan->at = end;
-    } else if (take_word(scan, end, "nil")) {
+    if (take_word(scan, end, "nil")) {
         *ret = HS_NIL;
     } else if (take_word(scan, end, "true") || take_word(scan, end, "false")) {
         *ret = *at == 't' ? HS_TRUE : HS_FALSE;
@@ -167,10 +183,12 @@ static bool read_dispatch(hs_scan *scan, hs_datum *ret) {
     return true;
 }
 
-bool hs_edn_value(hs_scan *scan, hs_datum *ret) {
+__attribute__((noinline)) static bool read_any(hs_scan *scan, hs_datum *ret) {
     if (!skip(scan))
         return false;
     switch (*scan->at) {
+    case ':':
+        return read_keyword(scan, ret);
     case '"':
         return hs_scan_string(scan, ret);
     case '(':
@@ -187,6 +205,21 @@ bool hs_edn_value(hs_scan *scan, hs_datum *ret) {
     default:
         return read_token(scan, ret);
     }
+}
+
+/* Most values are keywords and short natural numbers. */
+bool hs_edn_value(hs_scan *scan, hs_datum *ret) {
+    const char *at = scan->at;
+    if (*at == ':')
+        return read_keyword(scan, ret);
+    int64_t number = 0;
+    for (; hs_is_digit(*at) && at - scan->at < HS_SCAN_SAFE_DIGITS; at++)
+        number = number * 10 + (*at - '0');
+    if (at == scan->at || !classes[(uint8_t)*at] || (*scan->at == '0' && at > scan->at + 1))
+        return read_any(scan, ret);
+    scan->at = at;
+    *ret = hs_datum_integer(scan->history, number);
+    return true;
 }
 
 /* Nearly every key is a keyword, and those are not worth interning. */

@@ -56,11 +56,21 @@ static int64_t time_of(const hs_scan *scan, hs_datum time) {
     return arrlenu(scan->events) > 0 ? arrlast(scan->events).time_ns : 0;
 }
 
+static size_t find_type(hs_scan *scan, hs_datum datum) {
+    for (size_t type = 0; type < HS_COUNT(types) && datum; type++)
+        if (scan->types[type] == datum)
+            return type;
+    size_t length;
+    const char *word = hs_datum_text(scan->history, datum, &length);
+    size_t type = find_word(types, HS_COUNT(types), word, length);
+    if (type < HS_COUNT(types))
+        scan->types[type] = datum;
+    return type;
+}
+
 bool hs_event_fields_record(hs_scan *scan, const hs_event_fields *fields) {
     const hs_datum *values = fields->values;
-    size_t length;
-    const char *word = hs_datum_text(scan->history, values[HS_FIELD_TYPE], &length);
-    size_t type = find_word(types, HS_COUNT(types), word, length);
+    size_t type = find_type(scan, values[HS_FIELD_TYPE]);
     if (!is_integer(scan, values[HS_FIELD_PROCESS])) {
         scan->has_nemesis = true;
         return is_nemesis(scan, values[HS_FIELD_PROCESS], type) ||

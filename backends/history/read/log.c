@@ -5,6 +5,10 @@
 #include "backends/history/read/notations.h"
 #include "protocol/base/text.h"
 
+enum {
+    JEPSEN_BYTES = sizeof "jepsen" - 1
+};
+
 static const char *skip_spaces(const char *at) {
     while (*at == ' ' || *at == '\t' || *at == '\r')
         at++;
@@ -27,12 +31,20 @@ static bool is_event(const char *at) {
     return is_of_nemesis(at) || (after > at && skip_spaces(after) > after && *skip_spaces(after) == ':');
 }
 
+static inline bool starts_with(const char *at, const char *end, const char *word) {
+    return (size_t)(end - at) >= strlen(word) && memcmp(at, word, strlen(word)) == 0;
+}
+
+static const char *after_logger(const char *at, const char *end) {
+    if (starts_with(at, end, "jepsen.util"))
+        return at + strlen("jepsen.util");
+    return starts_with(at, end, "jepsen.print") ? at + strlen("jepsen.print") : NULL;
+}
+
 /* What follows the name of the logger of operations, or NULL. */
 static const char *find_message(const char *line, const char *end) {
     for (const char *dot = line; (dot = memchr(dot, '.', (size_t)(end - dot))); dot++) {
-        if (dot - line < (ptrdiff_t)strlen("jepsen") || !hs_text_after(dot - strlen("jepsen"), "jepsen"))
-            continue;
-        const char *rest = hs_text_after(dot, ".util") ?: hs_text_after(dot, ".print");
+        const char *rest = dot - line < JEPSEN_BYTES ? NULL : after_logger(dot - JEPSEN_BYTES, end);
         if (!rest || (*rest != ' ' && *rest != '\t' && *rest != ':'))
             continue;
         rest = skip_spaces(rest + (*rest == ':'));
@@ -65,7 +77,7 @@ static bool read_event(hs_scan *scan, const char *end) {
 }
 
 static void next_line(hs_scan *scan) {
-    const char *end = strchrnul(scan->at, '\n');
+    const char *end = is_line_end(scan->at) ? scan->at : strchrnul(scan->at, '\n');
     scan->at = skip_spaces(end + (*end == '\n'));
 }
 

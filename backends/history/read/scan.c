@@ -14,7 +14,6 @@
 enum {
     QUOTED_BYTES = 40,
     SHORT_LINE_BYTES = 200, /* within these, a line is place enough */
-    SAFE_DIGITS = 18,
 };
 
 hs_scan hs_scan_start(hs_history *history, const char *text, hs_error *err) {
@@ -177,7 +176,7 @@ static const char *skip_fraction_and_exponent(const char *at) {
 static hs_datum make_integer(hs_scan *scan, const char *digits, const char *end) {
     const char *text = scan->at + (*scan->at == '+');
     int64_t number = 0;
-    if (end - digits <= SAFE_DIGITS) {
+    if (end - digits <= HS_SCAN_SAFE_DIGITS) {
         for (const char *digit = digits; digit < end; digit++)
             number = number * 10 + (*digit - '0');
         return hs_datum_integer(scan->history, *text == '-' ? -number : number);

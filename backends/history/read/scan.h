@@ -5,6 +5,11 @@
 
 #include "backends/history/read/read.h"
 
+enum {
+    HS_SCAN_KEYWORD_BITS = 6,
+    HS_SCAN_SAFE_DIGITS = 18, /* so many always fit in 64 bits */
+};
+
 typedef struct hs_scan {
     hs_history *history;
     const char *start, *at;
@@ -17,6 +22,14 @@ typedef struct hs_scan {
     bool has_nemesis;
     const char *counted; /* the lines are counted up to here */
     uint32_t line;
+
+    /* A history spells the same few words on every line, and interning them anew would be most of the work.
+     */
+    struct hs_scan_keyword {
+        uint64_t spelling; /* its bytes, if they fit */
+        hs_datum datum;
+    } keywords[1 << HS_SCAN_KEYWORD_BITS];
+    hs_datum types[HS_HISTORY_INFO + 1]; /* as each was last spelled */
 } hs_scan;
 
 hs_scan hs_scan_start(hs_history *history, const char *text, hs_error *err);
