@@ -107,8 +107,8 @@ hs_datum hs_datum_set(hs_history *history, const hs_datum *items, size_t count) 
     return intern_sorted(history, HS_DATUM_SET, items, count, 1);
 }
 
-hs_datum hs_datum_map(hs_history *history, const hs_datum *pairs, size_t count) {
-    return intern_sorted(history, HS_DATUM_MAP, pairs, count, 2);
+hs_datum hs_datum_map(hs_history *history, const hs_datum *items, size_t count) {
+    return intern_sorted(history, HS_DATUM_MAP, items, count / 2, 2);
 }
 
 bool hs_datum_exists(const hs_history *history, hs_datum datum) {

@@ -82,17 +82,22 @@ static bool could_see(explainer *self, hs_datum seen) {
     return hs_ask_instead(&self->inquiry, self->culprit, call) == HS_HISTORY_VALID;
 }
 
+static void verify(explainer *self, const hs_guesses *guesses) {
+    for (size_t i = 0; i < guesses->count; i++)
+        if (could_see(self, guesses->items[i]))
+            hs_guess(self->findings, guesses->items[i]);
+}
+
 static void find_alternatives(explainer *self) {
     const hs_rules *rules = self->part->rules;
-    hs_guesses guesses = {0};
-    if (rules->guess)
-        rules->guess(&self->machine, self->culprit, &guesses);
-    if (rules->guess_after && self->part->calls[self->culprit].has_result)
-        guess_along_an_order(self, &guesses);
+    hs_guesses nearby = {0}, along = {0};
     self->findings = HS_HEAP_NEW(self->checker->heap, hs_guesses, 1);
-    for (size_t i = 0; i < guesses.count; i++)
-        if (could_see(self, guesses.items[i]))
-            hs_guess(self->findings, guesses.items[i]);
+    if (rules->guess)
+        rules->guess(&self->machine, self->culprit, &nearby);
+    verify(self, &nearby);
+    if (self->findings->count == 0 && rules->guess_after && self->part->calls[self->culprit].has_result)
+        guess_along_an_order(self, &along);
+    verify(self, &along);
 }
 
 static hs_datum first_missing(hs_checker *checker, hs_datum from, hs_datum in) {

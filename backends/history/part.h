@@ -126,7 +126,7 @@ typedef struct hs_rules {
     /* What the call might have found instead. Each guess is checked. */
     void (*guess)(const hs_machine *machine, uint32_t call, hs_guesses *guesses);
 
-    /* Guesses what the call returns after the calls in order. */
+    /* Guesses what the call returns after the calls in order. Tried if guess finds nothing. */
     void (*guess_after)(const hs_machine *machine, hs_history *history, const uint32_t *order, size_t count,
                         uint32_t call, hs_guesses *guesses);
 } hs_rules;

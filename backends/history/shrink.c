@@ -9,7 +9,8 @@
 #include "backends/history/inquiry.h"
 
 enum {
-    PAIRED_CALLS_MAX = 32
+    PAIR_GAP_MAX = 16,
+    POLISHED_CALLS_MAX = 64,
 };
 
 typedef struct shrinker {
@@ -57,16 +58,37 @@ static uint32_t find_latest_start(shrinker *self, uint32_t from) {
     return from;
 }
 
+/* A call may be there only for the sake of its source: a read, where the write that it saw would do. */
+static void polish(shrinker *self) {
+    uint32_t calls[POLISHED_CALLS_MAX], count = 0;
+    for (uint32_t call = 0; call < self->culprit; call++)
+        if (self->selection->has[call])
+            calls[count++] = call;
+    for (uint32_t tried = count; tried-- > 0;) {
+        clear(&self->seeds);
+        hs_select(&self->seeds, self->culprit);
+        for (uint32_t i = 0; i < count; i++)
+            if (i != tried)
+                hs_select(&self->seeds, calls[i]);
+        if (is_invalid_from(self, self->culprit))
+            calls[tried] = self->culprit;
+        else
+            hs_select(&self->seeds, calls[tried]);
+    }
+    select_closed(self, self->culprit, self->culprit);
+}
+
 static void shrink_by_sources(shrinker *self) {
     uint32_t from = 0;
-    while (from < self->culprit && self->inquiry->steps_left) {
-        if (is_invalid_from(self, self->culprit))
-            return;
+    while (from < self->culprit && !is_invalid_from(self, self->culprit)) {
+        if (!self->inquiry->steps_left)
+            return select_closed(self, from, self->culprit);
         from = find_latest_start(self, from);
         hs_select(&self->seeds, from++);
     }
-    self->inquiry->cut_short |= from < self->culprit;
-    select_closed(self, from, self->culprit);
+    select_closed(self, self->culprit, self->culprit);
+    if (self->selection->count <= POLISHED_CALLS_MAX)
+        polish(self);
 }
 
 static bool holds(const hs_history *history, hs_datum whole, hs_datum value) {
@@ -141,7 +163,7 @@ static bool drop_runs(shrinker *self, uint32_t length) {
 static bool drop_pair(shrinker *self) {
     const uint32_t *calls = self->selection->calls;
     uint32_t count = list_droppable(self);
-    for (uint32_t gap = 1; gap < (count <= PAIRED_CALLS_MAX ? count : 2); gap++) {
+    for (uint32_t gap = 1; gap <= PAIR_GAP_MAX; gap++) {
         bool dropped = false;
         for (uint32_t at = 0; at + gap < count && self->inquiry->steps_left; at++)
             if (self->selection->has[calls[at]] && self->selection->has[calls[at + gap]])

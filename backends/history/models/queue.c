@@ -1,15 +1,16 @@
 /* SPDX-License-Identifier: Apache-2.0 */
-/* queue: first in, first out. A state is an array: how many values have left, how many have entered, and
- * the values inside, each at the place where it entered. Values that nobody sees leave are all 0. */
+/* queue: first in, first out. A state says how many values have left and how many have entered, and has an
+ * array of those inside, each at the place where it entered. Values that nobody sees leave are all 0. */
 #include "backends/history/models/queue.h"
 
 #include "backends/history/records.h"
 
-enum {
-    HEAD,
-    TAIL,
-    ITEMS,
-};
+typedef union contents {
+    struct {
+        uint32_t head, tail, items;
+    };
+    uint64_t words[2];
+} contents;
 
 typedef struct access {
     uint32_t value; /* its fact, or HS_NONE */
@@ -22,7 +23,8 @@ typedef struct tally {
 
 typedef struct queues {
     hs_facts values;
-    hs_arrays states;
+    hs_records *states;
+    hs_arrays items;
     access *accesses; /* by call */
     tally *tallies;   /* by key */
     bool repeats;
@@ -80,7 +82,9 @@ static void prepare(hs_machine *machine) {
     queues *self = machine->own = HS_HEAP_NEW(machine->heap, queues, 1);
     self->accesses = HS_HEAP_NEW(machine->heap, access, part->count);
     self->tallies = HS_HEAP_NEW(machine->heap, tally, part->key_count);
-    self->states = hs_arrays_new(machine->heap, machine->meter, ITEMS + part->count);
+    self->items = hs_arrays_new(machine->heap, machine->meter, part->count);
+    self->states = hs_records_new(machine->heap, machine->meter, HS_COUNT((contents){0}.words));
+    hs_records_add(self->states, (contents){.words = {0}}.words);
     hs_facts_init(&self->values, machine, part->count);
     for (uint32_t call = 0; call < part->count; call++)
         link_call(self, part, call);
@@ -97,21 +101,28 @@ static bool is_useless(const hs_machine *machine, uint32_t call) {
            hs_facts_needers(&self->values, self->accesses[call].value).count == 0;
 }
 
+static contents contents_of(const queues *self, uint32_t state) {
+    contents found;
+    memcpy(&found, hs_records_get(self->states, state), sizeof found);
+    return found;
+}
+
 static uint32_t step(hs_machine *machine, uint32_t state, uint32_t number) {
     const queues *self = machine->own;
-    const hs_arrays *states = &self->states;
     const hs_call *call = &machine->part->calls[number];
-    uint32_t head = hs_arrays_get(states, state, HEAD), tail = hs_arrays_get(states, state, TAIL);
+    contents queue = contents_of(self, state);
     uint32_t item = self->accesses[number].value + 1;
     if (call->given) {
-        state = hs_arrays_set(states, state, ITEMS + tail, is_useless(machine, number) ? 0 : item);
-        return hs_arrays_set(states, state, TAIL, tail + 1);
+        queue.items =
+            hs_arrays_set(&self->items, queue.items, queue.tail++, is_useless(machine, number) ? 0 : item);
+        return hs_records_add(self->states, queue.words);
     }
-    if (head >= tail)
+    if (queue.head == queue.tail)
         return call->seen ? HS_NONE : state;
-    if (call->has_result && (!call->seen || hs_arrays_get(states, state, ITEMS + head) != item))
+    if (call->has_result && (!call->seen || hs_arrays_get(&self->items, queue.items, queue.head) != item))
         return HS_NONE;
-    return hs_arrays_set(states, hs_arrays_set(states, state, ITEMS + head, 0), HEAD, head + 1);
+    queue.items = hs_arrays_set(&self->items, queue.items, queue.head++, 0);
+    return hs_records_add(self->states, queue.words);
 }
 
 static hs_history_verdict decide(hs_machine *machine) {
@@ -124,16 +135,15 @@ static bool is_doomed(const hs_machine *machine, uint32_t before, uint32_t after
     uint32_t ahead = self->accesses[call].ahead;
     if (ahead != HS_NONE && !machine->placed[ahead])
         return true;
+    contents queue = contents_of(self, before);
     if (hs_queue_is_blind(&machine->part->calls[call])) {
-        uint32_t item =
-            hs_arrays_get(&self->states, before, ITEMS + hs_arrays_get(&self->states, before, HEAD));
+        uint32_t item = hs_arrays_get(&self->items, queue.items, queue.head);
         return item && hs_facts_givers(&self->values, item - 1).count == 1 &&
                hs_facts_is_missed(&self->values, item - 1);
     }
     /* A value that cannot leave has to enter after all that do. */
     tally counts = self->tallies[machine->part->calls[call].key];
-    return !counts.blind && is_useless(machine, call) &&
-           hs_arrays_get(&self->states, before, TAIL) < counts.seen;
+    return !counts.blind && is_useless(machine, call) && queue.tail < counts.seen;
 }
 
 static void keep_all(hs_calls calls, hs_selection *selection) {

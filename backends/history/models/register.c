@@ -195,6 +195,14 @@ static void guess(const hs_machine *machine, uint32_t call, hs_guesses *guesses)
             hs_guess(guesses, machine->part->calls[source].given);
 }
 
+static void guess_after(const hs_machine *machine, hs_history *history, const uint32_t *order, size_t count,
+                        uint32_t call, hs_guesses *guesses) {
+    const hs_call *calls = machine->part->calls;
+    while (count > 0 && (calls[order[count - 1]].read_only || calls[order[count - 1]].key != calls[call].key))
+        count--;
+    hs_guess(guesses, count ? calls[order[count - 1]].given : machine->part->options->initial);
+}
+
 #define REGISTER_RULES                                                                                       \
     .start = start, .step = step, .is_useless = is_useless, .is_free = is_free, .is_doomed = is_doomed
 
@@ -205,6 +213,7 @@ const hs_rules hs_register_rules = {
     .prepare = prepare_register,
     .keep_sources = keep_sources,
     .guess = guess,
+    .guess_after = guess_after,
     REGISTER_RULES,
 };
 
@@ -215,6 +224,7 @@ const hs_rules hs_cas_register_rules = {
     .prepare = prepare_register,
     .keep_sources = keep_sources,
     .guess = guess,
+    .guess_after = guess_after,
     REGISTER_RULES,
 };
 

@@ -79,7 +79,7 @@ bool hs_scan_collect(hs_scan *scan, const char *opening, hs_datum_kind kind, siz
         return hs_scan_fail(scan, opening, "this map has a key with no value");
     *ret = kind == HS_DATUM_VECTOR ? hs_datum_vector(scan->history, items, count)
            : kind == HS_DATUM_SET  ? hs_datum_set(scan->history, items, count)
-                                   : hs_datum_map(scan->history, items, count / 2);
+                                   : hs_datum_map(scan->history, items, count);
     if (count > 0)
         stbds_header(scan->items)->length = first;
     scan->depth--;

@@ -61,7 +61,7 @@ typedef enum hs_datum_kind {
     HS_DATUM_MAP,
 } hs_datum_kind;
 
-/* These copy what they are given. A set drops repeats. A map is made of count keys, each followed by its
+/* These copy what they are given. A set drops repeats. A map's items are its keys, each followed by its
  * value; of equal keys the last counts. */
 hs_datum hs_datum_integer(hs_history *history, int64_t number);
 hs_datum hs_datum_float(hs_history *history, double number);
@@ -70,7 +70,7 @@ hs_datum hs_datum_keyword(hs_history *history, const char *text, size_t length);
 hs_datum hs_datum_symbol(hs_history *history, const char *text, size_t length);
 hs_datum hs_datum_vector(hs_history *history, const hs_datum *items, size_t count);
 hs_datum hs_datum_set(hs_history *history, const hs_datum *items, size_t count);
-hs_datum hs_datum_map(hs_history *history, const hs_datum *pairs, size_t count);
+hs_datum hs_datum_map(hs_history *history, const hs_datum *items, size_t count);
 
 hs_datum_kind hs_datum_kind_of(const hs_history *history, hs_datum datum);
 
@@ -234,8 +234,9 @@ typedef struct hs_history_explanation {
     const uint32_t *order;
     size_t order_count;
 
-    /* Results with which the culprit could have been placed. None for an operation without a result, such
-     * as an acquire, and for set-full. For a counter, the lowest and the highest. */
+    /* Up to 16 results with which the culprit could have been placed in the whole history; there may be
+     * others. None for an operation without a result, such as an acquire, and for set-full. For a counter,
+     * the lowest and the highest. */
     const hs_datum *could_return;
     size_t could_return_count;
 
@@ -244,7 +245,7 @@ typedef struct hs_history_explanation {
 
 typedef struct hs_set_full_element {
     hs_datum key, element;
-    uint32_t add; /* the operation */
+    uint32_t add; /* an operation, as are known and read; UINT32_MAX for none */
 
     /* Lost or stale: the operation whose completion made it known, and the last read that lacks it.
      * Duplicated: both are the first read that holds it most often. */

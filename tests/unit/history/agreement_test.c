@@ -9,7 +9,11 @@
 #include "tests/unit/unit.h"
 
 enum {
+#ifdef __SANITIZE_ADDRESS__
+    HISTORIES = 10000, /* enough to reach every line, at a fifth of the speed */
+#else
     HISTORIES = 100000,
+#endif
     OPERATIONS_MAX = 8,
     EXPLAIN_ONE_IN = 4,
 };
