@@ -3,6 +3,7 @@
 #include "ctl/commands/commands.h"
 
 #include "ctl/report/failure.h"
+#include "ctl/report/history.h"
 #include "ctl/target/request.h"
 
 enum {
@@ -26,14 +27,15 @@ int hs_command_exec(hs_session *session, hs_error *err) {
     hs_report_warnings(&session->log, outcome);
     if (hs_get(outcome, "signal") && code != HS_EXIT_INCONCLUSIVE)
         return EXIT_SIGNAL_BASE + (int)hs_get_u64(outcome, "signal", 0);
-    if (hs_get(outcome, "exit_code") && code != HS_EXIT_INCONCLUSIVE)
+    json_object *failure = hs_get(outcome, "failure"), *history = hs_get(failure, "history");
+    if (hs_get(outcome, "exit_code") && code != HS_EXIT_INCONCLUSIVE && !history)
         return (int)hs_get_u64(outcome, "exit_code", 0);
 
-    /* It did not end by itself: it deadlocked, or met a limit. */
-    json_object *failure = hs_get(outcome, "failure");
+    /* Its status does not say that it deadlocked, met a limit or had an invalid history. */
     hs_report_error(
         &session->log,
         hs_get_text(outcome, "error", hs_get_text(failure, "message", "the program did not finish")));
+    hs_report_history_evidence(&session->log, history);
     hs_report_threads(&session->log, failure);
     return code;
 }

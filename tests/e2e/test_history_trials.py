@@ -128,6 +128,12 @@ def test_operations_in_a_file(trial):
         assert "a new file in /tmp" in trial("true", "--history-file", "fresh.edn", expect=2)["error"]
 
 
+@NEEDS_ENGINE
+def test_exec_does_not_pass_an_invalid_history(hs):
+    done = hs.run("exec", "--history", "register", "--", "cat", hs.write("stale", as_events(STALE)), expect=1)
+    assert "<- cannot be placed" in done.stderr
+
+
 def test_bad_keys_are_refused(hs):
     for keys, wanted in [
         ('history = "queu"', "hairspring.toml:4: target 't': 'history': the model must be"),

@@ -26,7 +26,13 @@ export function historyVerdict({ verdict, message, model, consistency }) {
       "span",
       {},
       message,
-      h("small", {}, `Checked against ${model}`, consistency && (consistency === "sequential" ? ", for sequential consistency" : ", for linearizability")),
+      h(
+        "small",
+        {},
+        `Checked against ${model}`,
+        consistency &&
+          (consistency === "sequential" ? ", for sequential consistency" : ", for linearizability"),
+      ),
     ),
   );
 }
