@@ -32,7 +32,7 @@ enum {
 };
 
 int hs_histories_prepare(hs_job *job, hs_error *err) {
-    if (job->target && job->mode != HS_JOB_HISTORY)
+    if (job->mode != HS_JOB_HISTORY)
         job->history_rules = hs_history_new_rules(job->target);
     if (job->history_rules && job->target->history_file) {
         HS_AUTO_FREE char *cwd = hs_job_cwd(job);

@@ -54,7 +54,7 @@ static inline bool skip(hs_scan *scan) {
     return true;
 }
 
-static char closing_of(char opening) {
+static int closing_of(char opening) {
     return opening == '(' ? ')' : opening == '[' ? ']' : '}';
 }
 
@@ -226,7 +226,7 @@ bool hs_edn_value(hs_scan *scan, hs_datum *ret) {
 static bool read_field_name(hs_scan *scan, const char *opening, hs_event_field *ret) {
     const char *name = scan->at + 1;
     size_t length;
-    hs_datum key;
+    hs_datum key = HS_NIL;
     if (*scan->at == ':') {
         scan->at = token_end(name);
         length = (size_t)(scan->at - name);
@@ -252,7 +252,7 @@ static bool read_event(hs_scan *scan) {
     int more;
     while ((more = next_item(scan, fields.place)) > 0) {
         hs_event_field field;
-        hs_datum value;
+        hs_datum value = HS_NIL;
         if (!read_field_name(scan, fields.place, &field) || (more = next_item(scan, fields.place)) < 0)
             return false;
         if (more == 0)
