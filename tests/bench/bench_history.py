@@ -91,7 +91,7 @@ def set_history(adds, reads):
         for f, argument, result in operations:
             for kind, value in (("invoke", argument), ("ok", result)):
                 lines.append(
-                    f"{{:process 0, :type :{kind}, :f :{f}, :value {value}, :time {len(lines)}000}}\n"
+                    f"{{:process 0, :type :{kind}, :f :{f}, :value {value}, :time {1000 * len(lines)}}}\n"
                 )
     return "".join(lines)
 
