@@ -151,7 +151,12 @@ const hs_datum *hs_datum_items(const hs_history *history, hs_datum datum, size_t
     return *count ? entry->bytes : none;
 }
 
+/* Words are short and most differ at once, so a loop beats two calls into libc. */
 bool hs_datum_is(const hs_history *history, hs_datum datum, const char *text) {
     const hs_datum_entry *entry = entry_of(history, datum);
-    return has_text(entry) && entry->size == strlen(text) && !memcmp(entry->bytes, text, entry->size);
+    const char *bytes = entry->bytes;
+    size_t at = 0;
+    while (at < entry->size && text[at] && text[at] == bytes[at])
+        at++;
+    return at == entry->size && !text[at] && has_text(entry);
 }

@@ -21,13 +21,19 @@ typedef struct explainer {
     hs_guesses *findings; /* what the culprit could have seen */
 } explainer;
 
-/* The search has usually stopped at the culprit, or a little before it. */
-static uint32_t shortest_invalid_prefix(hs_inquiry *inquiry, uint32_t valid) {
-    uint32_t invalid = inquiry->part.required;
-    for (uint32_t stride = 1; invalid - valid > 1; stride = HS_MIN(2 * stride, invalid)) {
-        uint32_t length = valid + HS_MIN(stride, (invalid - valid) / 2);
-        *(hs_ask_prefix(inquiry, length) == HS_HISTORY_INVALID ? &invalid : &valid) = length;
-    }
+/* Whether the first `length` calls are invalid narrows the bounds, if it lies between them. */
+static void try_prefix(hs_inquiry *inquiry, uint32_t length, uint32_t *valid, uint32_t *invalid) {
+    if (length > *valid && length < *invalid)
+        *(hs_ask_prefix(inquiry, length) == HS_HISTORY_INVALID ? invalid : valid) = length;
+}
+
+/* The culprit is usually the search's suspect, or else a little after where it stopped. */
+static uint32_t shortest_invalid_prefix(hs_inquiry *inquiry, const hs_decision *decision) {
+    uint32_t valid = decision->placeable, invalid = inquiry->part.required;
+    try_prefix(inquiry, decision->suspect, &valid, &invalid);
+    try_prefix(inquiry, decision->suspect - 1, &valid, &invalid);
+    for (uint32_t stride = 1; invalid - valid > 1; stride = HS_MIN(2 * stride, invalid))
+        try_prefix(inquiry, valid + HS_MIN(stride, (invalid - valid) / 2), &valid, &invalid);
     return invalid;
 }
 
@@ -170,7 +176,7 @@ static void publish(explainer *self, uint32_t order_count) {
 void hs_explain(hs_checker *checker, const hs_task *task) {
     explainer self = {.checker = checker, .part = &self.inquiry.part};
     hs_inquiry_init(&self.inquiry, checker, task);
-    hs_inquiry_narrow(&self.inquiry, shortest_invalid_prefix(&self.inquiry, task->decision.placeable));
+    hs_inquiry_narrow(&self.inquiry, shortest_invalid_prefix(&self.inquiry, &task->decision));
     self.culprit = self.part->required - 1;
     self.order = HS_HEAP_NEW(checker->heap, uint32_t, self.part->count);
 

@@ -11,7 +11,7 @@ typedef struct hs_fact_link {
     uint32_t list, call;
 } fact_link;
 
-void hs_facts_init(hs_facts *facts, const hs_machine *machine, size_t links_max) {
+void hs_facts_init(hs_facts *facts, hs_machine *machine, size_t links_max) {
     *facts = (hs_facts){machine, {machine->heap}, HS_HEAP_NEW(machine->heap, fact_link, links_max)};
 }
 
@@ -77,9 +77,13 @@ bool hs_facts_can_restore(const hs_facts *facts, uint32_t fact, uint32_t needer)
     const uint32_t *end = givers.items + givers.count;
     for (const uint32_t *giver = givers.items;; giver++) {
         giver = first_invoked(facts, (hs_calls){giver, (uint32_t)(end - giver)}, deadline);
-        if (giver == end || !facts->machine->placed[*giver])
-            return giver != end;
+        if (giver == end)
+            break;
+        if (!facts->machine->placed[*giver])
+            return true;
     }
+    facts->machine->horizon = HS_MAX(facts->machine->horizon, needer);
+    return false;
 }
 
 static uint32_t count_returned_before(const hs_part *part, hs_calls calls, uint32_t position) {

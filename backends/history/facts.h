@@ -12,7 +12,7 @@ typedef struct hs_calls {
 } hs_calls;
 
 typedef struct hs_facts {
-    const hs_machine *machine;
+    hs_machine *machine;
     hs_index names;
     struct hs_fact_link *links;
     uint32_t link_count;
@@ -22,7 +22,7 @@ typedef struct hs_facts {
 } hs_facts;
 
 /* links_max bounds the calls of hs_facts_need and hs_facts_give together. */
-void hs_facts_init(hs_facts *facts, const hs_machine *machine, size_t links_max);
+void hs_facts_init(hs_facts *facts, hs_machine *machine, size_t links_max);
 
 /* Facts are numbered from 0 as they are first named. */
 static inline uint32_t hs_facts_name(hs_facts *facts, uint32_t subject, uint32_t value) {

@@ -18,8 +18,10 @@ typedef struct hs_index {
     uint32_t mask, count;
 } hs_index;
 
+/* Keys often count up, so four in a row share a cache line. */
 static inline hs_index_slot *hs_index_slot_of(const hs_index *index, uint64_t key) {
-    uint32_t at = (uint32_t)(((key ^ (key >> 32)) * UINT64_C(0x9e3779b97f4a7c15)) >> 32);
+    uint64_t hash = (key >> 2) * UINT64_C(0x9e3779b97f4a7c15);
+    uint32_t at = (uint32_t)(hash >> __builtin_clzll(index->mask)) ^ (key & 3);
     for (;; at++) {
         hs_index_slot *slot = &index->slots[at & index->mask];
         if (!slot->number_plus_1 || slot->key == key)

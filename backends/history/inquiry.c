@@ -15,20 +15,24 @@ void hs_inquiry_init(hs_inquiry *self, hs_checker *checker, const hs_task *task)
         (hs_inquiry){checker, task->part, HS_HEAP_NEW(checker->heap, hs_call, count),
                      HS_HEAP_NEW(checker->heap, hs_call, count), HS_HEAP_NEW(checker->heap, uint32_t, count)};
     self->part.calls = memcpy(self->calls, task->part.calls, count * sizeof *self->calls);
-    self->steps_each_max = STEPS_EACH_MIN + STEPS_EACH_PER_CALL * (uint64_t)count + 2 * task->steps;
-    self->steps_each_max = HS_MIN(self->steps_each_max, checker->options->steps_max ?: UINT64_MAX);
-    self->steps_left = QUESTIONS_AT_FULL_COST * self->steps_each_max;
+    uint64_t each = STEPS_EACH_MIN + STEPS_EACH_PER_CALL * (uint64_t)count + 2 * task->steps;
+    self->steps_each_max = HS_MIN(each, checker->options->steps_max ?: UINT64_MAX);
+    self->steps_left = QUESTIONS_AT_FULL_COST * each;
+}
+
+bool hs_inquiry_spend(hs_inquiry *self, uint64_t steps) {
+    self->steps_left -=
+        hs_allowance_poll(&self->checker->allowance) ? self->steps_left : HS_MIN(self->steps_left, steps);
+    self->cut_short |= !self->steps_left;
+    return self->steps_left > 0;
 }
 
 static hs_decision decide(hs_inquiry *self, const hs_part *part, uint32_t *order) {
+    if (!self->steps_left)
+        return (hs_decision){HS_HISTORY_UNKNOWN};
     hs_meter meter = {&self->checker->allowance, HS_MIN(self->steps_each_max, self->steps_left)};
-    hs_decision decision = {HS_HISTORY_UNKNOWN};
-    if (hs_allowance_poll(meter.allowance))
-        self->steps_left = 0;
-    if (self->steps_left)
-        decision = hs_decide(part, &meter, &self->checker->history->search_heap, order);
-    self->steps_left -=
-        HS_MIN(self->steps_left, meter.steps + part->count + self->part.count / CALLS_PER_STEP);
+    hs_decision decision = hs_decide(part, &meter, &self->checker->history->search_heap, order);
+    hs_inquiry_spend(self, meter.steps + part->count + self->part.count / CALLS_PER_STEP);
     self->cut_short |= decision.verdict == HS_HISTORY_UNKNOWN;
     return decision;
 }

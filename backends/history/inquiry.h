@@ -16,6 +16,9 @@ typedef struct hs_inquiry {
 
 void hs_inquiry_init(hs_inquiry *inquiry, hs_checker *checker, const hs_task *task);
 
+/* Counts steps, looks at the clock, and says whether any budget is left. */
+bool hs_inquiry_spend(hs_inquiry *inquiry, uint64_t steps);
+
 /* Whether the first `required` calls have a legal order, helped by any of the others. */
 hs_history_verdict hs_ask_prefix(hs_inquiry *inquiry, uint32_t required);
 

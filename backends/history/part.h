@@ -48,7 +48,8 @@ typedef struct hs_machine {
 
     /* Where the search stands, for looking ahead. */
     bool *placed;
-    uint32_t first; /* the first required call that is not placed */
+    uint32_t first;   /* the first required call that is not placed */
+    uint32_t horizon; /* the last required call that looking ahead has found impossible */
 
     bool has_loose_sources; /* keep_sources keeps so much that further shrinking is worth trying */
 } hs_machine;

@@ -170,6 +170,7 @@ static hs_decision find_order(hs_machine *machine, uint32_t *order) {
 
     hs_decision decision = {run(&self)};
     decision.placeable = self.placeable;
+    decision.suspect = HS_MAX(self.placeable, machine->horizon) + 1;
     if (order && decision.verdict == HS_HISTORY_VALID)
         for (const frame *at = self.frames + 1; at <= self.top; at++)
             order[decision.order_count++] = at->placing.call;

@@ -7,6 +7,7 @@
 typedef struct hs_decision {
     hs_history_verdict verdict; /* unknown when the meter halted */
     uint32_t placeable;         /* this many of the first required calls are known to have an order */
+    uint32_t suspect;           /* a guess at how many of them are too many */
     uint32_t order_count;
 } hs_decision;
 

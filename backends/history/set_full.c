@@ -19,6 +19,7 @@ typedef struct element {
     uint32_t counted_in, copies; /* the read being looked at */
     uint32_t duplicated_in, copies_max;
     uint32_t next; /* of the key's elements with no absent yet, in the order of since */
+    uint32_t key;
     hs_datum datum;
 } element;
 
@@ -40,13 +41,20 @@ typedef struct tracker {
 } tracker;
 
 static uint32_t element_number(tracker *self, uint32_t operation, hs_datum datum) {
-    uint64_t name = (uint64_t)self->checker->keys[operation] << 32 | datum;
-    uint32_t number = hs_index_find(&self->numbers, name);
-    if (number != HS_NONE)
-        return number;
-    HS_LIST_ADD(self->elements,
-                {HS_NONE, HS_NONE, HS_NONE, HS_NONE, HS_NONE, HS_NONE, HS_NONE, .datum = datum});
-    return hs_index_add(&self->numbers, name);
+    uint32_t key = self->checker->keys[operation];
+    uint32_t number = hs_index_add(&self->numbers, (uint64_t)key << 32 | datum);
+    if (number == self->elements.count)
+        HS_LIST_ADD(self->elements, {HS_NONE, HS_NONE, HS_NONE, HS_NONE, HS_NONE, HS_NONE, HS_NONE,
+                                     .key = key, .datum = datum});
+    return number;
+}
+
+/* Reads tend to list elements as they were added, and a table of millions is slow to look things up in. */
+static uint32_t member_number(tracker *self, uint32_t read, hs_datum datum, uint32_t likely) {
+    const element *one = &self->elements.items[likely];
+    bool is_it =
+        likely < self->elements.count && one->datum == datum && one->key == self->checker->keys[read];
+    return is_it ? likely : element_number(self, read, datum);
 }
 
 static const char *take_operation(tracker *self, uint32_t number) {
@@ -93,9 +101,10 @@ static void take_members(tracker *self, uint32_t read) {
     size_t count;
     const hs_datum *members = hs_datum_items(self->checker->history, self->operations[read].result, &count);
     uint32_t completed = self->operations[read].completed.position;
+    uint32_t next = 0;
     for (size_t i = 0; i < count; i++) {
-        uint32_t number = element_number(self, read, members[i]);
-        element *one = &self->elements.items[number];
+        next = member_number(self, read, members[i], next) + 1;
+        element *one = &self->elements.items[next - 1];
         one->copies = one->counted_in == read ? one->copies + 1 : 1;
         one->counted_in = read;
         if (one->copies > 1 && one->copies >= one->copies_max) {

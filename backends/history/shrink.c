@@ -11,6 +11,7 @@
 enum {
     PAIR_GAP_MAX = 16,
     POLISHED_CALLS_MAX = 64,
+    CALLS_PER_POLL = 64,
 };
 
 typedef struct shrinker {
@@ -19,7 +20,8 @@ typedef struct shrinker {
     const hs_part *part;
     hs_selection *selection;
     uint32_t culprit;
-    hs_selection seeds; /* calls that have to stay */
+    hs_selection seeds;     /* calls that have to stay */
+    hs_selection candidate; /* becomes the selection if it is invalid */
 } shrinker;
 
 static void clear(hs_selection *selection) {
@@ -27,23 +29,38 @@ static void clear(hs_selection *selection) {
         selection->has[selection->calls[--selection->count]] = false;
 }
 
-/* The seeds and the calls from..to, with their sources. */
-static void select_closed(shrinker *self, uint32_t from, uint32_t to) {
-    hs_selection *selection = self->selection;
-    clear(selection);
+/* Makes the candidate of the seeds and the calls from `from` to the culprit, with their sources. False if the
+ * budget ran out. */
+static bool propose(shrinker *self, uint32_t from) {
+    hs_selection *candidate = &self->candidate;
+    hs_meter *meter = self->machine->meter;
+    clear(candidate);
     for (uint32_t i = 0; i < self->seeds.count; i++)
-        hs_select(selection, self->seeds.calls[i]);
-    for (uint32_t call = from; call < to; call++)
-        hs_select(selection, call);
-    for (uint32_t i = 0; i < selection->count; i++)
-        self->part->rules->keep_sources(self->machine, selection->calls[i], selection);
-    self->inquiry->steps_left -= HS_MIN(self->inquiry->steps_left, self->machine->meter->steps);
-    self->machine->meter->steps = 0;
+        hs_select(candidate, self->seeds.calls[i]);
+    for (uint32_t call = from; call < self->culprit; call++)
+        hs_select(candidate, call);
+    for (uint32_t i = 0; i < candidate->count; i++) {
+        self->part->rules->keep_sources(self->machine, candidate->calls[i], candidate);
+        if (i % CALLS_PER_POLL == CALLS_PER_POLL - 1 || i + 1 == candidate->count) {
+            if (!hs_inquiry_spend(self->inquiry, meter->steps))
+                return false;
+            meter->steps = 0;
+        }
+    }
+    return true;
+}
+
+static bool accept_if_invalid(shrinker *self) {
+    if (hs_ask(self->inquiry, self->candidate.has, HS_NONE, NULL).verdict != HS_HISTORY_INVALID)
+        return false;
+    hs_selection spare = *self->selection;
+    *self->selection = self->candidate;
+    self->candidate = spare;
+    return true;
 }
 
 static bool is_invalid_from(shrinker *self, uint32_t from) {
-    select_closed(self, from, self->culprit);
-    return hs_ask(self->inquiry, self->selection->has, HS_NONE, NULL).verdict == HS_HISTORY_INVALID;
+    return propose(self, from) && accept_if_invalid(self);
 }
 
 /* The seeds with the calls from `from` on are invalid, and alone they are not. The cause usually lies just
@@ -60,33 +77,25 @@ static uint32_t find_latest_start(shrinker *self, uint32_t from) {
 
 /* A call may be there only for the sake of its source: a read, where the write that it saw would do. */
 static void polish(shrinker *self) {
-    uint32_t calls[POLISHED_CALLS_MAX], count = 0;
-    for (uint32_t call = 0; call < self->culprit; call++)
-        if (self->selection->has[call])
-            calls[count++] = call;
-    for (uint32_t tried = count; tried-- > 0;) {
+    for (uint32_t tried = self->culprit; tried-- > 0;) {
+        if (!self->selection->has[tried])
+            continue;
         clear(&self->seeds);
-        hs_select(&self->seeds, self->culprit);
-        for (uint32_t i = 0; i < count; i++)
-            if (i != tried)
-                hs_select(&self->seeds, calls[i]);
-        if (is_invalid_from(self, self->culprit))
-            calls[tried] = self->culprit;
-        else
-            hs_select(&self->seeds, calls[tried]);
+        for (uint32_t i = 0; i < self->selection->count; i++)
+            if (self->selection->calls[i] != tried && self->selection->calls[i] <= self->culprit)
+                hs_select(&self->seeds, self->selection->calls[i]);
+        if (propose(self, self->culprit) && !self->candidate.has[tried])
+            accept_if_invalid(self);
     }
-    select_closed(self, self->culprit, self->culprit);
 }
 
 static void shrink_by_sources(shrinker *self) {
-    uint32_t from = 0;
-    while (from < self->culprit && !is_invalid_from(self, self->culprit)) {
-        if (!self->inquiry->steps_left)
-            return select_closed(self, from, self->culprit);
+    hs_select(&self->seeds, self->culprit);
+    for (uint32_t from = 0;
+         !is_invalid_from(self, self->culprit) && from < self->culprit && self->inquiry->steps_left;) {
         from = find_latest_start(self, from);
         hs_select(&self->seeds, from++);
     }
-    select_closed(self, self->culprit, self->culprit);
     if (self->selection->count <= POLISHED_CALLS_MAX)
         polish(self);
 }
@@ -118,7 +127,7 @@ static void pin_writers(shrinker *self) {
     clear(&self->seeds);
     hs_select(&self->seeds, self->culprit);
     pin_writer(self, seen);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count && hs_inquiry_spend(self->inquiry, self->part->count); i++)
         pin_writer(self, items[i]);
 }
 
@@ -182,7 +191,6 @@ static void shrink_by_dropping(shrinker *self) {
     }
     while (drop_runs(self, 1) || drop_pair(self))
         ;
-    self->inquiry->cut_short |= !self->inquiry->steps_left;
     list_droppable(self);
     for (uint32_t i = 0; i < self->seeds.count; i++)
         self->selection->calls[self->selection->count++] = self->seeds.calls[i];
@@ -194,15 +202,14 @@ static hs_selection new_selection(hs_heap *heap, size_t count) {
 
 void hs_shrink(hs_inquiry *inquiry, const hs_machine *machine, hs_selection *selection) {
     const hs_part *part = &inquiry->part;
-    shrinker self = {
-        inquiry, machine, part, selection, part->required - 1, new_selection(machine->heap, part->count)};
+    shrinker self = {inquiry, machine, part, selection, part->required - 1};
+    self.seeds = new_selection(machine->heap, part->count);
+    self.candidate = new_selection(machine->heap, part->count);
     *selection = new_selection(machine->heap, part->count);
-    hs_select(&self.seeds, self.culprit);
+    for (uint32_t call = 0; call < part->count; call++)
+        hs_select(selection, call);
     if (part->rules->keep_sources)
         shrink_by_sources(&self);
-    else
-        for (uint32_t call = 0; call < part->count; call++)
-            hs_select(selection, call);
     if (!part->rules->keep_sources || machine->has_loose_sources)
         shrink_by_dropping(&self);
 }

@@ -6,7 +6,7 @@
 #include <string.h>
 
 enum {
-    RADIX_COUNT_MIN = 48
+    RADIX_COUNT_MIN = 128 /* and most of what is sorted here is nearly in order */
 };
 
 static void insertion_sort(uint64_t *items, size_t count) {

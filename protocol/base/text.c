@@ -58,6 +58,8 @@ static size_t skip_ascii(const char *bytes, size_t at, size_t size) {
         if (word & UINT64_C(0x8080808080808080))
             break;
     }
+    while (at < size && !(bytes[at] & 0x80))
+        at++;
     return at;
 }
 

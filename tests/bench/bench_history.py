@@ -67,17 +67,19 @@ def measure_speed(hs, porcupine, name, model, paths, wanted):
     files = [hs.write(path.name, path.read_bytes()).name for path in paths]
     ours, theirs = verdicts(hs, porcupine, model, files)
     assert ours == theirs
-    pairs = [
-        (
-            seconds(hs, "hairspringctl", "history", *files, "--model", model),
-            seconds(hs, porcupine, model, *files),
+    for task, own_flags, peer_flags in (("verdicts", ["--no-explain"], []), ("explained", [], ["-explain"])):
+        own = ["hairspringctl", "history", *files, "--model", model, *own_flags]
+        peer = [porcupine, *peer_flags, model, *files]
+        pairs = [(seconds(hs, *own), seconds(hs, *peer)) for _ in range(PAIRS)]
+        gain = statistics.median(slow / fast for fast, slow in pairs)
+        own_ms, peer_ms = (1000 * statistics.median(times) for times in zip(*pairs, strict=True))
+        measured = f"{gain:.1f}x ({own_ms:.1f} ms against {peer_ms:.0f})"
+        row(
+            f"history: speed against Porcupine, {name}, {task}",
+            measured,
+            f"at least {wanted}x",
+            gain >= wanted,
         )
-        for _ in range(PAIRS)
-    ]
-    gain = statistics.median(peer / own for own, peer in pairs)
-    own, peer = (1000 * statistics.median(times) for times in zip(*pairs, strict=True))
-    measured = f"{gain:.1f}x ({own:.1f} ms against {peer:.0f})"
-    row(f"history: speed against Porcupine, {name}", measured, f"at least {wanted}x", gain >= wanted)
 
 
 def set_history(adds, reads):

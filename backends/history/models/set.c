@@ -199,6 +199,7 @@ static void keep_for_read(const hs_machine *machine, uint32_t read, hs_selection
         if (facts != HS_NONE)
             keep_for_element(self, facts, true, read, selection);
     }
+    machine->meter->steps += (count + selection->count) / 8;
     for (uint32_t i = 0; i < selection->count; i++)
         if (calls[selection->calls[i]].kind == ADD && calls[selection->calls[i]].key == calls[read].key)
             keep_removals(self, read, selection->calls[i], selection);

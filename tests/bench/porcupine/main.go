@@ -2,12 +2,13 @@
 
 // Checks histories with Porcupine, to compare its verdicts and its speed with ours.
 //
-//	peer MODEL FILE...
+//	peer [-explain] MODEL FILE...
 //
 // It reads Jepsen's log lines, and EDN lines whose fields come in the order of the kv files.
 package main
 
 import (
+	"flag"
 	"fmt"
 	"hash/fnv"
 	"math"
@@ -204,14 +205,24 @@ func read(text string) (history []porcupine.Operation) {
 	return history
 }
 
+func isLinearizable(model porcupine.Model, history []porcupine.Operation, explain bool) bool {
+	if !explain {
+		return porcupine.CheckOperations(model, history)
+	}
+	result, _ := porcupine.CheckOperationsVerbose(model, history, 0)
+	return result == porcupine.Ok
+}
+
 func main() {
-	model := modelOf(steps[os.Args[1]])
-	for _, path := range os.Args[2:] {
+	explain := flag.Bool("explain", false, "also find the partial orders that Porcupine draws")
+	flag.Parse()
+	model := modelOf(steps[flag.Arg(0)])
+	for _, path := range flag.Args()[1:] {
 		text, err := os.ReadFile(path)
 		if err != nil {
 			panic(err)
 		}
-		if porcupine.CheckOperations(model, read(string(text))) {
+		if isLinearizable(model, read(string(text)), *explain) {
 			fmt.Println("valid")
 		} else {
 			fmt.Println("invalid")
