@@ -107,8 +107,8 @@ hs_datum hs_datum_set(hs_history *history, const hs_datum *items, size_t count) 
     return intern_sorted(history, HS_DATUM_SET, items, count, 1);
 }
 
-hs_datum hs_datum_map(hs_history *history, const hs_datum *pairs, size_t count) {
-    return intern_sorted(history, HS_DATUM_MAP, pairs, count, 2);
+hs_datum hs_datum_map(hs_history *history, const hs_datum *items, size_t count) {
+    return intern_sorted(history, HS_DATUM_MAP, items, count / 2, 2);
 }
 
 bool hs_datum_exists(const hs_history *history, hs_datum datum) {
@@ -151,7 +151,12 @@ const hs_datum *hs_datum_items(const hs_history *history, hs_datum datum, size_t
     return *count ? entry->bytes : none;
 }
 
+/* Words are short and most differ at once, so a loop beats two calls into libc. */
 bool hs_datum_is(const hs_history *history, hs_datum datum, const char *text) {
     const hs_datum_entry *entry = entry_of(history, datum);
-    return has_text(entry) && entry->size == strlen(text) && !memcmp(entry->bytes, text, entry->size);
+    const char *bytes = entry->bytes;
+    size_t at = 0;
+    while (at < entry->size && text[at] && text[at] == bytes[at])
+        at++;
+    return at == entry->size && !text[at] && has_text(entry);
 }

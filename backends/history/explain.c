@@ -21,13 +21,19 @@ typedef struct explainer {
     hs_guesses *findings; /* what the culprit could have seen */
 } explainer;
 
-/* The search has usually stopped at the culprit, or a little before it. */
-static uint32_t shortest_invalid_prefix(hs_inquiry *inquiry, uint32_t valid) {
-    uint32_t invalid = inquiry->part.required;
-    for (uint32_t stride = 1; invalid - valid > 1; stride = HS_MIN(2 * stride, invalid)) {
-        uint32_t length = valid + HS_MIN(stride, (invalid - valid) / 2);
-        *(hs_ask_prefix(inquiry, length) == HS_HISTORY_INVALID ? &invalid : &valid) = length;
-    }
+/* Whether the first `length` calls are invalid narrows the bounds, if it lies between them. */
+static void try_prefix(hs_inquiry *inquiry, uint32_t length, uint32_t *valid, uint32_t *invalid) {
+    if (length > *valid && length < *invalid)
+        *(hs_ask_prefix(inquiry, length) == HS_HISTORY_INVALID ? invalid : valid) = length;
+}
+
+/* The culprit is usually the search's suspect, or else a little after where it stopped. */
+static uint32_t shortest_invalid_prefix(hs_inquiry *inquiry, const hs_decision *decision) {
+    uint32_t valid = decision->placeable, invalid = inquiry->part.required;
+    try_prefix(inquiry, decision->suspect, &valid, &invalid);
+    try_prefix(inquiry, decision->suspect - 1, &valid, &invalid);
+    for (uint32_t stride = 1; invalid - valid > 1; stride = HS_MIN(2 * stride, invalid))
+        try_prefix(inquiry, valid + HS_MIN(stride, (invalid - valid) / 2), &valid, &invalid);
     return invalid;
 }
 
@@ -82,17 +88,22 @@ static bool could_see(explainer *self, hs_datum seen) {
     return hs_ask_instead(&self->inquiry, self->culprit, call) == HS_HISTORY_VALID;
 }
 
+static void verify(explainer *self, const hs_guesses *guesses) {
+    for (size_t i = 0; i < guesses->count; i++)
+        if (could_see(self, guesses->items[i]))
+            hs_guess(self->findings, guesses->items[i]);
+}
+
 static void find_alternatives(explainer *self) {
     const hs_rules *rules = self->part->rules;
-    hs_guesses guesses = {0};
-    if (rules->guess)
-        rules->guess(&self->machine, self->culprit, &guesses);
-    if (rules->guess_after && self->part->calls[self->culprit].has_result)
-        guess_along_an_order(self, &guesses);
+    hs_guesses nearby = {0}, along = {0};
     self->findings = HS_HEAP_NEW(self->checker->heap, hs_guesses, 1);
-    for (size_t i = 0; i < guesses.count; i++)
-        if (could_see(self, guesses.items[i]))
-            hs_guess(self->findings, guesses.items[i]);
+    if (rules->guess)
+        rules->guess(&self->machine, self->culprit, &nearby);
+    verify(self, &nearby);
+    if (self->findings->count == 0 && rules->guess_after && self->part->calls[self->culprit].has_result)
+        guess_along_an_order(self, &along);
+    verify(self, &along);
 }
 
 static hs_datum first_missing(hs_checker *checker, hs_datum from, hs_datum in) {
@@ -165,7 +176,7 @@ static void publish(explainer *self, uint32_t order_count) {
 void hs_explain(hs_checker *checker, const hs_task *task) {
     explainer self = {.checker = checker, .part = &self.inquiry.part};
     hs_inquiry_init(&self.inquiry, checker, task);
-    hs_inquiry_narrow(&self.inquiry, shortest_invalid_prefix(&self.inquiry, task->decision.placeable));
+    hs_inquiry_narrow(&self.inquiry, shortest_invalid_prefix(&self.inquiry, &task->decision));
     self.culprit = self.part->required - 1;
     self.order = HS_HEAP_NEW(checker->heap, uint32_t, self.part->count);
 

@@ -48,7 +48,8 @@ typedef struct hs_machine {
 
     /* Where the search stands, for looking ahead. */
     bool *placed;
-    uint32_t first; /* the first required call that is not placed */
+    uint32_t first;   /* the first required call that is not placed */
+    uint32_t horizon; /* the last required call that looking ahead has found impossible */
 
     bool has_loose_sources; /* keep_sources keeps so much that further shrinking is worth trying */
 } hs_machine;
@@ -126,7 +127,7 @@ typedef struct hs_rules {
     /* What the call might have found instead. Each guess is checked. */
     void (*guess)(const hs_machine *machine, uint32_t call, hs_guesses *guesses);
 
-    /* Guesses what the call returns after the calls in order. */
+    /* Guesses what the call returns after the calls in order. Tried if guess finds nothing. */
     void (*guess_after)(const hs_machine *machine, hs_history *history, const uint32_t *order, size_t count,
                         uint32_t call, hs_guesses *guesses);
 } hs_rules;

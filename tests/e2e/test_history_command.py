@@ -75,6 +75,7 @@ MALFORMED = {
     f"[{JSON_INVOKE},{' ' * 300}7]": "line 1, byte 361: expected an operation",
     "0\t:invoke\t:read\tnil\n0\t:ok\t:read\n": "line 2: expected a process, a type, a function and a value",
     "0\t:invoke\t:cas\t[1 2\n0\t:ok\t:cas\t1x\n": "line 1: the value is not closed on its line",
+    "0 :invoke :write two words": "line 1: expected the end of the line after the value, not ' words'",
     "process,type\n\x1b[2J": "line 1: expected a history in EDN or JSON, or a log with Jepsen's operations",
     INVOKE.encode("utf-16"): "line 1: the text is UTF-16",
     gzip.compress(INVOKE.encode()): "line 1: this is compressed with gzip",
@@ -125,6 +126,7 @@ def test_values_are_equal_only_if_they_mean_the_same(hs):
 
     alike = [(r'"\u00e6\ud83d\ude00"', '"\u00e6\U0001f600"'), ("(1 +2N)", "[1 2]"), ("#{1 2}", "#{2 1}")]
     unlike = [("1", "1.0"), ("1" * 30, "1" * 31), (r'"\ud800"', r'"\ud801"'), (":a", '"b"'), ("-1", "1")]
+    unlike += [(":a-same-ending", ":b-same-ending"), (":abcdefgh", ":zabcdefgh")]
     reports = check(hs, [written_then_read(*pair) for pair in alike + unlike], expect=1)
     assert verdicts(reports) == ["valid"] * len(alike) + ["invalid"] * len(unlike)
 
