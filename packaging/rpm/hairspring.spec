@@ -49,7 +49,7 @@ Provides:       %{name}-static = %{version}-%{release}
 Recommends:     gcc
 
 %description devel
-The header for Hairspring's models, the C library for assertions, and their
+The headers for models, the C libraries for assertions and histories, and their
 pkg-config files.
 
 %prep
@@ -126,6 +126,6 @@ exit 0
 %files devel
 %{_includedir}/hairspring
 %{_includedir}/hairspring.h
-%{_libdir}/libhairspring.a
-%{_libdir}/pkgconfig/hairspring-sdk.pc
+%{_libdir}/libhairspring*.a
+%{_libdir}/pkgconfig/hairspring-*.pc
 %{_datadir}/pkgconfig/hairspring.pc
