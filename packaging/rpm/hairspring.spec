@@ -2,6 +2,8 @@
 # It uses no macro of one distribution, so that it makes the same package wherever it is built.
 # packaging/rpm/build defines hairspring_version.
 
+# The static libraries keep their debugging information, so that reports can name their frames.
+%global __brp_strip_static_archive %{nil}
 %global systemd_dir %{_prefix}/lib/systemd
 
 Name:           hairspring
@@ -66,6 +68,9 @@ meson install -C build --no-rebuild --destdir %{buildroot} %{!?_enable_debug_pac
 install -d %{buildroot}%{_sysconfdir}/hairspring/targets.d %{buildroot}%{systemd_dir}/{system,user}-preset
 mv %{buildroot}%{_datadir}/hairspring/hairspringd.toml %{buildroot}%{_sysconfdir}/hairspring
 echo 'enable hairspringd.socket' | tee %{buildroot}%{systemd_dir}/{system,user}-preset/80-hairspring.preset
+find %{buildroot}%{_mandir} -type f -exec gzip -9n {} +
+rm %{buildroot}%{_mandir}/man1/hairspring.1
+ln -s hairspringctl.1.gz %{buildroot}%{_mandir}/man1/hairspring.1.gz
 # What is left is the AppArmor profile, and these distributions use SELinux.
 rm -r %{buildroot}%{_datadir}/hairspring
 
@@ -124,6 +129,7 @@ exit 0
 %{_mandir}/man*/hairspring*
 
 %files devel
+%doc docs/models.md docs/sdks.md
 %{_includedir}/hairspring
 %{_includedir}/hairspring.h
 %{_libdir}/libhairspring*.a

@@ -61,4 +61,11 @@ def test_it_finds_shrinks_and_replays(hs, install):
     hs.run("shutdown", program=ctl)
     shutil.rmtree(hs.state)
     paths = ":".join(map(str, prefix.rglob("pkgconfig")))
-    output_of("pkg-config", "--exists", "hairspring", "hairspring-sdk", env={"PKG_CONFIG_LIBDIR": paths})
+    output_of(
+        "pkg-config",
+        "--exists",
+        "hairspring",
+        "hairspring-sdk",
+        "hairspring-history",
+        env={"PKG_CONFIG_LIBDIR": paths},
+    )
