@@ -68,6 +68,7 @@ meson install -C build --no-rebuild --destdir %{buildroot} %{!?_enable_debug_pac
 install -d %{buildroot}%{_sysconfdir}/hairspring/targets.d %{buildroot}%{systemd_dir}/{system,user}-preset
 mv %{buildroot}%{_datadir}/hairspring/hairspringd.toml %{buildroot}%{_sysconfdir}/hairspring
 echo 'enable hairspringd.socket' | tee %{buildroot}%{systemd_dir}/{system,user}-preset/80-hairspring.preset
+# Debian's rpm fails to compress them by itself.
 find %{buildroot}%{_mandir} -type f -exec gzip -9n {} +
 rm %{buildroot}%{_mandir}/man1/hairspring.1
 ln -s hairspringctl.1.gz %{buildroot}%{_mandir}/man1/hairspring.1.gz
