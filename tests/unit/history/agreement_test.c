@@ -89,7 +89,8 @@ static bool keeps_writes(const example *self, const hs_operation *kept, size_t c
 
 static void check_explanation(const example *self, const hs_history_result *result) {
     const hs_history_explanation *why = result->explanation;
-    expect(self, why && why->complete, result, "no complete explanation");
+    if (!why || !why->complete)
+        return expect(self, false, result, "no complete explanation");
     hs_operation kept[OPERATIONS_MAX];
     bool has_culprit = false;
     for (size_t i = 0; i < why->operation_count; i++) {

@@ -284,7 +284,7 @@ static void complete(recorder *self, client *one) {
 
 void record_workload(hs_history *history, const workload *load, hs_rng *rng) {
     recorder self = {history, load, rng};
-    client clients[PROCESSES_MAX];
+    client clients[PROCESSES_MAX] = {0};
     for (unsigned i = 0; i < load->process_count; i++)
         clients[i] = (client){i};
     while (self.invoked < load->operation_count || self.waiting > 0) {

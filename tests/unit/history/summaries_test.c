@@ -53,10 +53,11 @@ static void make_events(uint64_t seed, bool is_set) {
     for (int at = 0; at < EVENTS; at++) {
         int *invocation = &open[hs_rng_below(&rng, PROCESSES)];
         if (*invocation == NONE) {
+            uint64_t seen = hs_rng_below(&rng, 12); /* often every element */
             events[at] = (event){HS_HISTORY_INVOKE,
                                  hs_rng_below(&rng, 2),
                                  (int)hs_rng_below(&rng, ELEMENTS) - (!is_set && seed % 2),
-                                 (unsigned)(hs_rng_below(&rng, 8) | hs_rng_below(&rng, 8)),
+                                 (unsigned)HS_MIN(seen, 7),
                                  at,
                                  NONE};
             *invocation = at;
