@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: Apache-2.0
-"""The unit files, as far as they can be judged with no systemd running. tests/system runs them."""
+"""The units and package scripts, as far as they can be judged with no systemd. tests/system runs them."""
 
 import json
 import re
@@ -40,3 +40,13 @@ def test_the_service_refuses_no_call_that_a_trial_is_allowed():
     rules = (REPOSITORY / "backends/confine/compile_filters.c").read_text()
     named = set(" ".join(re.findall(r'"([\w ]+)"', rules)).split())
     assert "reboot" in refused and "ptrace" in named and refused & named == set()
+
+
+def test_a_purge_under_another_root_takes_the_store_and_profile_of_that_root(hs):
+    store, profile = hs.dir / "var/lib/hairspring", hs.dir / "etc/apparmor.d/hairspring"
+    hs.run("-p", store, profile.parent, program="mkdir")
+    profile.symlink_to("absent")
+    for name, action in ("prerm", "remove"), ("postrm", "purge"):
+        script = (REPOSITORY / f"packaging/deb/debian/hairspring.{name}").read_text()
+        hs.run("-c", script, name, action, program="sh", env={"DPKG_ROOT": str(hs.dir)})
+    assert not store.exists() and not profile.is_symlink()
