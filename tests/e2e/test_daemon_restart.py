@@ -4,11 +4,13 @@
 import contextlib
 import json
 import os
+import re
 import shutil
 import signal
 import threading
 
 import pytest
+from agents import over_stdio
 from daemons import ENDLESS, Client, configure, connect, foreground, query, use_system_service
 from gateways import serve, write_dice
 from guests import build_main
@@ -64,6 +66,20 @@ def test_runs_that_arrive_while_it_takes_over_are_stored_at_once(hs, manager):
         manager.start()
         assert all("result" in client.answer(call) for call in calls)
     manager.await_queued(2)
+
+
+def test_an_agent_that_waits_through_a_restart_is_told_its_run(hs, manager):
+    manager.start()
+    blocker = manager.detach(**ENDLESS)
+    with over_stdio(hs, args=["--system"]) as agent:
+        agent.send(agent.message("tools/call", name="start_run", arguments={"target": "pubsub-buggy"}))
+        manager.await_queued(1)
+        manager.restart()
+        refusal = agent.receive()["result"]["structuredContent"]
+        assert refusal["code"] == "restarting"
+        (run,) = re.findall(r"run_[0-9a-f]+", refusal["error"])
+        manager.call("runs.cancel", id=blocker)
+        assert agent.call("get_run", run_id=run, wait_secs=60)["run"]["state"] == "failed"
 
 
 def test_no_call_is_lost_among_restarts(hs, manager):

@@ -2,6 +2,8 @@
 /* Carries a call from its arguments to a reply that is clean and fits. */
 #include "daemon/gateway/mcp/call.h"
 
+#include <stdio.h>
+
 #include "daemon/gateway/mcp/bound.h"
 #include "daemon/gateway/mcp/explain.h"
 #include "protocol/base/containers.h"
@@ -74,11 +76,21 @@ static void run_undo(hs_mcp_call *call, json_object *found) {
     HS_TAKE(call->undo)(call, found);
 }
 
+/* A caller that did not learn its run's id would start another. */
+static void finish_with_error(hs_mcp_call *call, hs_view_error error) {
+    const char *run = hs_get_text(call->kept, "run_id", NULL);
+    if (run && hs_text_is(error.code, hs_error_word(-ERESTART)))
+        (void)snprintf(
+            error.message, sizeof error.message,
+            "the daemon is restarting, and the next one takes up %.80s; call get_run with that run_id", run);
+    finish(call, NULL, &error);
+}
+
 static void on_done(void *context, json_object *found, const hs_view_error *error) {
     hs_mcp_call *call = context;
     call->asked = NULL;
     if (error)
-        finish(call, NULL, error);
+        finish_with_error(call, *error);
     else if (!call->events && call->undo)
         run_undo(call, found);
     else
