@@ -5,7 +5,7 @@ import http.client
 import socket
 from pathlib import Path
 
-from daemons import configure, connect, descendants, foreground, kill, start
+from daemons import configure, connect, descendants, foreground, kill, start, use_system_service
 from gateways import TOKENS, Gateway, serve, write_tokens
 from harness import DAEMON, wait_for
 from prometheus_client.parser import text_string_to_metric_families
@@ -49,10 +49,15 @@ def test_a_tcp_socket_from_systemd_turns_it_on(hs):
             assert gateway.finish(gateway.start("pubsub-buggy"))["run"]["state"] == "failed"
 
 
-def test_the_system_service_needs_tokens_even_on_loopback(hs):
-    config = configure(hs, '[gateway]\naddr = "127.0.0.1:0"\n')
-    env = {"STATE_DIRECTORY": str(hs.dir), "HAIRSPRING_SYSTEM_SOCKET": str(hs.dir / "socket")}
-    assert "no tokens" in hs.run("--system", "--config", config, program=DAEMON, env=env, expect=2).stderr
+def test_the_system_service_starts_with_no_tokens_and_lets_nobody_in_until_it_has_one(hs):
+    arguments, path = use_system_service(hs)
+    configure(hs, '[gateway]\naddr = "127.0.0.1:0"\n')
+    with foreground(hs, *arguments, socket=path) as daemon:
+        gateway = Gateway(logged_url(hs), daemon)
+        assert "no tokens" in (hs.root / "daemon.log").read_text()
+        gateway.get("/me", expect=401)
+        token = hs.run("--system", "token", "add", "me", "--role", "read").stdout.strip()
+        assert gateway.get("/me", token=token)["role"] == "read"
 
 
 def test_an_address_that_is_bad_or_taken_is_named(hs):

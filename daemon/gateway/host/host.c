@@ -202,6 +202,13 @@ static int check_tokens(hs_gateway_host *host, const char *name, hs_error *err) 
         ev_run(host->parts.loop, EVRUN_ONCE);
     if (r < 0 || stored > 0)
         return r;
+    /* Only this daemon can store a token, and the service has other callers. */
+    if (host->parts.system) {
+        hs_log(
+            LOG_WARNING, NULL,
+            "the gateway has no tokens, and lets nobody in until `hairspringctl --system token add` makes one");
+        return 0;
+    }
     return hs_error_say(err, -EINVAL,
                         "refusing to serve %s with no tokens; make one with `hairspringctl token add`, or "
                         "put one in the tokens file",
