@@ -10,7 +10,8 @@ import sqlite3
 import threading
 
 import pytest
-from daemons import configure, connect, descendants, foreground, is_alive, kill, start
+from ctl_support import listed
+from daemons import configure, connect, descendants, foreground, is_alive, kill, query, start
 from harness import give_to_user, wait_for
 
 
@@ -72,6 +73,38 @@ def write_database(path, script):
     with contextlib.closing(sqlite3.connect(path)) as db:
         db.executescript(script)
     give_to_user(path)
+
+
+# What takes a store back to each older schema from the one after it.
+BACK_TO = {
+    3: """DROP TRIGGER drop_bundle; DROP INDEX runs_by_end; DROP INDEX runs_left;
+          ALTER TABLE runs DROP heir; ALTER TABLE runs DROP note; ALTER TABLE runs DROP awaited_until;""",
+    2: "ALTER TABLE trials DROP work; ALTER TABLE trials DROP flaws;",
+    1: "DROP TABLE tokens; DROP INDEX failures_by_bundle; ALTER TABLE trials DROP marks;",
+}
+
+
+@pytest.mark.parametrize("version", BACK_TO)
+def test_an_older_store_is_migrated_with_all_that_it_holds(hs, version):
+    path = hs.state / "hairspring.db"
+    hs.run("test", "pubsub-buggy", "--sweep", "--seeds", "0..20", expect=1)
+    (run,), failures = listed(hs, "results"), listed(hs, "failures")
+    report = hs.run("show", run["id"]).stdout
+    hs.run("shutdown")
+    assert query(path, "PRAGMA user_version") == [(max(BACK_TO) + 1,)]
+    query(path, "UPDATE trials SET reason = 'degraded', flaws = 1 WHERE seq = 0")
+    query(path, "UPDATE trials SET reason = 'report_missing', flaws = 2 WHERE seq = 1")
+    kept = ["SELECT sql FROM sqlite_schema ORDER BY name", "SELECT seed, verdict, flaws FROM trials"]
+    before = [query(path, sql) for sql in kept]
+    steps = "".join(step for to, step in BACK_TO.items() if to >= version)
+    write_database(path, f"{steps} PRAGMA user_version = {version}")
+
+    assert (listed(hs, "results"), listed(hs, "failures")) == ([run], failures)
+    assert hs.run("show", run["id"]).stdout == report
+    hs.run("replay", failures[0]["bundle_hash"], expect=1)
+    hs.run("test", "pubsub-buggy", expect=1)
+    hs.run("shutdown")
+    assert [query(path, sql)[: len(rows)] for sql, rows in zip(kept, before, strict=True)] == before
 
 
 @pytest.mark.parametrize("kind", ["newer Hairspring", "Rust Hairspring", "not a database"])
