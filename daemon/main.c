@@ -110,6 +110,15 @@ static int find_places(const arguments *args, hs_places *places, hs_error *err) 
     return 0;
 }
 
+/* A store that a client names may be a backup, and the configuration was not written for it. */
+static bool is_visiting(const arguments *args, const hs_places *places) {
+    if (!args->db || !(args->on_demand || args->serve))
+        return false;
+    HS_AUTO_FREE char *usual = hs_format("%s/hairspring.db", places->state);
+    HS_AUTO_FREE char *real = realpath(usual, NULL);
+    return !hs_text_is(places->store, usual) && !hs_text_is(places->store, real);
+}
+
 static int check_config(const hs_settings_source *source, hs_error *err) {
     HS_CLEANUP(hs_settings_freep) hs_settings *settings = NULL;
     int r = hs_settings_load(source, &settings, err);
@@ -136,6 +145,7 @@ static int run(const arguments *args, hs_error *err) {
         .source = {.path = places.config,
                    .must_exist = args->config && !args->on_demand,
                    .system = args->system,
+                   .keeps_every_run = is_visiting(args, &places),
                    .project_file = project_file,
                    .overrides = args->overrides},
         .spare_socket = spare_socket,

@@ -228,6 +228,8 @@ int hs_settings_load(const hs_settings_source *source, hs_settings **ret, hs_err
     if (hs_keys_read(settings_keys, file, settings, &culprit, err) < 0)
         return hs_toml_blame(source->path, culprit, err);
     anchor_paths(&settings->gateway, source->path);
+    if (source->keeps_every_run)
+        settings->retention = (hs_retention){0};
     if (settings->max_running == 0)
         settings->max_running = (uint64_t)HS_MAX(sysconf(_SC_NPROCESSORS_ONLN), RUNNING_DEFAULT_MIN);
     if (!hs_get(file, "idle_exit_secs") && source->exits_when_idle)

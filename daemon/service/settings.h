@@ -13,6 +13,7 @@ typedef struct hs_settings_source {
     bool must_exist;
     bool system;              /* the system service's groups have rights unless the file names others */
     bool exits_when_idle;     /* unless the file says otherwise: something will start it again */
+    bool keeps_every_run;     /* whatever the file's retention says */
     const char *project_file; /* optional: a further file of targets, which need not exist */
     char **overrides;         /* an array of KEY=VALUE that replace the file's; KEY may be TABLE.KEY */
 } hs_settings_source;

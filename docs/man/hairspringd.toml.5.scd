@@ -47,7 +47,8 @@ affects neither the jobs already accepted nor the rights of those connected.
 # RETENTION
 
 By default every run is kept. A run goes whole, with its trials, failures and
-stored bundles. See also *gc* and *backup* in *hairspringctl*(1).
+stored bundles. Another store that *hairspringctl --db* names is left alone. See
+also *gc* and *backup* in *hairspringctl*(1).
 
 *retention.max_age_days*
 	Remove runs that ended longer ago. The default, 0, is never.
@@ -89,7 +90,7 @@ paths start from this file's folder.
 	Tokens to accept, one _TOKEN_:_ROLE_ a line, with an optional space and
 	label. A role is *read*, *run* or *admin*. The default is the systemd
 	credential *tokens*. With no token here or in the store, the gateway starts
-	only on a loopback address, and never in the system service.
+	only on a loopback address, and the system service's lets nobody in.
 
 *tls_cert*, *tls_key*
 	PEM files; with them it speaks only TLS. The defaults are the credentials of

@@ -179,6 +179,19 @@ def test_retention_by_size_removes_the_oldest_and_says_when_it_cannot(hs):
         assert stored(client) == {failed, large}
 
 
+def test_retention_spares_a_backup_that_is_only_looked_at(hs, client):
+    old = run(client)
+    age(hs, 31, old)
+    hs.run("backup", "backup.db")
+    hs.run("shutdown")
+    configure(hs, "[retention]\nmax_age_days = 30\n")
+    assert [row["id"] for row in listed(hs, "--db", "backup.db", "results", "--all")] == [old]
+    hs.run("--db", "backup.db", "shutdown")
+    with serve(hs, "--db", "backup.db") as gateway:
+        assert [row["id"] for row in gateway.get("/runs")["runs"]] == [old]
+    assert listed(hs, "--db", hs.state / "hairspring.db", "results", "--all") == []
+
+
 def documented_restore():
     (commands,) = re.findall(
         r"### Restore\n.*?```sh\n(.*?)```", (REPOSITORY / "docs/daemon.md").read_text(), re.S
@@ -207,6 +220,12 @@ def test_a_backup_made_during_a_sweep_restores_as_the_manual_says(hs, client):
     assert len(listed(hs, "trials", swept, "--limit", 20000)) == 15000
     assert [token["label"] for token in listed(hs, "token", "list")] == ["ci"]
     hs.run("replay", listed(hs, "failures", "--all")[0]["bundle_hash"], expect=1)
+
+
+def test_a_restore_of_a_missing_backup_keeps_the_store(hs, client):
+    kept = run(client)
+    assert "backup.db" in hs.run("-c", documented_restore(), program="sh", expect=1).stderr
+    assert [row["id"] for row in listed(hs, "results", "--all")] == [kept]
 
 
 def test_a_backup_replaces_no_file_and_leaves_no_half_of_one(hs, client):
