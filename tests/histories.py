@@ -44,7 +44,7 @@ TICKETS = r"""
 #include <stdio.h>
 #include <stdlib.h>
 
-static bool step(void *state, const hs_history *history, const hs_operation *operation) {
+static bool step(void *state, const hs_history *history, const hs_history_op *operation) {
     int64_t *last = state;
     if (hs_datum_is(history, operation->function, "abort")) {
         fputs("giving up\n", stderr);

@@ -79,7 +79,7 @@ static void number_keys(hs_checker *checker) {
     hs_index keys = {checker->heap};
     checker->keys = HS_HEAP_NEW(checker->heap, uint32_t, history->operations.count);
     for (size_t i = 0; i < history->operations.count; i++) {
-        const hs_operation *operation = &history->operations.items[i];
+        const hs_history_op *operation = &history->operations.items[i];
         checker->keys[i] = i > 0 && operation->key == operation[-1].key ? checker->keys[i - 1]
                                                                         : hs_index_add(&keys, operation->key);
     }

@@ -16,7 +16,7 @@ typedef struct counter {
 
 typedef struct sweep {
     hs_checker *checker;
-    const hs_operation *operations;
+    const hs_history_op *operations;
     counter *counters;  /* by key */
     uint32_t *by_event; /* the operation, or HS_NONE if the event does not count */
     sums *at_start;     /* by operation: what was acknowledged when a read began */
@@ -30,7 +30,7 @@ static bool is_add(const sweep *self, uint32_t operation) {
 }
 
 static hs_datum value_of(const sweep *self, uint32_t number) {
-    const hs_operation *operation = &self->operations[number];
+    const hs_history_op *operation = &self->operations[number];
     return is_add(self, number) ? hs_operation_input(operation) : operation->result;
 }
 
@@ -40,7 +40,7 @@ static int64_t amount_of(const sweep *self, uint32_t operation) {
 
 static const char *take_operation(sweep *self, uint32_t number) {
     const hs_history *history = self->checker->history;
-    const hs_operation *operation = &self->operations[number];
+    const hs_history_op *operation = &self->operations[number];
     bool adds = is_add(self, number), is_ok = operation->outcome == HS_HISTORY_OK;
     if (operation->outcome == HS_HISTORY_FAIL)
         return NULL;
@@ -83,13 +83,13 @@ static void take_event(sweep *self, uint32_t operation, uint32_t position) {
 /* Keeps every add that could have led toward the value read, and enough acknowledged ones that lead away. */
 static hs_history_explanation *explain(const sweep *self) {
     hs_checker *checker = self->checker;
-    const hs_operation *read = &self->operations[self->culprit];
+    const hs_history_op *read = &self->operations[self->culprit];
     int away = amount_of(self, self->culprit) < self->low ? 1 : -1;
     __int128 slack = away * ((away > 0 ? self->low : self->high) - amount_of(self, self->culprit));
     uint32_t *kept = HS_HEAP_NEW(checker->heap, uint32_t, checker->history->operations.count);
     size_t count = 0;
     for (uint32_t i = 0; i < checker->history->operations.count; i++) {
-        const hs_operation *add = &self->operations[i];
+        const hs_history_op *add = &self->operations[i];
         if (!is_add(self, i) || add->key != read->key || add->outcome == HS_HISTORY_FAIL)
             continue;
         __int128 amount = away * (__int128)amount_of(self, i);

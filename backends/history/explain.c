@@ -77,7 +77,7 @@ static bool could_see(explainer *self, hs_datum seen) {
     if (seen == call.seen)
         return false;
     if (call.has_result) {
-        hs_operation operation = self->checker->history->operations.items[call.operation];
+        hs_history_op operation = self->checker->history->operations.items[call.operation];
         operation.result = seen;
         call = (hs_call){call.operation, call.invoked, call.returned, call.key};
         if (self->part->rules->decode(self->part, &operation, &call))

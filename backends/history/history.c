@@ -95,7 +95,7 @@ static bool complete(hs_history *history, const hs_history_event *event, uint32_
     if (*open == HS_NONE)
         return refuse(history, event, "process %" PRId64 " completes an operation that it did not invoke",
                       event->process);
-    hs_operation *operation = &history->operations.items[*open];
+    hs_history_op *operation = &history->operations.items[*open];
     if (event->function && as_keyword(history, event->function) != operation->function)
         return refuse(history, event, "process %" PRId64 " completes %s, but at %s it invoked %s",
                       event->process, HS_BRIEF(history, event->function), HS_PLACE(&operation->invoked),
@@ -162,6 +162,6 @@ size_t hs_history_count(const hs_history *history) {
     return history->operations.count;
 }
 
-const hs_operation *hs_history_operation(const hs_history *history, size_t index) {
+const hs_history_op *hs_history_operation(const hs_history *history, size_t index) {
     return index < history->operations.count ? &history->operations.items[index] : NULL;
 }

@@ -29,7 +29,7 @@ enum {
 struct hs_history {
     hs_data data;
 
-    HS_LIST(hs_operation) operations;
+    HS_LIST(hs_history_op) operations;
     uint32_t event_count;
     bool has_times;
     hs_heap process_heap;

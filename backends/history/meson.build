@@ -8,17 +8,34 @@ history_sources = files(
 )
 history_options = {'include_directories': [root_include, public_include], 'gnu_symbol_visibility': 'hidden'}
 
-# Users' programs link it, whatever sanitizer or optimiser this build uses. Ours then get a copy of their own.
-installed_history_lib = static_library('hairspring-history', history_sources,
+# For users' programs, whatever sanitizer or optimiser this build uses. Ours then get a copy of their own.
+plain_history_lib = static_library('history-plain', history_sources,
   kwargs: history_options,
+  c_args: '-fno-lto',
   override_options: ['b_sanitize=none', 'b_lto=false', 'b_coverage=false'],
   pic: true,
-  install: true,
 )
-history_lib = installed_history_lib
+history_lib = plain_history_lib
 if get_option('b_sanitize') != 'none' or get_option('b_coverage')
   history_lib = static_library('history', history_sources, kwargs: history_options)
 endif
+
+# In an archive even a hidden name clashes with a user's own. Within a single object it can be made local.
+history_joined = custom_target(
+  input: plain_history_lib,
+  output: 'joined.o',
+  command: [find_program('ld'), '-r', '--whole-archive', '@INPUT@', '-o', '@OUTPUT@'],
+)
+history_object = custom_target(
+  input: history_joined,
+  output: 'hairspring-history.o',
+  command: [find_program('objcopy'), '--localize-hidden', '@INPUT@', '@OUTPUT@'],
+)
+installed_history_lib = static_library('hairspring-history', history_object,
+  link_language: 'c',
+  pic: true,
+  install: true,
+)
 
 import('pkgconfig').generate(installed_history_lib,
   name: 'hairspring-history',

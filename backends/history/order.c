@@ -10,7 +10,7 @@ static bool decode_all(hs_checker *checker, hs_part *whole) {
     hs_call *decoded = HS_HEAP_NEW(checker->heap, hs_call, history->operations.count);
     uint64_t *order = HS_HEAP_NEW(checker->heap, uint64_t, 2 * history->operations.count);
     for (uint32_t i = 0; i < history->operations.count; i++) {
-        const hs_operation *operation = &history->operations.items[i];
+        const hs_history_op *operation = &history->operations.items[i];
         if (operation->outcome == HS_HISTORY_FAIL)
             continue;
         bool is_ok = operation->outcome == HS_HISTORY_OK;

@@ -91,7 +91,7 @@ typedef struct hs_rules {
     bool calls_differ; /* no call can stand in for another */
 
     /* Fills in the model's fields of call. Returns NULL, or what is wrong with the operation. */
-    const char *(*decode)(const hs_part *part, const hs_operation *operation, hs_call *call);
+    const char *(*decode)(const hs_part *part, const hs_history_op *operation, hs_call *call);
 
     void (*prepare)(hs_machine *machine);
 
@@ -136,13 +136,13 @@ extern const hs_rules hs_register_rules, hs_cas_register_rules, hs_mutex_rules, 
     hs_kv_rules, hs_set_rules, hs_queue_rules, hs_own_rules;
 
 /* Some clients learn what they wrote only from the reply. */
-static inline hs_datum hs_operation_input(const hs_operation *operation) {
+static inline hs_datum hs_operation_input(const hs_history_op *operation) {
     return operation->argument || operation->outcome != HS_HISTORY_OK ? operation->argument
                                                                       : operation->result;
 }
 
 /* Makes call one that only looks, and returns what it saw. */
-static inline void hs_call_reads(hs_call *call, const hs_operation *operation) {
+static inline void hs_call_reads(hs_call *call, const hs_history_op *operation) {
     call->read_only = true;
     call->has_result = operation->outcome == HS_HISTORY_OK;
     call->seen = call->has_result ? operation->result : HS_NIL;

@@ -29,7 +29,7 @@ void hs_say_key(hs_checker *checker, hs_datum key) {
 
 void hs_say_operation(hs_checker *checker, uint32_t number) {
     const hs_history *history = checker->history;
-    const hs_operation *operation = &history->operations.items[number];
+    const hs_history_op *operation = &history->operations.items[number];
     const hs_history_mark *mark =
         operation->outcome == HS_HISTORY_OK ? &operation->completed : &operation->invoked;
     hs_say(checker, "%s: %s", HS_PLACE(mark), HS_BRIEF(history, operation->function) + strlen(":"));

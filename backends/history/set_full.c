@@ -28,7 +28,7 @@ typedef HS_LIST(uint64_t) latencies;
 
 typedef struct tracker {
     hs_checker *checker;
-    const hs_operation *operations;
+    const hs_history_op *operations;
     uint32_t operation_count;
     hs_index numbers;
     HS_LIST(element) elements;
@@ -59,7 +59,7 @@ static uint32_t member_number(tracker *self, uint32_t read, hs_datum datum, uint
 
 static const char *take_operation(tracker *self, uint32_t number) {
     const hs_history *history = self->checker->history;
-    const hs_operation *operation = &self->operations[number];
+    const hs_history_op *operation = &self->operations[number];
     self->element_of[number] = HS_NONE;
     if (hs_datum_is(history, operation->function, "add")) {
         self->element_of[number] = element_number(self, number, hs_operation_input(operation));

@@ -7,7 +7,7 @@
 
 #include "tests/unit/history/oracle.h"
 
-static void write_event(FILE *file, const hs_history *history, const hs_operation *operation, bool invokes) {
+static void write_event(FILE *file, const hs_history *history, const hs_history_op *operation, bool invokes) {
     static const char *const types[] = {"invoke", "ok", "fail", "info"};
     char key[32], value[1024];
     fprintf(file, "{:process %" PRId64 ", :type :%s, :f :%s, :key %s, :value %s}\n", operation->process,
@@ -20,7 +20,7 @@ static void write_event(FILE *file, const hs_history *history, const hs_operatio
 static void write_history(FILE *file, const hs_history *history) {
     for (uint32_t position = 0; position < 2 * hs_history_count(history); position++)
         for (size_t i = 0; i < hs_history_count(history); i++) {
-            const hs_operation *operation = hs_history_operation(history, i);
+            const hs_history_op *operation = hs_history_operation(history, i);
             if (operation->invoked.position == position || operation->completed.position == position)
                 write_event(file, history, operation, operation->invoked.position == position);
         }

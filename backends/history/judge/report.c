@@ -34,7 +34,7 @@ static void set_datum(json_object *object, const char *key, const hs_history *hi
         hs_set(object, key, new_datum(history, datum));
 }
 
-static bool is_read(const hs_history *history, const hs_operation *operation) {
+static bool is_read(const hs_history *history, const hs_history_op *operation) {
     static const char *const names[] = {"read", "get", "dequeue"};
     for (size_t i = 0; i < HS_COUNT(names); i++)
         if (hs_datum_is(history, operation->function, names[i]))
@@ -43,7 +43,7 @@ static bool is_read(const hs_history *history, const hs_operation *operation) {
 }
 
 /* Jepsen repeats a write's argument in its completion, and Knossos a read's result in its invocation. */
-static void set_values(json_object *row, const hs_history *history, const hs_operation *operation) {
+static void set_values(json_object *row, const hs_history *history, const hs_history_op *operation) {
     bool repeats = operation->argument == operation->result;
     bool has_result = operation->outcome == HS_HISTORY_OK &&
                       (is_read(history, operation) || (operation->result && !repeats));
@@ -54,7 +54,7 @@ static void set_values(json_object *row, const hs_history *history, const hs_ope
 }
 
 static json_object *new_operation(const hs_history *history, uint32_t index) {
-    const hs_operation *operation = hs_history_operation(history, index);
+    const hs_history_op *operation = hs_history_operation(history, index);
     char function[DATUM_BYTES];
     hs_text_copy(function, sizeof function, hs_datum_text(history, operation->function, NULL));
     json_object *row = hs_new_object();
@@ -104,7 +104,7 @@ static json_object *new_explanation(const hs_history *history, const hs_history_
 }
 
 static void set_line(json_object *row, const char *key, const hs_history *history, uint32_t index) {
-    const hs_operation *operation = hs_history_operation(history, index);
+    const hs_history_op *operation = hs_history_operation(history, index);
     if (operation)
         hs_set_u64(row, key, operation->invoked.line);
 }

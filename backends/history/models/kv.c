@@ -50,7 +50,7 @@ typedef struct store {
     uint32_t initial;
 } store;
 
-static const char *decode(const hs_part *part, const hs_operation *operation, hs_call *call) {
+static const char *decode(const hs_part *part, const hs_history_op *operation, hs_call *call) {
     if (hs_datum_is(part->history, operation->function, "get")) {
         hs_call_reads(call, operation);
         return NULL;

@@ -38,7 +38,7 @@ static bool read_piece(const hs_history *history, hs_datum datum, piece *ret) {
     return ret->writes || hs_datum_is(history, items[0], "read") || hs_datum_is(history, items[0], "r");
 }
 
-static const char *decode(const hs_part *part, const hs_operation *operation, hs_call *call) {
+static const char *decode(const hs_part *part, const hs_history_op *operation, hs_call *call) {
     const hs_history *history = part->history;
     hs_datum function = operation->function;
     if (!hs_datum_is(history, function, "txn") && !hs_datum_is(history, function, "read") &&

@@ -9,7 +9,7 @@ typedef struct own {
     uint64_t *state; /* where the model works */
 } own;
 
-static const char *decode(const hs_part *part, const hs_operation *operation, hs_call *call) {
+static const char *decode(const hs_part *part, const hs_history_op *operation, hs_call *call) {
     const hs_history_model *model = part->options->own_model;
     const char *objection = model->refuse ? model->refuse(part->history, operation) : NULL;
     if (objection)
@@ -32,16 +32,16 @@ static void prepare(hs_machine *machine) {
 }
 
 /* An explanation tries other results, so the call's is the one that counts. */
-static hs_operation operation_of(const hs_machine *machine, uint32_t number) {
+static hs_history_op operation_of(const hs_machine *machine, uint32_t number) {
     const hs_call *call = &machine->part->calls[number];
-    hs_operation operation = machine->part->history->operations.items[call->operation];
+    hs_history_op operation = machine->part->history->operations.items[call->operation];
     operation.result = call->seen;
     return operation;
 }
 
 static bool perform(const hs_machine *machine, uint32_t call) {
     const own *self = machine->own;
-    hs_operation operation = operation_of(machine, call);
+    hs_history_op operation = operation_of(machine, call);
     return self->model->step(self->state, machine->part->history, &operation);
 }
 
@@ -66,7 +66,7 @@ static void guess_from_history(const hs_machine *machine, const uint32_t *order,
         hs_guess(&tried, machine->part->calls[order[i]].given);
         hs_guess(&tried, machine->part->calls[order[i]].seen);
     }
-    hs_operation operation = operation_of(machine, call);
+    hs_history_op operation = operation_of(machine, call);
     void *copy = hs_heap_take(machine->heap, 1, self->model->state_size);
     for (size_t i = 0; i < tried.count; i++) {
         operation.result = tried.items[i];
@@ -84,7 +84,7 @@ static void guess_after(const hs_machine *machine, hs_history *history, const ui
     for (size_t i = 0; i < count; i++)
         if (machine->part->calls[order[i]].key == machine->part->calls[call].key)
             perform(machine, order[i]);
-    hs_operation operation = operation_of(machine, call);
+    hs_history_op operation = operation_of(machine, call);
     if (self->model->result)
         hs_guess(guesses, self->model->result(self->state, history, &operation));
     else

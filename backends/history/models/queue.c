@@ -30,7 +30,7 @@ typedef struct queues {
     bool repeats;
 } queues;
 
-static const char *decode(const hs_part *part, const hs_operation *operation, hs_call *call) {
+static const char *decode(const hs_part *part, const hs_history_op *operation, hs_call *call) {
     if (hs_datum_is(part->history, operation->function, "enqueue")) {
         call->given = hs_operation_input(operation);
         return call->given ? NULL : "nil cannot be enqueued, since it stands for an empty queue";

@@ -22,11 +22,11 @@ typedef struct registers {
     access *accesses; /* by call */
 } registers;
 
-static bool is_named(const hs_part *part, const hs_operation *operation, const char *name) {
+static bool is_named(const hs_part *part, const hs_history_op *operation, const char *name) {
     return hs_datum_is(part->history, operation->function, name);
 }
 
-static bool decode_plain(const hs_part *part, const hs_operation *operation, hs_call *call) {
+static bool decode_plain(const hs_part *part, const hs_history_op *operation, hs_call *call) {
     if (is_named(part, operation, "read")) {
         hs_call_reads(call, operation);
         return true;
@@ -36,11 +36,11 @@ static bool decode_plain(const hs_part *part, const hs_operation *operation, hs_
     return is_named(part, operation, "write");
 }
 
-static const char *decode_register(const hs_part *part, const hs_operation *operation, hs_call *call) {
+static const char *decode_register(const hs_part *part, const hs_history_op *operation, hs_call *call) {
     return decode_plain(part, operation, call) ? NULL : "it has only :read and :write";
 }
 
-static const char *decode_cas_register(const hs_part *part, const hs_operation *operation, hs_call *call) {
+static const char *decode_cas_register(const hs_part *part, const hs_history_op *operation, hs_call *call) {
     if (decode_plain(part, operation, call))
         return NULL;
     if (!is_named(part, operation, "cas"))
@@ -58,7 +58,7 @@ static const char *decode_cas_register(const hs_part *part, const hs_operation *
     return NULL;
 }
 
-static const char *decode_mutex(const hs_part *part, const hs_operation *operation, hs_call *call) {
+static const char *decode_mutex(const hs_part *part, const hs_history_op *operation, hs_call *call) {
     bool acquires = is_named(part, operation, "acquire");
     if (!acquires && !is_named(part, operation, "release"))
         return "it has only :acquire and :release";

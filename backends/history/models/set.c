@@ -38,14 +38,14 @@ static bool is_boolean(hs_datum datum) {
 }
 
 /* The answer is true or false, alone or after the element. */
-static hs_datum answer_of(const hs_history *history, const hs_operation *operation) {
+static hs_datum answer_of(const hs_history *history, const hs_history_op *operation) {
     size_t count;
     const hs_datum *pair = hs_datum_items(history, operation->result, &count);
     hs_datum answer = count == 2 && pair[0] == operation->argument ? pair[1] : operation->result;
     return is_boolean(answer) ? answer : HS_NIL;
 }
 
-static const char *decode(const hs_part *part, const hs_operation *operation, hs_call *call) {
+static const char *decode(const hs_part *part, const hs_history_op *operation, hs_call *call) {
     const hs_history *history = part->history;
     if (hs_datum_is(history, operation->function, "read")) {
         hs_call_reads(call, operation);

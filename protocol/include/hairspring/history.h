@@ -134,7 +134,7 @@ typedef struct hs_history_mark {
     int64_t time_ns;
 } hs_history_mark;
 
-typedef struct hs_operation {
+typedef struct hs_history_op {
     int64_t process;
     hs_history_type outcome;
     hs_datum function; /* always a keyword */
@@ -142,11 +142,11 @@ typedef struct hs_operation {
     hs_datum argument; /* the invocation's value */
     hs_datum result;   /* the completion's value; a model may trust it only if the outcome is OK */
     hs_history_mark invoked, completed;
-} hs_operation;
+} hs_history_op;
 
 /* Operations are numbered from 0 in the order of their invocations. A pointer lasts until the next event. */
 size_t hs_history_count(const hs_history *history);
-const hs_operation *hs_history_operation(const hs_history *history, size_t index);
+const hs_history_op *hs_history_operation(const hs_history *history, size_t index);
 
 /* ---- A sequential model of your own ---- */
 
@@ -165,18 +165,18 @@ typedef struct hs_history_model {
     /* Performs the operation in place, or returns false if it cannot happen in this state with this result.
      * Unless its outcome is HS_HISTORY_OK, nobody saw its result, so any will do. Failed operations never
      * come here. */
-    bool (*step)(void *state, const hs_history *history, const hs_operation *operation);
+    bool (*step)(void *state, const hs_history *history, const hs_history_op *operation);
 
     /* Returns NULL, or why the model does not understand the operation, which makes the check an error. */
-    const char *(*refuse)(const hs_history *history, const hs_operation *operation);
+    const char *(*refuse)(const hs_history *history, const hs_history_op *operation);
 
     /* Whether the operation leaves every state in which it can happen as it was. Saying so speeds up the
      * search a great deal, and lets an explanation drop the operation. */
-    bool (*is_read_only)(const hs_history *history, const hs_operation *operation);
+    bool (*is_read_only)(const hs_history *history, const hs_history_op *operation);
 
     /* What the operation returns in this state, for explanations. Runs on the caller's thread.
      * Default: whichever of the history's arguments and results step accepts. */
-    hs_datum (*result)(const void *state, hs_history *history, const hs_operation *operation);
+    hs_datum (*result)(const void *state, hs_history *history, const hs_history_op *operation);
 } hs_history_model;
 
 /* The one symbol that a file given to `hairspringctl history --model` defines. */

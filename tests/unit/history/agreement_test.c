@@ -28,7 +28,7 @@ typedef struct example {
 static void print_history(const hs_history *history) {
     static const char *const outcomes[] = {"open", "ok", "fail", "info"};
     for (size_t i = 0; i < hs_history_count(history); i++) {
-        const hs_operation *one = hs_history_operation(history, i);
+        const hs_history_op *one = hs_history_operation(history, i);
         char text[3][100];
         print_error("%zu: %" PRIu32 "..%" PRId32 " process %" PRId64 " key %s %s %s -> %s %s\n", i,
                     one->invoked.position, (int32_t)one->completed.position, one->process,
@@ -47,16 +47,16 @@ static void expect(const example *self, bool holds, const hs_history_result *res
              self->sequential ? "sequential" : "linearizable", self->seed, what, result->message);
 }
 
-static bool accepts(const example *self, const hs_operation *operations, size_t count) {
+static bool accepts(const example *self, const hs_history_op *operations, size_t count) {
     return oracle_accepts(self->history, self->subject, self->sequential, operations, count);
 }
 
 /* What had happened on the culprit's key when it returned, had it returned something else. */
-static bool could_have_returned(const example *self, const hs_operation *culprit, hs_datum result) {
-    hs_operation operations[OPERATIONS_MAX];
+static bool could_have_returned(const example *self, const hs_history_op *culprit, hs_datum result) {
+    hs_history_op operations[OPERATIONS_MAX];
     size_t count = 0;
     for (size_t i = 0; i < hs_history_count(self->history); i++) {
-        const hs_operation *one = hs_history_operation(self->history, i);
+        const hs_history_op *one = hs_history_operation(self->history, i);
         if (one->key != culprit->key ||
             (one->argument != culprit->argument && self->subject == SET && culprit->argument))
             continue;
@@ -71,15 +71,15 @@ static bool could_have_returned(const example *self, const hs_operation *culprit
 }
 
 /* A read of a value that the history writes in time keeps a write of it. */
-static bool keeps_writes(const example *self, const hs_operation *kept, size_t count) {
-    for (const hs_operation *read = kept; read < kept + count; read++) {
+static bool keeps_writes(const example *self, const hs_history_op *kept, size_t count) {
+    for (const hs_history_op *read = kept; read < kept + count; read++) {
         bool written = false, write_kept = false;
         for (size_t i = 0; i < hs_history_count(self->history) && !read->argument && read->result; i++) {
-            const hs_operation *write = hs_history_operation(self->history, i);
+            const hs_history_op *write = hs_history_operation(self->history, i);
             written |= write->argument == read->result && write->key == read->key &&
                        write->outcome != HS_HISTORY_FAIL && write->invoked.position < read->invoked.position;
         }
-        for (const hs_operation *write = kept; write < kept + count; write++)
+        for (const hs_history_op *write = kept; write < kept + count; write++)
             write_kept |= write->argument == read->result;
         if (written && !write_kept && read->outcome == HS_HISTORY_OK)
             return false;
@@ -91,7 +91,7 @@ static void check_explanation(const example *self, const hs_history_result *resu
     const hs_history_explanation *why = result->explanation;
     if (!why || !why->complete)
         return expect(self, false, result, "no complete explanation");
-    hs_operation kept[OPERATIONS_MAX];
+    hs_history_op kept[OPERATIONS_MAX];
     bool has_culprit = false;
     for (size_t i = 0; i < why->operation_count; i++) {
         kept[i] = *hs_history_operation(self->history, why->operations[i]);
@@ -104,7 +104,7 @@ static void check_explanation(const example *self, const hs_history_result *resu
     if (self->subject == REGISTER || self->subject == QUEUE)
         expect(self, keeps_writes(self, kept, why->operation_count), result,
                "a write that was seen is dropped");
-    const hs_operation *culprit = hs_history_operation(self->history, why->culprit);
+    const hs_history_op *culprit = hs_history_operation(self->history, why->culprit);
     for (size_t i = 0; i < why->could_return_count && !self->sequential; i++)
         expect(self, could_have_returned(self, culprit, why->could_return[i]), result,
                "it could not have returned that");

@@ -152,7 +152,7 @@ static void a_set_says_which_element_is_wrong(void **state) {
     assert_says(CHECK("set"), HS_HISTORY_INVALID, "could have returned #{1 2}, with 1");
 }
 
-static bool take_ticket(void *state, const hs_history *of, const hs_operation *operation) {
+static bool take_ticket(void *state, const hs_history *of, const hs_history_op *operation) {
     int64_t *last = state;
     return ++*last == hs_datum_as_integer(of, operation->result) || operation->outcome != HS_HISTORY_OK;
 }
@@ -161,11 +161,11 @@ static void start_tickets(void *state) {
     *(int64_t *)state = 100;
 }
 
-static hs_datum next_ticket(const void *state, hs_history *of, const hs_operation *operation) {
+static hs_datum next_ticket(const void *state, hs_history *of, const hs_history_op *operation) {
     return hs_datum_integer(of, *(const int64_t *)state + 1);
 }
 
-static const char *refuse_others(const hs_history *of, const hs_operation *operation) {
+static const char *refuse_others(const hs_history *of, const hs_history_op *operation) {
     return hs_datum_is(of, operation->function, "next") ? NULL : "it only gives tickets";
 }
 

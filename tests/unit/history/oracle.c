@@ -21,7 +21,7 @@ typedef struct object {
     hs_datum items[ITEMS_MAX];
 } object;
 
-static bool is(const hs_history *history, const hs_operation *operation, const char *name) {
+static bool is(const hs_history *history, const hs_history_op *operation, const char *name) {
     return hs_datum_is(history, operation->function, name);
 }
 
@@ -46,7 +46,7 @@ static hs_datum apply_transaction(hs_history *history, object *self, hs_datum tr
     return hs_datum_vector(history, done, count);
 }
 
-static hs_datum apply_kv(hs_history *history, object *self, const hs_operation *operation) {
+static hs_datum apply_kv(hs_history *history, object *self, const hs_history_op *operation) {
     if (is(history, operation, "put"))
         self->count = 0;
     if (!is(history, operation, "get"))
@@ -59,7 +59,7 @@ static hs_datum apply_kv(hs_history *history, object *self, const hs_operation *
     return hs_datum_string(history, text, length);
 }
 
-static hs_datum apply_set(hs_history *history, object *self, const hs_operation *operation) {
+static hs_datum apply_set(hs_history *history, object *self, const hs_history_op *operation) {
     if (is(history, operation, "read"))
         return hs_datum_set(history, self->items, self->count);
     size_t at = 0;
@@ -74,7 +74,7 @@ static hs_datum apply_set(hs_history *history, object *self, const hs_operation 
 }
 
 /* Returns false if the operation has to wait or to fail. */
-static bool apply(hs_history *history, subject_kind subject, object *self, const hs_operation *operation,
+static bool apply(hs_history *history, subject_kind subject, object *self, const hs_history_op *operation,
                   hs_datum *result) {
     size_t two;
     *result = operation->argument;
@@ -110,7 +110,7 @@ typedef struct world {
     object objects[KEYS_MAX];
 } world;
 
-static bool happens(hs_history *history, subject_kind subject, world *state, const hs_operation *operation) {
+static bool happens(hs_history *history, subject_kind subject, world *state, const hs_history_op *operation) {
     hs_datum result;
     if (!apply(history, subject, &state->objects[hs_datum_as_integer(history, operation->key)], operation,
                &result))
@@ -123,13 +123,13 @@ typedef struct trial {
     hs_history *history;
     subject_kind subject;
     bool sequential;
-    const hs_operation *operations;
+    const hs_history_op *operations;
     size_t count;
 } trial;
 
-static bool has_to_wait(const trial *self, const hs_operation *later, uint64_t placed) {
+static bool has_to_wait(const trial *self, const hs_history_op *later, uint64_t placed) {
     for (size_t i = 0; i < self->count; i++) {
-        const hs_operation *earlier = &self->operations[i];
+        const hs_history_op *earlier = &self->operations[i];
         if (!(placed >> i & 1) && earlier->outcome == HS_HISTORY_OK &&
             earlier->completed.position < later->invoked.position &&
             (!self->sequential || earlier->process == later->process))
@@ -143,7 +143,7 @@ static bool can_finish(const trial *self, const world *state, uint64_t placed) {
     for (size_t i = 0; i < self->count; i++)
         finished &= self->operations[i].outcome != HS_HISTORY_OK || placed >> i & 1;
     for (size_t i = 0; i < self->count && !finished; i++) {
-        const hs_operation *operation = &self->operations[i];
+        const hs_history_op *operation = &self->operations[i];
         if (placed >> i & 1 || operation->outcome == HS_HISTORY_FAIL || has_to_wait(self, operation, placed))
             continue;
         world next = *state;
@@ -154,7 +154,7 @@ static bool can_finish(const trial *self, const world *state, uint64_t placed) {
 }
 
 bool oracle_accepts(hs_history *history, subject_kind subject, bool sequential,
-                    const hs_operation *operations, size_t count) {
+                    const hs_history_op *operations, size_t count) {
     return can_finish(&(trial){history, subject, sequential, operations, count}, &(world){0}, 0);
 }
 
@@ -175,7 +175,7 @@ typedef struct client {
         WAITING,
         SERVED,
     } stage;
-    hs_operation operation;
+    hs_history_op operation;
 } client;
 
 typedef struct recorder {
@@ -253,7 +253,7 @@ static void invoke(recorder *self, client *one) {
 }
 
 static void serve(recorder *self, client *one) {
-    hs_operation *operation = &one->operation;
+    hs_history_op *operation = &one->operation;
     size_t key = hs_datum_as_integer(self->history, operation->key);
     self->past[self->served++ % PAST_STATES] = self->state;
     world *state =
@@ -298,7 +298,7 @@ void record_workload(hs_history *history, const workload *load, hs_rng *rng) {
 
 /* ---- A model of one's own ---- */
 
-static bool stack_step(void *state, const hs_history *history, const hs_operation *operation) {
+static bool stack_step(void *state, const hs_history *history, const hs_history_op *operation) {
     object *stack = state;
     if (is(history, operation, "push")) {
         if (stack->count == ITEMS_MAX)
@@ -312,7 +312,7 @@ static bool stack_step(void *state, const hs_history *history, const hs_operatio
     return operation->outcome != HS_HISTORY_OK || operation->result == top;
 }
 
-static bool stack_is_read_only(const hs_history *history, const hs_operation *operation) {
+static bool stack_is_read_only(const hs_history *history, const hs_history_op *operation) {
     return is(history, operation, "peek");
 }
 

@@ -41,7 +41,7 @@ void record_workload(hs_history *history, const workload *load, hs_rng *rng);
 hs_history_options options_for(subject_kind subject, hs_consistency consistency);
 
 bool oracle_accepts(hs_history *history, subject_kind subject, bool sequential,
-                    const hs_operation *operations, size_t count);
+                    const hs_history_op *operations, size_t count);
 
 /* Whether the operations can happen one after the other. */
 bool oracle_accepts_order(hs_history *history, subject_kind subject, const uint32_t *order, size_t count);
