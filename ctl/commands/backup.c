@@ -51,6 +51,12 @@ int hs_command_backup(hs_session *session, hs_error *err) {
     /* It could be an earlier backup, or the store itself. */
     if (lstat(path, &(struct stat){0}) == 0)
         return hs_error_say(err, -EEXIST, "%s exists; remove it, or name a new file", path);
+    /* A copy of a store that was made for the purpose would pass for a backup. */
+    if (!hs_session_has_store(session)) {
+        const char *db = hs_args_text(&session->args, HS_OPTION_DB);
+        return db ? hs_error_say(err, -ENOENT, "there is no store at %s", db)
+                  : hs_error_say(err, -ENOENT, "you have no store yet; for the service's, add --system");
+    }
 
     HS_AUTO_FREE char *draft_path = hs_format("%s.XXXXXX", path);
     HS_AUTO_CLOSE int fd = mkostemp(draft_path, O_CLOEXEC);

@@ -2,13 +2,10 @@
 /* Looks up targets, ids and hashes where the finished command would. */
 #include "ctl/completion/names.h"
 
-#include <sys/stat.h>
-
 #include "ctl/report/words.h"
 #include "ctl/target/request.h"
 #include "protocol/base/alloc.h"
 #include "protocol/base/text.h"
-#include "protocol/control/places.h"
 
 enum {
     ROWS_MAX = 100,
@@ -24,24 +21,9 @@ static bool may_ask(hs_session *session) {
     return !hs_args_has(&session->args, HS_OPTION_SYSTEM) || hs_session_attach(session, &(hs_error){0}) > 0;
 }
 
-static bool holds_data(const char *path) {
-    struct stat status;
-    return stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size > 0;
-}
-
-/* A daemon would make a store that is missing. */
-static bool has_store(const hs_session *session) {
-    if (hs_args_has(&session->args, HS_OPTION_SYSTEM))
-        return true;
-    if (hs_args_has(&session->args, HS_OPTION_DB))
-        return holds_data(hs_args_text(&session->args, HS_OPTION_DB));
-    HS_CLEANUP(hs_places_done) hs_places places = {0};
-    return hs_places_find(false, NULL, &places, &(hs_error){0}) == 0 && holds_data(places.store);
-}
-
 /* NULL if there is none. The caller puts it. */
 static json_object *newest_page(hs_session *session, hs_method_id method) {
-    if (!may_ask(session) || !has_store(session))
+    if (!may_ask(session) || !hs_session_has_store(session))
         return NULL;
     HS_AUTO_VALUE json_object *params = hs_new_object();
     hs_set_text(params, "project", hs_session_service(session) ? NULL : session->project);

@@ -3,6 +3,7 @@
 #include "ctl/session/session.h"
 
 #include <poll.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "ctl/report/progress.h"
@@ -11,6 +12,7 @@
 #include "protocol/base/clock.h"
 #include "protocol/base/containers.h"
 #include "protocol/base/text.h"
+#include "protocol/control/places.h"
 #include "protocol/job/job.h"
 
 enum {
@@ -42,6 +44,20 @@ const char *hs_session_service(const hs_session *session) {
     if (hs_args_has(&session->args, HS_OPTION_SERVER))
         return "the server";
     return hs_args_has(&session->args, HS_OPTION_SYSTEM) ? "the system service" : NULL;
+}
+
+static bool holds_data(const char *path) {
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size > 0;
+}
+
+bool hs_session_has_store(const hs_session *session) {
+    if (hs_session_service(session))
+        return true;
+    if (hs_args_has(&session->args, HS_OPTION_DB))
+        return holds_data(hs_args_text(&session->args, HS_OPTION_DB));
+    HS_CLEANUP(hs_places_done) hs_places places = {0};
+    return hs_places_find(false, NULL, &places, &(hs_error){0}) == 0 && holds_data(places.store);
 }
 
 void hs_session_init(hs_session *session) {

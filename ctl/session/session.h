@@ -30,6 +30,9 @@ bool hs_session_prints_text(const hs_session *session);
 /* What to call a daemon that has targets of its own; NULL for the caller's. */
 const char *hs_session_service(const hs_session *session);
 
+/* False if a daemon would have to make the store. */
+bool hs_session_has_store(const hs_session *session);
+
 /* Finds the project, once the arguments are parsed. */
 int hs_session_enter(hs_session *session, hs_error *err);
 

@@ -236,6 +236,12 @@ def test_a_backup_replaces_no_file_and_leaves_no_half_of_one(hs, client):
     assert not list(hs.dir.iterdir())
 
 
+def test_no_store_is_made_just_to_be_backed_up(hs):
+    assert "--system" in hs.run("backup", "copy.db", expect=2).stderr
+    assert "no store at typo.db" in hs.run("--db", "typo.db", "backup", "copy.db", expect=2).stderr
+    assert not list(hs.dir.iterdir())
+
+
 def test_a_stalled_backup_holds_up_nothing_but_another_and_no_token_gets_one(hs, client, new_project):
     sweep(client, 30000)
     with connect(client.hello["socket"]) as stalled:
