@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "config.h"
+#include "daemon/gateway/host/setup.h"
 #include "daemon/serve.h"
 #include "protocol/base/containers.h"
 #include "protocol/base/text.h"
@@ -121,9 +122,8 @@ static bool is_visiting(const arguments *args, const hs_places *places) {
 
 static int check_config(const hs_settings_source *source, hs_error *err) {
     HS_CLEANUP(hs_settings_freep) hs_settings *settings = NULL;
-    int r = hs_settings_load(source, &settings, err);
-    if (r < 0)
-        return r;
+    if (hs_settings_load(source, &settings, err) < 0 || hs_gateway_check_files(&settings->gateway, err) < 0)
+        return hs_error_code(err->code);
     HS_AUTO_FREE char *path = hs_text_line(source->path);
     printf("%s: %s, with %zu targets\n", path,
            access(source->path, F_OK) == 0 ? "good" : "absent, which is fine", arrlenu(settings->targets));

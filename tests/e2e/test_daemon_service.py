@@ -59,6 +59,17 @@ def test_bad_configuration_is_named_to_whoever_starts_the_daemon(hs, name, text,
         assert all(word in done.stderr for word in words), done.stderr
 
 
+@pytest.mark.parametrize("key", ["tokens_file", "tls_cert", "tls_key"])
+def test_the_check_reads_the_files_of_the_gateway(hs, key):
+    configure(hs, f'[gateway]\n{key} = "secret"\n')
+    assert "hairspring/secret" in hs.run("--check-config", program=DAEMON, expect=2).stderr
+    configure(hs, "0123456789abcdef:read\n", "secret")
+    hs.run("--check-config", program=DAEMON)
+    if key == "tokens_file":
+        configure(hs, "0123456789abcdef:raed\n", "secret")
+        assert "secret:1" in hs.run("--check-config", program=DAEMON, expect=2).stderr
+
+
 def test_a_reload_takes_good_configuration_and_keeps_the_old_otherwise(hs):
     with connect(start(hs)["socket"]) as client:
         config = configure(hs, "max_running = 1\n")

@@ -131,6 +131,15 @@ int hs_gateway_setup(const hs_gateway_options *options, json_object **ret, hs_er
     return 0;
 }
 
+int hs_gateway_check_files(const hs_gateway_options *options, hs_error *err) {
+    HS_AUTO_VALUE json_object *setup = hs_new_object();
+    if ((options->tokens_file && add_tokens(setup, options, err) < 0) ||
+        (options->tls_cert && add_pem(setup, "tls_cert", options->tls_cert, err) < 0) ||
+        (options->tls_key && add_pem(setup, "tls_key", options->tls_key, err) < 0))
+        return hs_error_code(err->code);
+    return 0;
+}
+
 void hs_gateway_list_secrets(const hs_gateway_options *options, char ***paths) {
     const char *const secrets[] = {options->tokens_file, options->tls_key, getenv("CREDENTIALS_DIRECTORY")};
     for (size_t i = 0; i < HS_COUNT(secrets); i++) {
