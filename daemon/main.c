@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "config.h"
+#include "daemon/gateway/host/setup.h"
 #include "daemon/serve.h"
 #include "protocol/base/containers.h"
 #include "protocol/base/text.h"
@@ -110,11 +111,19 @@ static int find_places(const arguments *args, hs_places *places, hs_error *err) 
     return 0;
 }
 
+/* A store that a client names may be a backup, and the configuration was not written for it. */
+static bool is_visiting(const arguments *args, const hs_places *places) {
+    if (!args->db || !(args->on_demand || args->serve))
+        return false;
+    HS_AUTO_FREE char *usual = hs_format("%s/hairspring.db", places->state);
+    HS_AUTO_FREE char *real = realpath(usual, NULL);
+    return !hs_text_is(places->store, usual) && !hs_text_is(places->store, real);
+}
+
 static int check_config(const hs_settings_source *source, hs_error *err) {
     HS_CLEANUP(hs_settings_freep) hs_settings *settings = NULL;
-    int r = hs_settings_load(source, &settings, err);
-    if (r < 0)
-        return r;
+    if (hs_settings_load(source, &settings, err) < 0 || hs_gateway_check_files(&settings->gateway, err) < 0)
+        return hs_error_code(err->code);
     HS_AUTO_FREE char *path = hs_text_line(source->path);
     printf("%s: %s, with %zu targets\n", path,
            access(source->path, F_OK) == 0 ? "good" : "absent, which is fine", arrlenu(settings->targets));
@@ -136,6 +145,7 @@ static int run(const arguments *args, hs_error *err) {
         .source = {.path = places.config,
                    .must_exist = args->config && !args->on_demand,
                    .system = args->system,
+                   .keeps_every_run = is_visiting(args, &places),
                    .project_file = project_file,
                    .overrides = args->overrides},
         .spare_socket = spare_socket,
