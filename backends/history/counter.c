@@ -143,6 +143,7 @@ void hs_check_counter(hs_checker *checker) {
         if (self.by_event[position] != HS_NONE)
             take_event(&self, self.by_event[position], position);
 
+    checker->result->judged_count = self.read_count;
     if (self.wrong_count)
         return conclude_invalid(&self);
     hs_conclude(checker, self.read_count ? HS_HISTORY_VALID : HS_HISTORY_UNKNOWN,

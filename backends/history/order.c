@@ -24,6 +24,7 @@ static bool decode_all(hs_checker *checker, hs_part *whole) {
         if (is_ok || !decoded[i].read_only)
             order[whole->count++] = (uint64_t)decoded[i].returned << 32 | i;
         whole->required += is_ok;
+        checker->result->judged_count += is_ok && (decoded[i].has_result || decoded[i].is_conditional);
     }
     hs_sort_by_high_half(order, order + whole->count, whole->count);
     hs_call *calls = HS_HEAP_NEW(checker->heap, hs_call, whole->count);

@@ -16,6 +16,7 @@ typedef struct hs_call {
     uint8_t kind;
     bool has_result; /* seen is its result */
     bool read_only;
+    bool is_conditional; /* it can happen only in some states, though it has no result */
 } hs_call;
 
 /* Calls that are checked together: one key's, or all of them for sequential consistency. The first

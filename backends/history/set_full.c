@@ -137,6 +137,7 @@ static bool take_reads(tracker *self) {
             continue;
         if (++reads % 64 == 0 && hs_allowance_poll(&self->checker->allowance))
             return false;
+        self->checker->result->judged_count++;
         take_members(self, i);
         take_absences(self, i);
     }

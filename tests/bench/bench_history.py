@@ -37,7 +37,9 @@ def build_sampler(hs):
 
 def verdicts(hs, porcupine, model, files):
     done = hs.run("history", *files, "--model", model, "--format", "json", expect=None)
-    ours = [report["verdict"] for report in json.loads(done.stdout)]
+    # Porcupine passes a history that has nothing to judge.
+    reports = json.loads(done.stdout)
+    ours = ["valid" if report["reason"] == "nothing-to-judge" else report["verdict"] for report in reports]
     return ours, hs.run(model, *files, program=porcupine).stdout.split()
 
 

@@ -138,13 +138,14 @@ def test_independent_keys(hs):
 
     pairs_as_values = edn_lines(in_turn((0, "write", [1, 2], [1, 2]), (0, "read", None, [1, 2])))
     unpaired_result = edn_lines(in_turn((0, "write", [1, 2], [1, 2]), (0, "read", [1, None], 2)))
-    reports = check(hs, [keyed(1), keyed(2), pairs_as_values, unpaired_result], expect=1)
+    reports = check(hs, [keyed(1), keyed(2), pairs_as_values, unpaired_result], expect=2)
     seen = [(report["verdict"], report["key_count"], report["key"]) for report in reports]
-    assert seen == [("valid", 2, None), ("invalid", 2, '"x"'), ("valid", 1, None), ("invalid", 1, None)]
+    assert seen == [("valid", 2, None), ("invalid", 2, '"x"'), ("valid", 1, None), ("error", 0, None)]
+    assert reports[-1]["message"] == "line 4: with independent keys, 'value' must be [key value]"
 
     writes = edn_lines(in_turn((0, "write", [1, 5], [1, 5]), (0, "write", [2, 5], None)))
     split, unpaired = check(hs, [writes, FRESH_READ], "--independent", expect=2)
-    assert split["key_count"] == 2 and check(hs, [writes], expect=0)[0]["key_count"] == 1
+    assert split["key_count"] == 2 and check(hs, [writes], expect=3)[0]["key_count"] == 1
     assert unpaired["message"] == "line 1: with independent keys, 'value' must be [key value]"
 
 
@@ -164,11 +165,47 @@ def test_the_options_reach_the_checker(hs):
 
 def test_no_verdict_is_never_valid(hs):
     assert [report["reason"] for report in check(hs, ["", "[]"], expect=3)] == ["nothing-to-judge"] * 2
-    check(hs, ["{:process :nemesis, :type :info, :f :cut}"], expect=0)  # as Knossos has it
     writers = [(p, stage, "write", p) for stage in ("invoke", "ok") for p in range(12)]
     hard = edn_lines(writers + in_turn((0, "read", None, 3), (0, "read", None, 4)))
     assert check(hs, [hard], "--budget-steps", 1, expect=3)[0]["reason"] == "steps"
     assert verdicts(check(hs, ["", STALE_READ, FRESH_READ], expect=1)) == ["unknown", "invalid", "valid"]
+
+
+def test_a_history_that_any_system_would_pass_is_unknown(hs):
+    idle = [
+        "{:process :nemesis, :type :info, :f :cut}",
+        edn_lines([(0, "invoke", "write", 1), (0, "fail", "write", 1)]),
+    ]
+    vacuous = [
+        '{:process "c1", :type :info, :f :write}',
+        edn_lines([(0, "invoke", "write", 1)]),
+        edn_lines([(0, "invoke", "read", None), (0, "info", "read", None)]),
+        edn_lines([*in_turn((0, "write", 1, 1)), (0, "invoke", "read", None), (0, "fail", "read", None)]),
+        STALE_READ.replace(":value", ":val"),
+    ]
+    assert {report["reason"] for report in check(hs, idle + vacuous, expect=3)} == {"nothing-to-judge"}
+    as_knossos = verdicts(check(hs, idle + vacuous, model="cas-register", expect=3))
+    assert as_knossos == ["valid"] * len(idle) + ["unknown"] * len(vacuous)
+
+    for model, blind, seeing in [
+        ("cas-register", ("write", 1, 1), ("cas", [1, 2], [1, 2])),
+        ("multi-register", ("txn", [["w", 1, 2]], None), ("txn", [["r", 1, None]], [["r", 1, 2]])),
+        ("kv", ("append", "a", "a"), ("get", None, "a")),
+        ("set", ("add", 1, 1), ("add", 1, False)),
+        ("queue", ("enqueue", 1, 1), ("dequeue", None, 1)),
+    ]:
+        texts = [edn_lines(in_turn((0, *blind))), edn_lines(in_turn((0, *blind), (0, *seeing)))]
+        assert verdicts(check(hs, texts, model=model, expect=3)) == ["unknown", "valid"], model
+
+
+def test_an_ok_that_says_it_did_not_happen_is_an_error(hs):
+    for model, f, value in [
+        ("cas-register", "cas", [1, 2]),
+        ("mutex", "acquire", None),
+        ("queue", "enqueue", 1),
+    ]:
+        (report,) = check(hs, [edn_lines(in_turn((0, f, value, False)))], model=model, expect=2)
+        assert "must complete as fail" in report["message"]
 
 
 def test_the_command_offers_the_models_that_the_library_has(hs):

@@ -91,11 +91,39 @@ static hs_pairing pairing_of(const hs_judge *judge) {
     return judge->own_model ? HS_PAIRING_NEVER : HS_PAIRING_IF_PLAIN;
 }
 
-static bool has_success(const hs_history *history) {
+static size_t count_outcomes(const hs_history *history, hs_history_type outcome) {
+    size_t count = 0;
     for (size_t i = 0; i < hs_history_count(history); i++)
-        if (hs_history_operation(history, i)->outcome == HS_HISTORY_OK)
-            return true;
-    return false;
+        count += hs_history_operation(history, i)->outcome == outcome;
+    return count;
+}
+
+/* Writes of nil and reads of nil always agree, and are what a misspelled field gives. */
+static bool has_lost_its_values(const hs_history *history) {
+    bool writes = false;
+    for (size_t i = 0; i < hs_history_count(history); i++) {
+        const hs_history_op *operation = hs_history_operation(history, i);
+        if (operation->argument || (operation->outcome == HS_HISTORY_OK && operation->result))
+            return false;
+        writes |= hs_datum_is(history, operation->function, "write") ||
+                  hs_datum_is(history, operation->function, "put");
+    }
+    return writes;
+}
+
+/* Knossos's own tests have such histories, and call them valid. */
+static bool is_idle_register(const hs_judge *judge, const hs_history *history) {
+    return !judge->needs_success && hs_text_is(hs_get_text(judge->rules, "model", ""), "cas-register") &&
+           count_outcomes(history, HS_HISTORY_FAIL) == hs_history_count(history);
+}
+
+/* NULL, or why no system at all could have failed the check that the history passed. */
+static const char *why_vacuous(const hs_judge *judge, const hs_history *history,
+                               const hs_history_result *result) {
+    if (result->judged_count == 0)
+        return count_outcomes(history, HS_HISTORY_OK) ? "nothing was read, so any system would pass"
+                                                      : "no operation succeeded";
+    return !judge->own_model && has_lost_its_values(history) ? "no operation has a 'value'" : NULL;
 }
 
 json_object *hs_judge_text(const hs_judge *judge, const char *text, size_t size) {
@@ -107,10 +135,19 @@ json_object *hs_judge_text(const hs_judge *judge, const char *text, size_t size)
                 ?: hs_read_history(history, text, size, pairing_of(judge), &err);
     if (r < 0)
         return hs_history_new_report(judge->rules, "error", "input", err.message);
-    if (r == 0 || (judge->needs_success && !has_success(history)))
-        return hs_history_new_report(judge->rules, "unknown", "nothing-to-judge",
-                                     r == 0 ? "it is empty" : "no operation succeeded");
-    json_object *report = hs_judge_report(judge->rules, history, hs_history_check(history, &options));
+    if (r == 0)
+        return hs_history_new_report(judge->rules, "unknown", "nothing-to-judge", "it is empty");
+
+    hs_history_result result = *hs_history_check(history, &options);
+    const char *doubt = result.verdict == HS_HISTORY_VALID ? why_vacuous(judge, history, &result) : NULL;
+    if (doubt && is_idle_register(judge, history)) {
+        result.message = "no operation took effect, which says nothing about the system";
+    } else if (doubt) {
+        result.verdict = HS_HISTORY_UNKNOWN;
+        result.reason = "nothing-to-judge";
+        result.message = doubt;
+    }
+    json_object *report = hs_judge_report(judge->rules, history, &result);
     hs_set_u64(report, "elapsed_ms", hs_clock_monotonic_ms() - start_ms);
     return report;
 }

@@ -10,7 +10,7 @@ typedef struct hs_judge {
     json_object *rules; /* borrowed */
     const struct hs_history_model *own_model;
 
-    bool needs_success; /* a history in which no operation is ok is unknown, where Jepsen calls it valid */
+    bool needs_success; /* no history is valid without an ok, not even where Knossos calls it so */
 
     /* For the caller to set, as in hs_history_options. */
     bool explain;

@@ -33,6 +33,8 @@ typedef struct queues {
 static const char *decode(const hs_part *part, const hs_history_op *operation, hs_call *call) {
     if (hs_datum_is(part->history, operation->function, "enqueue")) {
         call->given = hs_operation_input(operation);
+        if (operation->outcome == HS_HISTORY_OK && operation->result == HS_FALSE && call->given != HS_FALSE)
+            return "an enqueue that did not happen must complete as fail";
         return call->given ? NULL : "nil cannot be enqueued, since it stands for an empty queue";
     }
     hs_call_reads(call, operation);

@@ -52,6 +52,7 @@ static const char *decode_cas_register(const hs_part *part, const hs_history_op 
     if (operation->outcome == HS_HISTORY_OK && operation->result == HS_FALSE)
         return "a compare-and-set that did not match must complete as fail";
     call->kind = CAS;
+    call->is_conditional = true;
     call->seen = pair[0];
     call->given = pair[1];
     call->read_only = pair[0] == pair[1];
@@ -62,7 +63,10 @@ static const char *decode_mutex(const hs_part *part, const hs_history_op *operat
     bool acquires = is_named(part, operation, "acquire");
     if (!acquires && !is_named(part, operation, "release"))
         return "it has only :acquire and :release";
+    if (operation->outcome == HS_HISTORY_OK && operation->result == HS_FALSE && !operation->argument)
+        return "one that did not happen must complete as fail";
     call->kind = CAS;
+    call->is_conditional = true;
     call->seen = acquires ? HS_FALSE : HS_TRUE;
     call->given = acquires ? HS_TRUE : HS_FALSE;
     return NULL;

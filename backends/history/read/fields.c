@@ -72,7 +72,7 @@ bool hs_event_fields_record(hs_scan *scan, const hs_event_fields *fields) {
     const hs_datum *values = fields->values;
     size_t type = find_type(scan, values[HS_FIELD_TYPE]);
     if (!is_integer(scan, values[HS_FIELD_PROCESS])) {
-        scan->has_nemesis = true;
+        scan->has_nemesis |= hs_datum_is(scan->history, values[HS_FIELD_PROCESS], "nemesis");
         return is_nemesis(scan, values[HS_FIELD_PROCESS], type) ||
                refuse(scan, fields, HS_FIELD_PROCESS, "an integer or nemesis");
     }

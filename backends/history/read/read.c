@@ -58,10 +58,17 @@ static bool needs_pair(const hs_history_event *event) {
     return event->type == HS_HISTORY_INVOKE || (event->type == HS_HISTORY_OK && event->value);
 }
 
+/* A lone result that lacks its key is then an error, and not a value that nobody wrote. A collection is
+ * taken as it is, since a set may hold pairs. */
+static bool has_a_say(const hs_history *history, const hs_history_event *event) {
+    return event->type == HS_HISTORY_INVOKE ||
+           (event->type == HS_HISTORY_OK && hs_datum_kind_of(history, event->value) >= HS_DATUM_VECTOR);
+}
+
 static bool is_plainly_paired(const hs_scan *scan) {
     bool is_plain = false;
     HS_FOREACH(event, scan->events) {
-        if (!needs_pair(event))
+        if (!has_a_say(scan->history, event))
             continue;
         const hs_datum *pair = as_pair(scan->history, event->value);
         if (!pair || event->key)

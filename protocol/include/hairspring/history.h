@@ -280,6 +280,10 @@ typedef struct hs_history_result {
     size_t key_count; /* how many keys the history has */
     uint64_t steps;   /* how much searching it took */
 
+    /* How many ok operations the model could have refused: a read, but not a plain write. With none, a
+     * history is still linearizable, as every history is at its start. */
+    size_t judged_count;
+
     const hs_history_explanation *explanation; /* if invalid and asked for */
     const hs_set_full_report *set_full;        /* for that model, unless the verdict is an error */
 } hs_history_result;
