@@ -46,7 +46,7 @@ static int keep_capability(int capability, hs_error *err) {
 
 static int furnish_namespaces(const hs_launch *launch, hs_error *err) {
     static const char host_name[] = "hairspring";
-    (void)sethostname(host_name, sizeof host_name - 1);
+    (void)!sethostname(host_name, sizeof host_name - 1);
     mode_t mask = umask(0);
     if (hs_mounts_begin(launch->staging, launch->scratch_bytes, err) < 0 ||
         keep_capability(CAP_SYS_ADMIN, err) < 0 ||
