@@ -75,6 +75,8 @@ MALFORMED = {
     f"[{JSON_INVOKE},{' ' * 300}7]": "line 1, byte 361: expected an operation",
     "0\t:invoke\t:read\tnil\n0\t:ok\t:read\n": "line 2: expected a process, a type, a function and a value",
     "0\t:invoke\t:cas\t[1 2\n0\t:ok\t:cas\t1x\n": "line 1: the value is not closed on its line",
+    "jepsen.util - 0 :invoke :read nil\njepsen.util - :c1 :ok :read 7": "line 2: 'process' must be",
+    "0 :invoke :read nil\n0 :fail :read nil no\nc1 :ok :read 7": "line 3: 'process' must be an integer",
     "0 :invoke :write two words": "line 1: expected the end of the line after the value, not ' words'",
     "process,type\n\x1b[2J": "line 1: expected a history in EDN or JSON, or a log with Jepsen's operations",
     INVOKE.encode("utf-16"): "line 1: the text is UTF-16",
@@ -161,6 +163,7 @@ def test_the_options_reach_the_checker(hs):
     assert check(hs, [timed], model="set-full", expect=0)[0]["set_full"]["stable_latency_ms"]["max"] == 5
     (stale,) = check(hs, [timed], "--linearizable", model="set-full", expect=1)[0]["set_full"]["stale"]
     assert stale == {"element": "1", "add_line": 1, "read_line": 3, "latency_ms": 5}
+    check(hs, [late.replace("}", ", :time 5}", 1)], "--linearizable", model="set-full", expect=1)
 
 
 def test_no_verdict_is_never_valid(hs):
@@ -178,6 +181,7 @@ def test_a_history_that_any_system_would_pass_is_unknown(hs):
     ]
     vacuous = [
         '{:process "c1", :type :info, :f :write}',
+        "jepsen.util - :nemesis :info :cut nil\njepsen.util - {:process 0, :type :invoke}",
         edn_lines([(0, "invoke", "write", 1)]),
         edn_lines([(0, "invoke", "read", None), (0, "info", "read", None)]),
         edn_lines([*in_turn((0, "write", 1, 1)), (0, "invoke", "read", None), (0, "fail", "read", None)]),
@@ -206,6 +210,13 @@ def test_an_ok_that_says_it_did_not_happen_is_an_error(hs):
     ]:
         (report,) = check(hs, [edn_lines(in_turn((0, f, value, False)))], model=model, expect=2)
         assert "must complete as fail" in report["message"]
+
+
+def test_a_completion_cannot_change_its_transaction(hs):
+    changed = [[], [["w", 1, 3]], [["w", 9, 2]], [["r", 1, 2]]]
+    texts = [edn_lines(in_turn((0, "txn", [["w", 1, 2]], done))) for done in changed]
+    for report in check(hs, texts, model="multi-register", expect=2):
+        assert "must have the steps of the invocation" in report["message"]
 
 
 def test_the_command_offers_the_models_that_the_library_has(hs):

@@ -136,7 +136,7 @@ json_object *hs_judge_text(const hs_judge *judge, const char *text, size_t size)
     if (r < 0)
         return hs_history_new_report(judge->rules, "error", "input", err.message);
     if (r == 0)
-        return hs_history_new_report(judge->rules, "unknown", "nothing-to-judge", "it is empty");
+        return hs_history_new_report(judge->rules, "unknown", "nothing-to-judge", "it has no operation");
 
     hs_history_result result = *hs_history_check(history, &options);
     const char *doubt = result.verdict == HS_HISTORY_VALID ? why_vacuous(judge, history, &result) : NULL;

@@ -38,6 +38,22 @@ static bool read_piece(const hs_history *history, hs_datum datum, piece *ret) {
     return ret->writes || hs_datum_is(history, items[0], "read") || hs_datum_is(history, items[0], "r");
 }
 
+/* A completion fills in values, but may not drop or change what was asked for. */
+static bool repeats_steps(const hs_history *history, hs_datum asked, hs_datum done) {
+    size_t count, done_count;
+    const hs_datum *pieces = hs_datum_items(history, asked, &count);
+    const hs_datum *done_pieces = hs_datum_items(history, done, &done_count);
+    if (!asked || asked == done)
+        return true;
+    piece before, after;
+    for (size_t i = 0; i < count && count == done_count; i++)
+        if (!read_piece(history, pieces[i], &before) || !read_piece(history, done_pieces[i], &after) ||
+            before.writes != after.writes || before.name != after.name ||
+            (before.writes && before.value && before.value != after.value))
+            return false;
+    return count == done_count;
+}
+
 static const char *decode(const hs_part *part, const hs_history_op *operation, hs_call *call) {
     const hs_history *history = part->history;
     hs_datum function = operation->function;
@@ -60,6 +76,8 @@ static const char *decode(const hs_part *part, const hs_history_op *operation, h
         call->read_only &= !one.writes;
         call->has_result |= is_ok && !one.writes;
     }
+    if (!repeats_steps(history, operation->argument, call->seen))
+        return "the completion must have the steps of the invocation";
     return call->has_result && !operation->result ? "the completion must say what was read" : NULL;
 }
 

@@ -49,13 +49,6 @@ static bool is_nemesis(const hs_scan *scan, hs_datum process, size_t type) {
            (type == HS_HISTORY_INFO && *hs_datum_text(scan->history, process, NULL));
 }
 
-/* An event with no time happens when the one before it did. */
-static int64_t time_of(const hs_scan *scan, hs_datum time) {
-    if (time)
-        return hs_datum_as_integer(scan->history, time);
-    return arrlenu(scan->events) > 0 ? arrlast(scan->events).time_ns : 0;
-}
-
 static size_t find_type(hs_scan *scan, hs_datum datum) {
     for (size_t type = 0; type < HS_COUNT(types) && datum; type++)
         if (scan->types[type] == datum)
@@ -91,8 +84,9 @@ bool hs_event_fields_record(hs_scan *scan, const hs_event_fields *fields) {
         .key = values[HS_FIELD_KEY],
         .value = values[HS_FIELD_VALUE],
         .line = hs_scan_line(scan, fields->place),
-        .time_ns = time_of(scan, values[HS_FIELD_TIME]),
+        .time_ns = hs_datum_as_integer(scan->history, values[HS_FIELD_TIME]),
     };
+    scan->lacks_a_time |= !values[HS_FIELD_TIME];
     arrput(scan->events, event);
     return true;
 }

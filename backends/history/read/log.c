@@ -31,6 +31,13 @@ static bool is_event(const char *at) {
     return is_of_nemesis(at) || (after > at && skip_spaces(after) > after && *skip_spaces(after) == ':');
 }
 
+/* Its process may be malformed, and skipping it could hide the very read that is wrong. */
+static bool has_a_clients_type(const char *at) {
+    const char *type = skip_spaces(at + strcspn(at, " \t\n"));
+    const char *rest = hs_text_after(type, ":invoke") ?: hs_text_after(type, ":ok");
+    return rest && skip_spaces(rest) > rest && !is_of_nemesis(at);
+}
+
 static inline bool starts_with(const char *at, const char *end, const char *word) {
     return (size_t)(end - at) >= strlen(word) && memcmp(at, word, strlen(word)) == 0;
 }
@@ -84,9 +91,8 @@ static void next_line(hs_scan *scan) {
 /* An error is printed as it is, so it may have more lines. */
 static bool read_bare_lines(hs_scan *scan) {
     for (bool is_in_error = false; *scan->at; next_line(scan)) {
-        if (is_line_end(scan->at) || (is_in_error && !is_event(scan->at)))
+        if (is_line_end(scan->at) || (is_in_error && !is_event(scan->at) && !has_a_clients_type(scan->at)))
             continue;
-        scan->has_nemesis |= is_of_nemesis(scan->at);
         if (!is_of_nemesis(scan->at) && !read_event(scan, strchrnul(scan->at, '\n')))
             return false;
         is_in_error = !is_line_end(skip_spaces(scan->at));
@@ -96,15 +102,16 @@ static bool read_bare_lines(hs_scan *scan) {
 
 static bool read_logged_lines(hs_scan *scan) {
     const char *first = scan->at;
+    bool has_nemesis = false;
     for (; *scan->at; next_line(scan)) {
         const char *end = strchrnul(scan->at, '\n'), *message = find_message(scan->at, end);
-        bool is_clients = message && hs_is_digit(*message);
-        scan->has_nemesis |= message && is_of_nemesis(message);
+        bool is_clients = message && (hs_is_digit(*message) || has_a_clients_type(message));
+        has_nemesis |= message && is_of_nemesis(message);
         scan->at = is_clients ? message : end;
         if (is_clients && !read_event(scan, end))
             return false;
     }
-    if (scan->events || scan->has_nemesis)
+    if (scan->events || has_nemesis)
         return true;
     scan->at = first;
     return hs_scan_expected(scan, "a history in EDN or JSON, or a log with Jepsen's operations");

@@ -97,6 +97,9 @@ int hs_read_history(hs_history *history, const char *text, size_t size, hs_pairi
     bool is_paired =
         pairing == HS_PAIRING_ALWAYS || (pairing == HS_PAIRING_IF_PLAIN && is_plainly_paired(&scan));
     HS_FOREACH(event, scan.events) {
+        /* A time that is made up could hide a stale read, which the order alone shows. */
+        if (scan.lacks_a_time)
+            event->time_ns = 0;
         if (is_paired && needs_pair(event) && split_pair(history, event, err) < 0)
             return -EBADMSG;
         if (!hs_history_add(history, event))

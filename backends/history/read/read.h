@@ -17,8 +17,9 @@ typedef enum hs_pairing {
     HS_PAIRING_ALWAYS,
 } hs_pairing;
 
-/* Adds the events of text, which has a NUL after its last byte. Returns 0 if it has none, not even of the
- * nemesis, and else 1. An error starts with its line. */
+/* Adds the events of text, which has a NUL after its last byte. Returns 0 if it has none, and else 1. The
+ * nemesis's count too, except in a log, where a client's could have been overlooked. An error starts with its
+ * line. */
 int hs_read_history(hs_history *history, const char *text, size_t size, hs_pairing pairing, hs_error *err);
 
 /* One value in EDN, and nothing else. */

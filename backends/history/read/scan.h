@@ -19,7 +19,7 @@ typedef struct hs_scan {
     hs_datum *items;          /* an array: those of the collections that are open */
     char *decoded;            /* an array: the latest string that had escapes */
     hs_history_event *events; /* an array */
-    bool has_nemesis;
+    bool has_nemesis, lacks_a_time;
     const char *counted; /* the lines are counted up to here */
     uint32_t line;
 
