@@ -98,7 +98,9 @@ HS_NORETURN static void serve(const hs_job *job) {
     uint64_t last_start_ms = hs_clock_monotonic_ms() + judge.time_ms_max;
     size_t sent = 0;
     HS_VALUE_FOREACH(history, job->histories) {
-        sent += tell("report", judge_one(&judge, history));
+        json_object *report = judge_one(&judge, history);
+        hs_history_pack(report);
+        sent += tell("report", report);
         if (sent >= REPORTS_BYTES_ENOUGH || hs_clock_monotonic_ms() >= last_start_ms)
             break;
     }

@@ -89,7 +89,7 @@ static int make_request(checking *self, hs_error *err) {
 
 /* Takes report. */
 static void add_report(checking *self, json_object *report) {
-    hs_push(self->reports, report);
+    hs_history_unpack(hs_push(self->reports, report));
     self->worst = hs_exit_worse(self->worst, hs_history_exit(report));
     if (hs_history_exit(report) == HS_EXIT_ERROR) {
         (void)hs_print_flush(&self->session->out);

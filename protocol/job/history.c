@@ -3,6 +3,7 @@
 #include "protocol/job/history.h"
 
 #include "protocol/base/containers.h"
+#include "protocol/base/frame.h"
 #include "protocol/base/suggest.h"
 #include "protocol/base/text.h"
 
@@ -62,4 +63,20 @@ json_object *hs_history_new_report(json_object *rules, const char *verdict, cons
     hs_set(report, "explanation", NULL);
     hs_set(report, "set_full", NULL);
     return report;
+}
+
+void hs_history_pack(json_object *report) {
+    json_object *explanation = hs_get_object(report, "explanation");
+    HS_AUTO_ARRAY uint8_t *frame = NULL;
+    if (explanation && hs_frame_encode(explanation, &frame, &(hs_error){0}) == 0)
+        hs_set(report, "explanation", hs_new_bytes(frame, arrlenu(frame)));
+}
+
+void hs_history_unpack(json_object *report) {
+    json_object *frame = hs_get(report, "explanation"), *explanation = NULL;
+    if (!json_object_is_type(frame, json_type_string))
+        return;
+    (void)hs_frame_decode((const uint8_t *)json_object_get_string(frame),
+                          (size_t)json_object_get_string_len(frame), &explanation, &(hs_error){0});
+    hs_set(report, "explanation", explanation);
 }

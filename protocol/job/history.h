@@ -26,3 +26,9 @@ json_object *hs_history_new_rules(const hs_target *target);
 /* A report with nothing counted or explained. reason may be NULL. */
 json_object *hs_history_new_report(json_object *rules, const char *verdict, const char *reason,
                                    const char *message);
+
+/* Between the executor and the client an explanation is the bytes of a frame. It is most of a report, and
+ * the runner and the daemon would each build it value by value only to pass it on. One that is damaged
+ * unpacks as null. */
+void hs_history_pack(json_object *report);
+void hs_history_unpack(json_object *report);

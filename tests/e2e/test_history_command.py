@@ -7,6 +7,7 @@ import re
 import signal
 from xml.etree import ElementTree
 
+import msgpack
 import pytest
 from daemons import connect, start, status
 from gateways import TOKENS, serve, write_tokens
@@ -311,6 +312,8 @@ def test_a_path_or_a_models_file_needs_the_adhoc_right(hs):
             client.call("histories.check", histories=by_path, model="register")["outcome"]["status"]
             == "passed"
         )
+        stale = client.call("histories.check", histories=[{"bytes": STALE_READ}], model="register")
+        assert msgpack.unpackb(stale["outcome"]["histories"][0]["explanation"][4:])["culprit"] == 2
         assert "bad_request" in client.refusal("histories.check", histories=[{}], model="register")
     with connect(socket, drop_adhoc=True) as client:
         assert "forbidden" in client.refusal("histories.check", histories=by_path, model="register")

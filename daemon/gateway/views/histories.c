@@ -16,7 +16,7 @@ static void tell_history(hs_view_call *call, json_object *result) {
         return;
     }
     json_object *reply = hs_view_pick(outcome, HS_NAMES("warnings"));
-    hs_set(reply, "history", json_object_get(report));
+    hs_history_unpack(hs_set(reply, "history", json_object_get(report)));
     hs_view_reply(call, reply);
 }
 
