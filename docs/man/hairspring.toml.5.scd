@@ -86,6 +86,17 @@ unless the file uses their names.
 *hang_is_violation*
 	If true, a trial that times out is a failure, and not unrated.
 
+*history*
+	The model that each trial's operations are checked by, as for *--model* of
+	*hairspringctl history*. An invalid history is a failure.
+
+*history_file*
+	The file in which the program writes its history, if it does not report
+	operations as events.
+
+*history_consistency*, *history_initial*, *history_independent*
+	As that command's *--consistency*, *--initial* and *--independent*.
+
 # PROGRAMS UNDER HERMIT
 
 The native engine ignores these, with a warning.
