@@ -9,9 +9,13 @@
 #include "protocol/job/history.h"
 
 const hs_demo hs_demos[] = {
+    {"abd-register", "Demo: a register that quorums of actors replicate"},
     {"lock-lease", "Demo: a client writes under a lease that has expired"},
+    {"paxos", "Demo: actors agree on one value by single-decree Paxos"},
     {"pubsub-atomic", "Demo: the pub/sub consumer, fixed to record and apply in one step"},
     {"pubsub-buggy", "Demo: a pub/sub consumer that can apply a message twice"},
+    {"raft", "Demo: Raft's election and log replication, with optional bugs"},
+    {"single-copy-register", "Demo: a register that is linearizable only with one server"},
 };
 const size_t hs_demo_count = HS_COUNT(hs_demos);
 
