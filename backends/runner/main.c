@@ -4,6 +4,7 @@
 
 #include "backends/runner/choose.h"
 #include "backends/runner/histories.h"
+#include "backends/search/check.h"
 #include "backends/search/confirm.h"
 #include "backends/search/doctor.h"
 #include "backends/search/exec.h"
@@ -47,6 +48,8 @@ static int run_job(hs_run *run, hs_job *job, hs_error *err) {
         hs_search(run, NULL);
     else if (job->mode == HS_JOB_SWEEP)
         hs_sweep(run);
+    else if (job->mode == HS_JOB_CHECK)
+        hs_check(run);
     else if (job->mode == HS_JOB_REPLAY)
         hs_replay(run);
     else if (job->mode == HS_JOB_CONFIRM)

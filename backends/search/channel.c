@@ -34,6 +34,8 @@ static void clear_trail(hs_trail *trail) {
     trail->place = 0;
     trail->heartbeat = 0;
     trail->steps = 0;
+    trail->states = 0;
+    trail->depth = 0;
     trail->length = 0;
 }
 

@@ -24,6 +24,8 @@ typedef struct hs_trail {
     volatile uint64_t steps;
     volatile uint64_t place;  /* the backend's own code for what is running; 0 is Hairspring's code */
     volatile uint64_t remark; /* the backend's own code for something that the user should hear, or 0 */
+    volatile uint64_t states; /* of a check, as is depth */
+    volatile uint64_t depth;
     volatile uint64_t length; /* of ids */
     volatile uint64_t ids[HS_CHOICES_MAX];
 } hs_trail;

@@ -7,7 +7,6 @@
  * 3. No executor is running a trial when hs_crew_run returns. */
 #include "backends/search/crew.h"
 
-#include <sched.h>
 #include <sys/wait.h>
 
 #include "backends/search/casualty.h"
@@ -78,9 +77,7 @@ void hs_roster_done(hs_roster *roster) {
 }
 
 size_t hs_crew_size_for(const hs_job *job) {
-    cpu_set_t cores;
-    uint64_t usable = sched_getaffinity(0, sizeof cores, &cores) == 0 ? (uint64_t)CPU_COUNT(&cores) : 1;
-    return HS_MIN(job->jobs ? job->jobs : usable, EXECUTORS_MAX);
+    return HS_MIN(hs_job_width(job), EXECUTORS_MAX);
 }
 
 hs_crew *hs_crew_new(hs_run *run, size_t size_max) {
@@ -277,8 +274,20 @@ static void bury(hs_crew *crew, seat *place, hs_mishap mishap) {
     advance(crew, place);
 }
 
+/* A check is one long trial, so its progress is on the trail. Finishing clears that. */
+static void follow_check(hs_crew *crew, const seat *place) {
+    const hs_trail *trail = &place->executor->dispatch.board->trail;
+    hs_progress *progress = &crew->run->progress;
+    uint64_t steps = trail->steps, states = trail->states, depth = trail->depth;
+    progress->steps = HS_MAX(progress->steps, steps);
+    progress->states = HS_MAX(progress->states, states);
+    progress->depth = HS_MAX(progress->depth, depth);
+}
+
 static void attend(hs_crew *crew, seat *place, const struct pollfd *watches) {
     hs_executor_attend(place->executor, watches);
+    if (crew->roster->requests[place->next].steering == HS_STEER_EXHAUSTIVE)
+        follow_check(crew, place);
     hs_take take = collect(crew, place);
     size_t trials = place->executor->dispatch.taken;
     if (take != HS_TAKE_OVER) {

@@ -52,7 +52,7 @@ static json_object *copy_rows(json_object *detail, const char *key, json_type ty
 }
 
 /* A choice that the detail does not describe is shown by its id. */
-static json_object *new_steps(const hs_trial_result *result) {
+json_object *hs_failure_new_steps(const hs_trial_result *result) {
     HS_AUTO_VALUE json_object *described = copy_rows(result->detail, "steps", json_type_object);
     size_t count = HS_MAX(hs_value_length(described), arrlenu(result->choices));
     json_object *steps = hs_new_array();
@@ -144,7 +144,7 @@ static json_object *new_failure(hs_run *run, const hs_finding *finding) {
     hs_set_seed(failure, finding->seed);
     hs_set_u64(failure, "original_len", finding->original_length);
     hs_set_u64(failure, "shrunk_len", arrlenu(result->choices));
-    hs_set(failure, "steps", new_steps(result));
+    hs_set(failure, "steps", hs_failure_new_steps(result));
     hs_set(failure, "stack", json_object_get(hs_get_object(result->detail, "stack")));
     hs_set(failure, "threads", copy_rows(result->detail, "threads", json_type_object));
     hs_set(failure, "property", json_object_get(hs_get_object(result->detail, "property")));

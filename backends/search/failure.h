@@ -15,6 +15,9 @@
  * "more_failures", those after the first go there. The result is borrowed from the outcome. */
 json_object *hs_failure_report(hs_run *run, const hs_finding *finding);
 
+/* The "steps" of an explained trial, as a failure has them. */
+json_object *hs_failure_new_steps(const hs_trial_result *result);
+
 /* A sentence, with the mend, on something that the sandbox kept from an explained trial; or NULL.
  * The caller frees it. */
 char *hs_failure_obstacle(hs_run *run, json_object *detail);

@@ -265,6 +265,7 @@ static void set_completion(json_object *whole, json_object *outcome, uint64_t tr
         const char *ended_by, *kind, *label;
     } endings[] = {
         {"trials", "complete", "complete"},
+        {"complete", "complete", "complete"},
         {"failure", "stopped_at_first_failure", "stopped at first failure"},
         {"unrated", "ended_early", "ended early: trial data is incomplete"},
         {"cancel", "aborted", "aborted"},

@@ -226,6 +226,10 @@ void hs_run_send_progress(hs_run *run, uint64_t more_trials, uint64_t more_steps
     hs_set_u64(message, "distinct", run->progress.distinct);
     if (run->job->mode == HS_JOB_SEARCH && run->backend && run->backend->ops->count_states)
         hs_set_u64(message, "distinct_states", run->backend->ops->count_states(run->backend));
+    if (run->job->mode == HS_JOB_CHECK) {
+        hs_set_u64(message, "distinct_states", run->progress.states);
+        hs_set_u64(message, "depth", run->progress.depth);
+    }
     hs_set_u64(message, "elapsed_ms", now_ms);
     hs_run_send(run, "progress", message);
 }

@@ -10,6 +10,8 @@ typedef struct hs_progress {
     uint64_t trials;
     uint64_t steps;
     uint64_t distinct;
+    uint64_t states; /* of a check, as is depth */
+    uint64_t depth;
 } hs_progress;
 
 /* What the sandbox has refused since the job began. */

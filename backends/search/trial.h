@@ -17,6 +17,11 @@ typedef enum hs_steering {
     /* Look for the given identity in fewer choices than those given, within steps_max; pass if none.
      * It is asked again and again, with index counting the attempts. */
     HS_STEER_SHORTER,
+    /* Every choice, as far as the job's check options allow. "A check's trial" in docs/internals.md has more.
+     */
+    HS_STEER_EXHAUSTIVE,
+    /* A path that such a trial gave. The ids of its choices are places among those on offer. */
+    HS_STEER_PLACES,
 } hs_steering;
 
 enum {

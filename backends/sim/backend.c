@@ -21,6 +21,7 @@ typedef struct sim {
     hs_backend backend;
     const hs_job *job;
     hs_image image;
+    hs_sim_rules rules;
     uint64_t deadline_ms;
 
     hs_census census;
@@ -32,6 +33,7 @@ typedef struct sim {
 static void sim_free(hs_backend *backend) {
     sim *self = (sim *)backend;
     hs_image_done(&self->image);
+    hs_sim_rules_done(&self->rules);
     hs_census_done(&self->census);
     free(self);
 }
@@ -40,6 +42,7 @@ static int prepare(const hs_job *job, hs_backend **ret, hs_error *err) {
     sim *self = HS_NEW(sim);
     self->backend.ops = &hs_sim_backend;
     self->job = job;
+    hs_sim_rules_init(&self->rules, job);
     int r = hs_image_init(&self->image, job, err);
     if (r < 0) {
         sim_free(&self->backend);
@@ -53,7 +56,7 @@ static int prepare(const hs_job *job, hs_backend **ret, hs_error *err) {
 
 static void serve(hs_backend *backend) {
     const sim *self = (sim *)backend;
-    hs_sim_serve(self->job, &self->image, self->deadline_ms);
+    hs_sim_serve(self->job, &self->image, &self->rules, self->deadline_ms);
 }
 
 static bool plan(hs_backend *backend, hs_trial_request *request) {
@@ -149,6 +152,7 @@ static void describe(hs_backend *backend, json_object *detail, json_object *fact
     const sim *self = (sim *)backend;
     if (self->image.digest.hex[0])
         hs_set_text(facts, "target.exe.sha256", self->image.digest.hex);
+    hs_sim_rules_describe(&self->rules, facts);
 }
 
 const hs_backend_ops hs_sim_backend = {

@@ -11,5 +11,8 @@ size_t hs_follow_start(hs_machine *machine, const hs_choice *choices, size_t cou
  * trace. It calls every callback on the way, so it meets any crash that a search met on the same path. */
 void hs_follow(hs_machine *machine, const hs_choice *choices, size_t count);
 
-/* The same path, with no labels and no audit. */
+/* The same for a check's path: the number of an initial state, and then places among the enabled actions. */
+void hs_follow_places(hs_machine *machine, const hs_choice *places, size_t count);
+
+/* As hs_follow, with no labels and no audit. */
 void hs_follow_quickly(hs_machine *machine, const hs_choice *choices, size_t count);

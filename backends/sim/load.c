@@ -5,6 +5,7 @@
 #include <dlfcn.h>
 #include <inttypes.h>
 
+#include "backends/sim/parameters.h"
 #include "protocol/base/text.h"
 
 enum {
@@ -71,7 +72,7 @@ static int check_fields(const hs_model *model, hs_error *err) {
     return check_properties(model, err);
 }
 
-int hs_model_load(const char *path, hs_model *ret, hs_error *err) {
+int hs_model_load(const char *path, const hs_pair *params, hs_model *ret, hs_error *err) {
     void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     if (!library) {
         const char *reason = dlerror();
@@ -89,7 +90,7 @@ int hs_model_load(const char *path, hs_model *ret, hs_error *err) {
                             declared->version, HS_MODEL_VERSION);
 
     hs_model model = *declared;
-    int r = check_parameters(&model, err);
+    int r = check_parameters(&model, err) ?: hs_parameters_set(&model, params, err);
     if (r < 0)
         return r;
     const char *objection = model.configure ? model.configure(&model) : NULL;

@@ -4,13 +4,13 @@
 
 #include <hairspring/model.h>
 
-#include "protocol/base/error.h"
+#include "protocol/job/keys.h"
 
 enum {
     HS_STATE_BYTES_MAX = 16 << 20
 };
 
 /* *ret is the configured model, with initial_count at least 1. */
-int hs_model_load(const char *path, hs_model *ret, hs_error *err);
+int hs_model_load(const char *path, const hs_pair *params, hs_model *ret, hs_error *err);
 
 size_t hs_model_property_count(const hs_model *model);

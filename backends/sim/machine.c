@@ -11,10 +11,13 @@
 
 #include "backends/search/table.h"
 #include "protocol/base/alloc.h"
+#include "protocol/base/text.h"
 
 enum {
     LABEL_STATE_BYTES = 32
 };
+
+const hs_property hs_no_deadlock = {.name = "no deadlock"};
 
 HS_NORETURN static void fail(hs_machine *machine, hs_error *err) {
     (void)hs_error_prefix(err, "model %s", machine->name);
@@ -39,27 +42,72 @@ static void *new_guarded_state(size_t size) {
     return start + usable - aligned;
 }
 
-void hs_machine_init(hs_machine *machine, hs_channel *channel, const char *name, const char *path) {
-    *machine = (hs_machine){.channel = channel, .trail = hs_channel_trail(channel), .name = name};
+void hs_machine_init(hs_machine *machine, hs_channel *channel, const char *name, const char *path,
+                     const hs_sim_rules *rules) {
+    *machine =
+        (hs_machine){.channel = channel, .trail = hs_channel_trail(channel), .name = name, .rules = rules};
     hs_model *model = &machine->model;
     hs_error err;
     int r;
-    HS_CALL(machine, LOAD, r = hs_model_load(path, model, &err));
+    HS_CALL(machine, LOAD, r = hs_model_load(path, rules->params, model, &err));
     if (r < 0)
         fail(machine, &err);
 
-    uint64_t *kinds[] = {
-        [HS_ALWAYS] = &machine->always,
-        [HS_SOMETIMES] = &machine->sometimes,
-        [HS_EVENTUALLY] = &machine->eventually,
-    };
-    for (size_t i = 0; i < hs_model_property_count(model); i++)
-        *kinds[model->properties[i].kind] |= UINT64_C(1) << i;
+    hs_machine_focus(machine, "");
     machine->may_refuse = model->try_apply || model->within_boundary;
     machine->state = new_guarded_state(model->state_size);
     machine->spare = new_guarded_state(model->state_size);
     machine->enabled.capacity = HS_ACTIONS_MAX;
     machine->enabled.items = hs_alloc(HS_ACTIONS_MAX, sizeof(hs_action));
+}
+
+static bool is_named(const char *identity, const char *kind, const hs_property *property) {
+    char own[HS_IDENTITY_BYTES_MAX];
+    snprintf(own, sizeof own, "%s:%s", kind, property->name);
+    HS_AUTO_FREE char *cleaned = hs_text_line(own); /* as the coordinator knows it */
+    return hs_text_is(identity, cleaned);
+}
+
+void hs_machine_focus(hs_machine *machine, const char *identity) {
+    bool wants_all = !machine->rules->of_check || !*identity;
+    uint64_t kinds[HS_EVENTUALLY + 1] = {0};
+    for (size_t i = 0; i < hs_model_property_count(&machine->model); i++) {
+        const hs_property *property = &machine->model.properties[i];
+        if (wants_all || property->kind == HS_SOMETIMES || is_named(identity, "property", property) ||
+            is_named(identity, "cycle", property))
+            kinds[property->kind] |= UINT64_C(1) << i;
+    }
+    machine->always = kinds[HS_ALWAYS];
+    machine->sometimes = kinds[HS_SOMETIMES];
+    machine->eventually = kinds[HS_EVENTUALLY];
+    machine->judges_deadlock = machine->rules->deadlock && (wants_all || hs_text_is(identity, "deadlock"));
+    machine->judges_cycles = !wants_all && hs_text_after(identity, "cycle:");
+}
+
+void hs_machine_identity(const hs_machine *machine, char identity[HS_IDENTITY_BYTES_MAX]) {
+    if (machine->violated == &hs_no_deadlock)
+        snprintf(identity, HS_IDENTITY_BYTES_MAX, "deadlock");
+    else
+        snprintf(identity, HS_IDENTITY_BYTES_MAX, "%s:%s", machine->cycle_steps ? "cycle" : "property",
+                 machine->violated->name);
+}
+
+void hs_machine_message(const hs_machine *machine, char message[HS_MESSAGE_BYTES_MAX]) {
+    const char *name = machine->violated->name, *where = machine->depth == 0 ? " in the initial state" : "";
+    if (machine->violated == &hs_no_deadlock)
+        snprintf(message, HS_MESSAGE_BYTES_MAX, "deadlock%s: no action is left, and the state is not final",
+                 where);
+    else if (machine->cycle_steps == 1)
+        snprintf(message, HS_MESSAGE_BYTES_MAX, "the last step can repeat for ever, and this never holds: %s",
+                 name);
+    else if (machine->cycle_steps > 1)
+        snprintf(message, HS_MESSAGE_BYTES_MAX,
+                 "the last %" PRIu32 " steps can repeat for ever, and this never holds: %s",
+                 machine->cycle_steps, name);
+    else if (machine->violated->kind == HS_ALWAYS)
+        snprintf(message, HS_MESSAGE_BYTES_MAX, "invariant violated%s: %s", where, name);
+    else
+        snprintf(message, HS_MESSAGE_BYTES_MAX, "no action is left%s, and this never held: %s", where, name);
 }
 
 void hs_machine_copy(hs_machine *machine, void *to, const void *from) {
@@ -94,6 +142,7 @@ static void set_route(hs_machine *machine, hs_route route) {
     machine->trail->length = route.position;
     machine->depth = route.depth;
     machine->awaited = route.awaited;
+    machine->cycle_steps = 0;
 }
 
 uint64_t hs_machine_start_id(size_t index) {
@@ -158,6 +207,13 @@ static bool is_dead_end(hs_machine *machine) {
     return !moves;
 }
 
+static bool is_final(hs_machine *machine) {
+    bool verdict = false;
+    if (machine->model.is_final)
+        HS_CALL(machine, IS_FINAL, verdict = machine->model.is_final(machine->state));
+    return verdict;
+}
+
 bool hs_machine_judge_liveness(hs_machine *machine) {
     for (uint64_t left = machine->unseen | machine->awaited; left; left &= left - 1) {
         if (hs_machine_holds(machine, __builtin_ctzll(left))) {
@@ -167,6 +223,8 @@ bool hs_machine_judge_liveness(hs_machine *machine) {
     }
     if (machine->awaited && is_dead_end(machine))
         machine->violated = &machine->model.properties[__builtin_ctzll(machine->awaited)];
+    else if (machine->judges_deadlock && is_dead_end(machine) && !is_final(machine))
+        machine->violated = &hs_no_deadlock;
     return !machine->violated;
 }
 
@@ -226,6 +284,19 @@ const hs_action *hs_machine_find(hs_machine *machine, uint64_t id) {
     return found;
 }
 
+/* A check calls these in every state, whatever its path is followed for. */
+static void audit_for_check(hs_machine *machine) {
+    for (size_t i = 0; i < hs_model_property_count(&machine->model); i++)
+        (void)hs_machine_holds(machine, (int)i);
+    if (machine->rules->deadlock && !machine->judges_deadlock && is_dead_end(machine))
+        (void)is_final(machine);
+    if (machine->rules->symmetry && machine->model.canonicalize) {
+        hs_machine_copy(machine, machine->spare, machine->state);
+        HS_CALL(machine, CANONICALIZE, machine->model.canonicalize(machine->spare));
+        hs_machine_release(machine, machine->spare);
+    }
+}
+
 void hs_machine_audit(hs_machine *machine) {
     char text[HS_TRACE_LABEL_BYTES];
     if (machine->model.state_label)
@@ -236,5 +307,7 @@ void hs_machine_audit(hs_machine *machine) {
         hs_machine_copy(machine, machine->spare, machine->state);
         hs_machine_release(machine, machine->spare);
     }
+    if (machine->rules->of_check)
+        audit_for_check(machine);
     (void)hs_machine_find(machine, 0);
 }

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "backends/sim/load.h"
+#include "backends/sim/rules.h"
 #include "backends/sim/trace.h"
 
 /* The trail's place, and its name in a failure's identity. */
@@ -22,7 +23,9 @@
     X(BOUNDARY, "within_boundary")                                                                           \
     X(CLONE, "clone")                                                                                        \
     X(FREE, "free")                                                                                          \
-    X(HASH, "hash")
+    X(HASH, "hash")                                                                                          \
+    X(CANONICALIZE, "canonicalize")                                                                          \
+    X(IS_FINAL, "is_final")
 
 typedef enum hs_place {
     HS_PLACE_OURS,
@@ -54,12 +57,19 @@ typedef struct hs_machine {
     uint64_t awaited;
     uint64_t unseen; /* a bit for each `sometimes` property that has not held in this trial */
     uint64_t always, sometimes, eventually;
+    bool judges_deadlock;
+    bool judges_cycles; /* in a path that is followed */
     hs_actions enabled;
-    const hs_property *violated;
+    const hs_property *violated; /* may be hs_no_deadlock */
+    uint32_t cycle_steps;        /* if it was violated by the last so many steps, which lead back */
+    const hs_sim_rules *rules;
     hs_channel *channel;
     const char *name;
     hs_model model;
 } hs_machine;
+
+/* Stands for the rule that --deadlock adds. */
+extern const hs_property hs_no_deadlock;
 
 /* Makes a call into the model, and blames the model for whatever happens in it. */
 #define HS_CALL(machine, where, call)                                                                        \
@@ -72,7 +82,16 @@ typedef struct hs_machine {
 
 /* A machine lasts as long as the process. A model that breaks the header's rules, now or later, ends the
  * job through hs_channel_fail. */
-void hs_machine_init(hs_machine *machine, hs_channel *channel, const char *name, const char *path);
+void hs_machine_init(hs_machine *machine, hs_channel *channel, const char *name, const char *path,
+                     const hs_sim_rules *rules);
+
+/* Chooses what is judged from now on. Under a check's rules that is only the failure with this identity,
+ * unless it is empty. */
+void hs_machine_focus(hs_machine *machine, const char *identity);
+
+/* The identity of what the machine has violated, and the same in words. */
+void hs_machine_identity(const hs_machine *machine, char identity[HS_IDENTITY_BYTES_MAX]);
+void hs_machine_message(const hs_machine *machine, char message[HS_MESSAGE_BYTES_MAX]);
 
 /* Moves to an initial state. For any but state 0, that is the trace's first step. */
 void hs_machine_start(hs_machine *machine, size_t index);
@@ -143,7 +162,8 @@ static inline bool hs_machine_judge(hs_machine *machine) {
         }
     }
     hs_machine_list(machine);
-    return !(machine->unseen | machine->awaited) || hs_machine_judge_liveness(machine);
+    return !(machine->unseen | machine->awaited | machine->judges_deadlock) ||
+           hs_machine_judge_liveness(machine);
 }
 
 /* Counts a step and puts it in the trace, before it is performed. Returns the route up to it. */

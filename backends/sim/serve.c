@@ -7,6 +7,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "backends/sim/check/check.h"
 #include "backends/sim/explore.h"
 #include "backends/sim/follow.h"
 #include "backends/sim/shorten.h"
@@ -19,6 +20,7 @@ enum {
 };
 
 typedef struct server {
+    const hs_job *job;
     hs_machine machine;
     hs_pool pool;
     hs_explorer explorer;
@@ -36,11 +38,8 @@ static void conclude(server *self, const hs_trial_request *request) {
     if (!machine->violated)
         return;
     result->verdict = HS_VERDICT_VIOLATION;
-    hs_violation_identity(machine, result->identity);
-    snprintf(result->message, sizeof result->message,
-             machine->violated->kind == HS_ALWAYS ? "invariant violated%s: %s"
-                                                  : "no action is left%s, and this never held: %s",
-             machine->depth == 0 ? " in the initial state" : "", machine->violated->name);
+    hs_machine_identity(machine, result->identity);
+    hs_machine_message(machine, result->message);
 }
 
 static void write_coverage(server *self) {
@@ -99,7 +98,10 @@ static void run_choices(server *self, const hs_trial_request *request, const hs_
                            FOLLOW_STEPS_MAX);
         hs_channel_fail(self->machine.channel, &err);
     }
-    hs_follow(&self->machine, choices, count);
+    if (request->steering == HS_STEER_PLACES)
+        hs_follow_places(&self->machine, choices, count);
+    else
+        hs_follow(&self->machine, choices, count);
     self->result.steps = self->machine.trail->steps;
     conclude(self, request);
 }
@@ -112,8 +114,12 @@ static void run_shorter(server *self, const hs_trial_request *request) {
 
 static void run_trial(server *self, const hs_trial_request *request) {
     hs_trial_result_reset(&self->result);
+    if (self->machine.rules->of_check)
+        hs_machine_focus(&self->machine, request->identity);
     self->machine.unseen = self->machine.sometimes;
-    if (request->steering == HS_STEER_CHOICES)
+    if (request->steering == HS_STEER_EXHAUSTIVE)
+        hs_check_model(&self->machine, self->job, &self->result);
+    else if (request->steering == HS_STEER_CHOICES || request->steering == HS_STEER_PLACES)
         run_choices(self, request, request->choices, request->choice_count);
     else if (request->steering == HS_STEER_SHORTER)
         run_shorter(self, request);
@@ -137,7 +143,7 @@ static void await_next_second(void) {
     (void)usleep((useconds_t)(1000000 - now.tv_nsec / 1000 + CLOCK_SETTLE_US));
 }
 
-void hs_sim_serve(const hs_job *job, const hs_image *image, uint64_t deadline_ms) {
+void hs_sim_serve(const hs_job *job, const hs_image *image, const hs_sim_rules *rules, uint64_t deadline_ms) {
     static server self;
     hs_channel *channel;
     hs_trial_request request;
@@ -157,9 +163,10 @@ void hs_sim_serve(const hs_job *job, const hs_image *image, uint64_t deadline_ms
     HS_AUTO_FREE char *path = NULL;
     if (hs_image_open(image, &path, &err) < 0)
         hs_channel_fail(channel, &err);
-    hs_machine_init(&self.machine, channel, job->target->sim, path);
+    hs_machine_init(&self.machine, channel, job->target->sim, path, rules);
     hs_pool_init(&self.pool, &self.machine);
     self.explorer = (hs_explorer){.machine = &self.machine, .pool = &self.pool};
+    self.job = job;
     self.deadline_ms = deadline_ms;
     do {
         run_trial(&self, &request);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "backends/sim/image.h"
+#include "backends/sim/rules.h"
 
 /* A seeded trial's coverage is this, and then its census. */
 typedef struct hs_sim_coverage {
@@ -10,4 +11,4 @@ typedef struct hs_sim_coverage {
 } hs_sim_coverage;
 
 /* A seeded trial that is under way at deadline_ms ends there. */
-void hs_sim_serve(const hs_job *job, const hs_image *image, uint64_t deadline_ms);
+void hs_sim_serve(const hs_job *job, const hs_image *image, const hs_sim_rules *rules, uint64_t deadline_ms);

@@ -3,8 +3,6 @@
  * does not, breadth first on signatures, which reaches deeper; and then random edits of the best path. */
 #include "backends/sim/shorten.h"
 
-#include <stdio.h>
-
 #include "backends/search/table.h"
 #include "backends/sim/follow.h"
 #include "protocol/base/containers.h"
@@ -28,10 +26,6 @@ typedef struct shortener {
     bool overflowed;
 } shortener;
 
-void hs_violation_identity(const hs_machine *machine, char identity[HS_IDENTITY_BYTES_MAX]) {
-    snprintf(identity, HS_IDENTITY_BYTES_MAX, "property:%s", machine->violated->name);
-}
-
 static size_t best_length(const shortener *self) {
     return arrlenu(self->best.choices);
 }
@@ -42,7 +36,7 @@ static bool consider(shortener *self) {
     if (!machine->violated || machine->depth > best_length(self))
         return false;
     char identity[HS_IDENTITY_BYTES_MAX];
-    hs_violation_identity(machine, identity);
+    hs_machine_identity(machine, identity);
     if (!hs_text_is(identity, self->identity))
         return false;
     (void)hs_trace_read((const uint64_t *)machine->trail->ids, machine->trail->length, false, &self->best);

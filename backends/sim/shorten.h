@@ -7,6 +7,3 @@
 /* Returns an array: the shortest path to the request's identity that was found within steps_max, which is
  * a copy of the request's own if there is none shorter. */
 hs_choice *hs_shorten(hs_machine *machine, hs_pool *pool, const hs_trial_request *request);
-
-/* The identity of the property that the machine has violated. */
-void hs_violation_identity(const hs_machine *machine, char identity[HS_IDENTITY_BYTES_MAX]);

@@ -8,6 +8,7 @@ int hs_command_backup(hs_session *session, hs_error *err);
 int hs_command_bundle_export(hs_session *session, hs_error *err);
 int hs_command_bundle_show(hs_session *session, hs_error *err);
 int hs_command_cancel(hs_session *session, hs_error *err);
+int hs_command_check(hs_session *session, hs_error *err);
 int hs_command_confirm(hs_session *session, hs_error *err);
 int hs_command_doctor(hs_session *session, hs_error *err);
 int hs_command_exec(hs_session *session, hs_error *err);
@@ -30,3 +31,6 @@ int hs_command_token_add(hs_session *session, hs_error *err);
 int hs_command_token_list(hs_session *session, hs_error *err);
 int hs_command_token_revoke(hs_session *session, hs_error *err);
 int hs_command_trials(hs_session *session, hs_error *err);
+
+/* What `test` and `check` share: starts a run for each request in turn, and reports it. */
+int hs_command_run_all(hs_session *session, json_object *requests, hs_error *err);

@@ -64,6 +64,8 @@ static void print_opening(hs_printer *out, json_object *request) {
     const char *target = hs_request_name(request);
     if (!hs_get(request, "mode"))
         hs_print_line(out, HS_PLAIN, "hairspring: exploring %s (seed %" PRIu64 ")", target, seed);
+    else if (hs_get(request, "check"))
+        hs_print_line(out, HS_PLAIN, "hairspring: checking %s", target);
     else if (seed + trials > seed)
         hs_print_line(out, HS_PLAIN, "hairspring: sweeping %s (seeds %" PRIu64 "..%" PRIu64 ")", target, seed,
                       seed + trials);
@@ -119,11 +121,9 @@ static int check_detach(const hs_args *args, hs_error *err) {
     return 0;
 }
 
-int hs_command_test(hs_session *session, hs_error *err) {
+int hs_command_run_all(hs_session *session, json_object *requests, hs_error *err) {
     const hs_args *args = &session->args;
-    HS_AUTO_VALUE json_object *requests = NULL;
-    if (check_detach(args, err) < 0 || hs_request_for_arguments(session, &requests, err) < 0 ||
-        hs_seeds_apply(args, requests, err) < 0 ||
+    if (check_detach(args, err) < 0 || hs_seeds_apply(args, requests, err) < 0 ||
         hs_reports_open(args, &session->out, &session->reports, err) < 0)
         return err->code;
 
@@ -135,4 +135,10 @@ int hs_command_test(hs_session *session, hs_error *err) {
             break;
     }
     return hs_reports_finish(session->reports, false, &session->log, code);
+}
+
+int hs_command_test(hs_session *session, hs_error *err) {
+    HS_AUTO_VALUE json_object *requests = NULL;
+    int r = hs_request_for_arguments(session, &requests, err);
+    return r < 0 ? r : hs_command_run_all(session, requests, err);
 }

@@ -4,6 +4,7 @@
 
 #include <inttypes.h>
 
+#include "ctl/report/check.h"
 #include "ctl/report/failure.h"
 #include "ctl/report/properties.h"
 #include "ctl/report/sweep.h"
@@ -125,11 +126,27 @@ void hs_report_failed(hs_printer *out, const char *target, json_object *failure)
                       count_of(failure, "trials", "trial").text, hs_get_u64(failure, "seed", 0));
 }
 
+static void print_check(hs_printer *out, const char *target, json_object *outcome, hs_exit code) {
+    if (code == HS_EXIT_FAILURE) {
+        hs_report_failed(out, target, hs_get_object(outcome, "failure"));
+    } else if (code == HS_EXIT_INCONCLUSIVE) {
+        print_verdict(out, HS_CAUTION, "INCOMPLETE", target);
+        print_reason(out, hs_get_text(outcome, "error", "no reason was recorded"));
+    } else {
+        print_verdict(out, code == HS_EXIT_FINE ? HS_GOOD : HS_CAUTION,
+                      code == HS_EXIT_FINE ? "PASSED" : "CANCELLED", target);
+        hs_print_end(out);
+    }
+    hs_report_check_extent(out, outcome);
+}
+
 void hs_report_search(hs_printer *out, const char *target, json_object *outcome, bool with_sandbox) {
     hs_exit code = hs_outcome_exit(outcome);
     json_object *failure = hs_get_object(outcome, "failure");
     hs_report_warnings(out, outcome);
-    if (code == HS_EXIT_FAILURE) {
+    if (hs_outcome_is_check(outcome) && code != HS_EXIT_ERROR && code != HS_EXIT_UNSUITABLE) {
+        print_check(out, target, outcome, code);
+    } else if (code == HS_EXIT_FAILURE) {
         hs_report_failed(out, target, failure);
         if (!hs_get(outcome, "sweep"))
             hs_print_line(out, HS_DIM, "  found after %s and %s, in %" PRIu64 " ms",
@@ -151,7 +168,8 @@ void hs_report_search(hs_printer *out, const char *target, json_object *outcome,
     if (failure && code != HS_EXIT_FAILURE)
         hs_report_story(out, failure);
     hs_report_properties(out, outcome);
-    print_unrated(out, outcome);
+    if (!hs_outcome_is_check(outcome))
+        print_unrated(out, outcome);
     if (with_sandbox && code != HS_EXIT_ERROR)
         print_missing_layers(out, outcome);
     hs_report_bundle(out, failure);

@@ -17,7 +17,17 @@ static const char erase_line[] = "\r\033[K";
 static const char wrap_off[] = "\033[?7l";
 static const char wrap_on[] = "\033[?7h";
 
+static char *describe_check(json_object *event) {
+    return hs_format("  %s: %s, %" PRIu64 " generated, depth %" PRIu64 ", %.1f s",
+                     hs_get_text(event, "phase", "running"),
+                     hs_counted(hs_get_u64(event, "distinct_states", 0), "unique state").text,
+                     hs_get_u64(event, "steps", 0), hs_get_u64(event, "depth", 0),
+                     (double)hs_get_u64(event, "elapsed_ms", 0) / 1000);
+}
+
 static char *describe(json_object *event) {
+    if (hs_get(event, "depth"))
+        return describe_check(event);
     const char *message = hs_get_text(event, "message", "");
     return hs_format("  %s: %s, %s, %" PRIu64 " distinct, %.1f s%s%s", hs_get_text(event, "phase", "running"),
                      hs_counted(hs_get_u64(event, "trials", 0), "trial").text,

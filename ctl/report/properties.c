@@ -4,6 +4,7 @@
 
 #include <inttypes.h>
 
+#include "ctl/report/check.h"
 #include "ctl/report/words.h"
 #include "protocol/base/text.h"
 
@@ -61,13 +62,16 @@ static void print_evidence(hs_printer *out, json_object *row, uint64_t rated) {
         hs_print(out, HS_CAUTION, "; failed in %s", hs_counted(unrated, "unrated trial").text);
 }
 
-static void print_row(hs_printer *out, json_object *row, const status *shown, uint64_t rated) {
+static void print_row(hs_printer *out, json_object *row, const status *shown, json_object *outcome) {
     json_object *guest = hs_get(row, "guest"), *place = hs_get(guest, "loc");
     hs_print(out, shown->style, "    %-6s", shown->word);
     hs_print(out, HS_PLAIN, " %s ", hs_get_text(row, "kind", "?"));
     hs_print(out, HS_BOLD, "%s", hs_get_text(guest, "id", "?"));
     hs_print(out, HS_PLAIN, ": ");
-    print_evidence(out, row, rated);
+    if (hs_outcome_is_check(outcome))
+        hs_report_check_evidence(out, row);
+    else
+        print_evidence(out, row, hs_get_u64(outcome, "rated", 0));
     if (place && shown->style != HS_GOOD)
         hs_print(out, HS_DIM, " (%s:%" PRIu64 ")", hs_get_text(place, "file", "?"),
                  hs_get_u64(place, "line", 0));
@@ -78,7 +82,7 @@ static void print_rows(hs_printer *out, json_object *outcome, const status *show
     size_t count = 0;
     HS_VALUE_FOREACH(row, hs_get(outcome, "properties"))
         if (has_status(row, shown) && count++ < ROWS_MAX)
-            print_row(out, row, shown, hs_get_u64(outcome, "rated", 0));
+            print_row(out, row, shown, outcome);
     if (count > ROWS_MAX)
         hs_print_line(out, HS_DIM, "    %-6s %zu more; --format json lists them", shown->word,
                       count - ROWS_MAX);

@@ -24,6 +24,12 @@ json_object *hs_options_new_request(const hs_args *args) {
     const char *engine = hs_args_text(args, HS_OPTION_ENGINE) ?: hs_args_text(args, HS_OPTION_BACKEND);
     if (engine)
         hs_set_text(request, "backend", engine);
+    HS_FOREACH(entry, args->values[HS_OPTION_PARAM]) {
+        HS_AUTO_FREE char *name = hs_strndup(*entry, strcspn(*entry, "="));
+        const char *rest = *entry + strlen(name);
+        hs_set_text(hs_get(request, "params") ?: hs_set(request, "params", hs_new_object()), name,
+                    rest + (*rest == '='));
+    }
     return request;
 }
 
@@ -90,6 +96,10 @@ int hs_options_apply_to_definition(const hs_args *args, json_object *definition,
 }
 
 void hs_options_repeat(const hs_args *args, json_object *words) {
+    HS_FOREACH(entry, args->values[HS_OPTION_PARAM]) {
+        hs_push(words, hs_new_text("--param"));
+        hs_push(words, hs_new_text(*entry));
+    }
     for (size_t i = 0; i < HS_COUNT(mappings); i++) {
         const hs_option *option = &hs_options[mappings[i].id];
         HS_FOREACH(value, args->values[mappings[i].id]) {

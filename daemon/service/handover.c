@@ -167,8 +167,7 @@ static int submit_again(hs_request *request, json_object *run, hs_error *err) {
                             hs_get_text(params, "resume", ""));
     request->kept = json_object_get(run);
     hs_set_u64(params, "seed", hs_get_u64(params, "seed", hs_get_u64(run, "seed", 0)));
-    bool is_sweep = hs_text_is(hs_get_text(params, "mode", NULL), "sweep");
-    int r = hs_task_submit(request, is_sweep ? HS_JOB_SWEEP : HS_JOB_SEARCH, err);
+    int r = hs_task_submit(request, hs_job_mode_of_run(params), err);
     if (r < 0)
         end_run(request->service, run, "error", err->message);
     return r;

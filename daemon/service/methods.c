@@ -82,8 +82,7 @@ static int list_targets(hs_request *request) {
 static int start_run(hs_request *request, hs_error *err) {
     if (hs_get(request->params, "resume"))
         return hs_handover_resume(request, err);
-    bool is_sweep = hs_text_is(hs_get_text(request->params, "mode", NULL), "sweep");
-    return hs_task_submit(request, is_sweep ? HS_JOB_SWEEP : HS_JOB_SEARCH, err);
+    return hs_task_submit(request, hs_job_mode_of_run(request->params), err);
 }
 
 static int watch_or_cancel(hs_request *request, hs_error *err) {

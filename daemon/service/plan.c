@@ -72,6 +72,29 @@ static void settle_budget(hs_job *job, json_object *asked, const hs_budget *cap,
     job->trials_cap = cap->max_trials;
 }
 
+/* A check has no limit unless the caller or the daemon sets one. */
+static void settle_check_budget(hs_check_options *check, json_object *asked, const hs_budget *cap,
+                                json_object *warnings) {
+    check->max_steps = cap->max_steps;
+    check->wall_secs = cap->wall_secs;
+    settle_limit(&check->max_steps, "max_steps", asked, cap->max_steps, warnings);
+    settle_limit(&check->wall_secs, "wall_secs", asked, cap->wall_secs, warnings);
+}
+
+static int refuse_misfit(const hs_job *job, json_object *params, hs_error *err) {
+    if (hs_get(params, "check") && job->mode != HS_JOB_CHECK)
+        return hs_error_say(err, -EINVAL, "'check' goes with the mode check");
+    if (!job->target || job->target->kind == HS_TARGET_SIM)
+        return 0;
+    if (job->mode == HS_JOB_CHECK)
+        return hs_error_say(err, -EINVAL, "only a model can be checked, and '%s' is a %s target; use `test`",
+                            job->target->name, hs_target_kind_name(job->target->kind));
+    if (job->params)
+        return hs_error_say(err, -EINVAL, "only a model has parameters, and '%s' is a %s target",
+                            job->target->name, hs_target_kind_name(job->target->kind));
+    return 0;
+}
+
 /* Hermit's path comes from a caller with the adhoc right or from our own environment. A job that cannot
  * need it has none, since the sandbox shows it to the job's trials. */
 static void settle_engine(hs_job *job, const char *asked) {
@@ -92,11 +115,12 @@ int hs_plan_job(const hs_settings *settings, hs_job_mode mode, json_object *para
     HS_AUTO_VALUE json_object *value = hs_new_object();
     hs_set_u64(value, "version", HS_JOB_VERSION);
     hs_set_text(value, "mode", hs_job_mode_name(mode));
-    if (mode == HS_JOB_SEARCH || mode == HS_JOB_SWEEP || mode == HS_JOB_EXEC)
+    if (mode == HS_JOB_SEARCH || mode == HS_JOB_SWEEP || mode == HS_JOB_EXEC || mode == HS_JOB_CHECK)
         hs_set_u64(value, "seed", hs_get_u64(params, "seed", hs_entropy_seed()));
     static const char *const passed_on[] = {
-        "project", "jobs",  "bundle", "exact",      "allow_environment_change", "debug", "stop_at",
-        "seeds",   "steps", "hermit", "trial_steps"};
+        "project",     "jobs",    "bundle", "exact", "allow_environment_change",
+        "debug",       "stop_at", "seeds",  "steps", "hermit",
+        "trial_steps", "params",  "check"};
     for (size_t i = 0; i < HS_COUNT(passed_on); i++)
         if (hs_get(params, passed_on[i]))
             hs_set(value, passed_on[i], json_object_get(hs_get(params, passed_on[i])));
@@ -111,8 +135,12 @@ int hs_plan_job(const hs_settings *settings, hs_job_mode mode, json_object *para
         return err->code = -EINVAL;
     if (mode == HS_JOB_HISTORY && hs_histories_complete_job(params, job, err) < 0)
         return err->code;
+    if (refuse_misfit(job, params, err) < 0)
+        return err->code;
     settle_engine(job, hs_get_text(params, "backend", NULL));
-    if (job->target)
+    if (mode == HS_JOB_CHECK)
+        settle_check_budget(&job->check, hs_get(params, "budget"), &settings->budget_cap, warnings);
+    else if (job->target)
         settle_budget(job, hs_get(params, "budget"), &settings->budget_cap, warnings);
     if (mode == HS_JOB_SWEEP && hs_sweep_check(job->seed, job->target->budget.max_trials, err) < 0)
         return err->code;

@@ -418,7 +418,7 @@ static hs_task *task_new(hs_service *service, hs_job *job, json_object *warnings
     task->is_confirmation = job->mode == HS_JOB_CONFIRM;
     ev_timer_init(&task->stall_timer, on_stall, 0, STALL_SECS);
     task->stall_timer.data = task;
-    if (job->mode == HS_JOB_SEARCH || job->mode == HS_JOB_SWEEP)
+    if (job->mode == HS_JOB_SEARCH || job->mode == HS_JOB_SWEEP || job->mode == HS_JOB_CHECK)
         task->run = hs_record_new(job, hs_get_text(service->host.facts, "build", ""));
     task->announced = !task->run || left_run;
     if (left_run) {

@@ -320,6 +320,8 @@ static void start_clock(hs_sandbox *sandbox, const hs_job *job) {
     double trials = OVERRUN_GRACE_TRIALS + (job->mode == HS_JOB_DOCTOR ? 2 * (double)job->doctor_seeds : 0);
     sandbox->grace_secs = wall_secs + trials * trial_secs + OVERRUN_GRACE_SECS;
     sandbox->started_ms = hs_clock_monotonic_ms();
+    if (job->mode == HS_JOB_CHECK)
+        wall_secs = (double)(job->check.wall_secs ?: UINT32_MAX);
     set_deadline(sandbox, wall_secs + sandbox->grace_secs);
 }
 

@@ -7,6 +7,7 @@
 #include "protocol/base/containers.h"
 #include "protocol/base/text.h"
 #include "protocol/job/history.h"
+#include "protocol/job/job.h"
 
 #define PARAMS(...) ((const hs_param[]){__VA_ARGS__, {0}})
 #define CHOICES(...) ((const char *const[]){__VA_ARGS__, NULL})
@@ -43,6 +44,7 @@ const char *const hs_failure_states[] = {
 #define SEED {"seed", HS_PARAM_U64, "The seed; random if absent"}
 #define BUDGET {"budget", HS_PARAM_MAP, "Limits that replace the target's", .members = hs_budget_params}
 #define JOBS {"jobs", HS_PARAM_U64, "Trials at once; 0 for one on each core", .max = 1024}
+#define MODEL_PARAMS {"params", HS_PARAM_MAP, "Values for a model's parameters, by name"}
 #define RUN(name) {name, HS_PARAM_TEXT, "The id of a run", .required = true}
 #define PROJECT_FILTER {"project", HS_PARAM_TEXT, "Only those of this project folder"}
 #define FAILURE {"id", HS_PARAM_TEXT, "The id of a failure", .required = true}
@@ -79,14 +81,22 @@ const hs_method hs_methods[HS_METHOD_COUNT] = {
         {"when", HS_PARAM_TEXT, "At once, or when nobody is using it", .choices = CHOICES("now", "idle")})},
     [HS_METHOD_TARGETS_LIST] = {"targets.list", HS_ROLE_READ, "List the configured targets and the demos"},
     [HS_METHOD_TARGETS_DOCTOR] = {"targets.doctor", HS_ROLE_RUN, "Run seeds twice and compare", PARAMS(
-        TARGET, BACKEND,
+        TARGET, BACKEND, MODEL_PARAMS,
         {"seeds", HS_PARAM_U64, "How many seeds", .min = 1, .max = 1000},
         {"steps", HS_PARAM_U64, "Steps for each seed of a model", .min = 1, .max = 100000})},
     [HS_METHOD_TARGETS_EXEC] = {"targets.exec", HS_ROLE_RUN, "Run one trial and stream its output", PARAMS(
         TARGET, BACKEND, SEED)},
     [HS_METHOD_RUNS_START] = {"runs.start", HS_ROLE_RUN, "Search a target for a failure, or measure its rate", PARAMS(
-        TARGET, BACKEND, SEED, BUDGET, JOBS,
-        {"mode", HS_PARAM_TEXT, "Stop at the first failure, or run every seed", .choices = CHOICES("search", "sweep")},
+        TARGET, BACKEND, SEED, BUDGET, JOBS, MODEL_PARAMS,
+        {"mode", HS_PARAM_TEXT, "Stop at the first failure, run every seed, or visit every state of a model",
+            .choices = CHOICES("search", "sweep", "check")},
+        {"check", HS_PARAM_MAP, "The options of a check", .members = PARAMS(
+            {"strategy", HS_PARAM_TEXT, "The order of the search; bfs if absent", .choices = hs_check_strategies},
+            {"max_depth", HS_PARAM_U64, "The most steps from an initial state", .min = 1},
+            {"max_states", HS_PARAM_U64, "The most unique states", .min = 1},
+            {"symmetry", HS_PARAM_BOOL, "Count symmetric states as one"},
+            {"deadlock", HS_PARAM_BOOL, "Fail in a state that has no action and is not final"},
+            {"keep_going", HS_PARAM_BOOL, "Go on after a counterexample"})},
         {"trial_steps", HS_PARAM_U64, "In a sweep, the steps of each trial of a model", .min = 1},
         {"detach", HS_PARAM_BOOL, "Return once the run is stored, and let it outlive the connection"},
         {"resume", HS_PARAM_TEXT, "The id of the run that this call had when the daemon was restarted"})},
@@ -96,7 +106,7 @@ const hs_method hs_methods[HS_METHOD_COUNT] = {
         PROJECT_FILTER, PAGE,
         {"state", HS_PARAM_TEXT, "Only those in this state", .choices = hs_run_states},
         {"target", HS_PARAM_TEXT, "Only those of this target"},
-        {"mode", HS_PARAM_TEXT, "Only those of this mode", .choices = CHOICES("search", "sweep")})},
+        {"mode", HS_PARAM_TEXT, "Only those of this mode", .choices = CHOICES("search", "sweep", "check")})},
     [HS_METHOD_RUNS_EVENTS] = {"runs.events", HS_ROLE_READ, "List a run's stored events in order", PARAMS(
         RUN("id"), {"after", HS_PARAM_U64, "Only those after this event", .max = INT64_MAX})},
     [HS_METHOD_RUNS_GET] = {"runs.get", HS_ROLE_READ, "Get a run, its outcome and its failures", PARAMS(
@@ -130,7 +140,7 @@ const hs_method hs_methods[HS_METHOD_COUNT] = {
         {"hash", HS_PARAM_TEXT, "Its SHA-256, or the first 8 digits or more", .required = true})},
     [HS_METHOD_BUNDLES_REPLAY] = {"bundles.replay", HS_ROLE_RUN, "Replay a bundle", PARAMS(
         {"bundle", HS_PARAM_TEXT, "The bundle's text", .required = true},
-        TARGET, BUDGET, JOBS,
+        TARGET, BUDGET, JOBS, MODEL_PARAMS,
         {"debug", HS_PARAM_BOOL, "Serve a debugger, which can read all of the program's memory", .adhoc = true},
         {"stop_at", HS_PARAM_U64, "With debug, the step to stop at; the failure if absent", .max = UINT32_MAX},
         {"exact", HS_PARAM_BOOL, "Follow the recorded choices only, with no search near them"},

@@ -2,6 +2,7 @@
 /* A job's wire form, and the folder, environment and program that its trials start with. */
 #include "protocol/job/job.h"
 
+#include <sched.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -10,7 +11,21 @@
 #include "protocol/base/text.h"
 
 static const char *const modes[] = {"search", "sweep", "replay",  "confirm", "doctor",
-                                    "exec",   "host",  "history", NULL};
+                                    "exec",   "host",  "history", "check",   NULL};
+
+const char *const hs_check_strategies[] = {"bfs", "dfs", "simulation", NULL};
+
+static const hs_key check_keys[] = {
+    {HS_KEY(hs_check_options, strategy, HS_KEY_ENUM), .words = hs_check_strategies},
+    {HS_KEY(hs_check_options, max_depth, HS_KEY_NUMBER), .may_be_unset = true},
+    {HS_KEY(hs_check_options, max_states, HS_KEY_NUMBER), .may_be_unset = true},
+    {HS_KEY(hs_check_options, max_steps, HS_KEY_NUMBER), .may_be_unset = true},
+    {HS_KEY(hs_check_options, wall_secs, HS_KEY_NUMBER), .may_be_unset = true},
+    {HS_KEY(hs_check_options, symmetry, HS_KEY_BOOL)},
+    {HS_KEY(hs_check_options, deadlock, HS_KEY_BOOL)},
+    {HS_KEY(hs_check_options, keep_going, HS_KEY_BOOL)},
+    {0},
+};
 
 static const hs_key job_keys[] = {
     {"version", HS_KEY_OTHER},
@@ -20,6 +35,8 @@ static const hs_key job_keys[] = {
     {HS_KEY(hs_job, project, HS_KEY_TEXT), .fallback_text = "/"},
     {HS_KEY(hs_job, seed, HS_KEY_NUMBER)},
     {HS_KEY(hs_job, jobs, HS_KEY_NUMBER)},
+    {HS_KEY(hs_job, params, HS_KEY_PAIRS), .takes_numbers = true},
+    {HS_KEY(hs_job, check, HS_KEY_TABLE), .keys = check_keys},
     {HS_KEY(hs_job, trials_cap, HS_KEY_NUMBER), .may_be_unset = true},
     {HS_KEY(hs_job, trial_steps, HS_KEY_NUMBER), .may_be_unset = true},
     {HS_KEY(hs_job, hermit, HS_KEY_TEXT)},
@@ -61,6 +78,8 @@ int hs_job_from_value(json_object *value, hs_job **ret, hs_error *err) {
 json_object *hs_job_to_value(const hs_job *job, bool with_secrets) {
     json_object *value = hs_keys_write(job_keys, job);
     hs_set_u64(value, "version", HS_JOB_VERSION);
+    if (job->mode != HS_JOB_CHECK)
+        json_object_object_del(value, "check");
     if (job->target)
         hs_set(value, "target", hs_target_to_value(job->target, with_secrets));
     if (job->history_rules)
@@ -80,6 +99,18 @@ void hs_job_free(hs_job *job) {
 
 const char *hs_job_mode_name(hs_job_mode mode) {
     return modes[mode];
+}
+
+uint64_t hs_job_width(const hs_job *job) {
+    cpu_set_t cores;
+    return job->jobs ?: sched_getaffinity(0, sizeof cores, &cores) == 0 ? (uint64_t)CPU_COUNT(&cores) : 1;
+}
+
+hs_job_mode hs_job_mode_of_run(json_object *params) {
+    const char *mode = hs_get_text(params, "mode", NULL);
+    return hs_text_is(mode, "sweep")   ? HS_JOB_SWEEP
+           : hs_text_is(mode, "check") ? HS_JOB_CHECK
+                                       : HS_JOB_SEARCH;
 }
 
 int hs_sweep_check(uint64_t first_seed, uint64_t trials, hs_error *err) {

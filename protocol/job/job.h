@@ -33,7 +33,28 @@ typedef enum hs_job_mode {
     HS_JOB_EXEC,
     HS_JOB_HOST, /* reports what this host can do; has no target */
     HS_JOB_HISTORY,
+    HS_JOB_CHECK,
 } hs_job_mode;
+
+typedef enum hs_check_strategy {
+    HS_CHECK_BFS,
+    HS_CHECK_DFS,
+    HS_CHECK_SIMULATION,
+} hs_check_strategy;
+
+extern const char *const hs_check_strategies[]; /* ends with NULL */
+
+/* A limit of 0 is none. A check takes nothing from its target's budget. */
+typedef struct hs_check_options {
+    hs_check_strategy strategy;
+    uint64_t max_depth;
+    uint64_t max_states;
+    uint64_t max_steps;
+    uint64_t wall_secs;
+    bool symmetry;
+    bool deadlock;
+    bool keep_going;
+} hs_check_options;
 
 typedef struct hs_job {
     hs_job_mode mode;
@@ -42,6 +63,9 @@ typedef struct hs_job {
     uint64_t seed;
     uint64_t jobs; /* executors at once; 0 for one on each usable core */
     char *hermit;  /* absolute; NULL if it is not installed, or the job has no use for it */
+
+    hs_pair *params; /* for a model; they outrank a bundle's and the target's */
+    hs_check_options check;
 
     uint64_t trials_cap;  /* the daemon's, for a backend's default; 0 for none */
     uint64_t trial_steps; /* sweep: of each of a model's trials; 0 for a share of budget.max_steps */
@@ -72,6 +96,12 @@ void hs_job_free(hs_job *job);
 HS_DEFINE_CLEANUP(hs_job *, hs_job_free)
 
 const char *hs_job_mode_name(hs_job_mode mode);
+
+/* How many things it may do at once: its jobs, or else the usable cores. */
+uint64_t hs_job_width(const hs_job *job);
+
+/* The mode that the params of runs.start ask for. */
+hs_job_mode hs_job_mode_of_run(json_object *params);
 
 /* -EINVAL if there are too many trials, or their seeds would wrap. */
 int hs_sweep_check(uint64_t first_seed, uint64_t trials, hs_error *err);

@@ -119,13 +119,13 @@ static int read_pairs(const hs_key *key, json_object *value, hs_pair **field, js
     if (json_object_object_length(value) > PAIRS_MAX)
         return hs_error_say(err, -E2BIG, "'%s' has more than %d entries", key->name, PAIRS_MAX);
     json_object_object_foreach(value, name, item) {
-        if (!hs_value_text(item)) {
+        if (!hs_value_text(item) && !(key->takes_numbers && json_object_is_type(item, json_type_int))) {
             HS_AUTO_FREE char *shown = hs_text_line(name);
             *ret_culprit = item;
             return hs_error_say(err, -EINVAL, "'%s.%.80s' must be a string; put its value in quotes",
                                 key->name, shown);
         }
-        hs_pairs_set(field, name, hs_value_text(item));
+        hs_pairs_set(field, name, json_object_get_string(item));
     }
     return 0;
 }

@@ -37,6 +37,7 @@ typedef struct hs_key {
     size_t offset;
     bool required;
     bool may_be_unset;         /* the fallback means "not set", and is never written */
+    bool takes_numbers;        /* a pair's value may be an integer too, which becomes text */
     uint64_t fallback;         /* for a bool, number, size, real or enum */
     const char *fallback_text; /* for text */
     uint64_t min, max;         /* a max of 0 is no bound */

@@ -16,6 +16,7 @@ const hs_demo hs_demos[] = {
     {"pubsub-buggy", "Demo: a pub/sub consumer that can apply a message twice"},
     {"raft", "Demo: Raft's election and log replication, with optional bugs"},
     {"single-copy-register", "Demo: a register that is linearizable only with one server"},
+    {"two-phase-commit", "Demo: a transaction that all of its managers commit, or none"},
 };
 const size_t hs_demo_count = HS_COUNT(hs_demos);
 
@@ -63,6 +64,7 @@ static const hs_key target_keys[] = {
     {KEY(sources, TEXTS), .tags = SIM},
     {KEY(include_dirs, TEXTS), .tags = SIM},
     {KEY(cflags, TEXTS), .tags = SIM},
+    {KEY(params, PAIRS), .tags = SIM, .takes_numbers = true},
 
     {KEY(module, TEXT), .tags = WASM | NEEDED | TOLERATED},
 

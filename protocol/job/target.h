@@ -36,6 +36,7 @@ typedef struct hs_target {
     char **sources;
     char **include_dirs;
     char **cflags;
+    hs_pair *params; /* values for the model's parameters */
 
     char *module;
 
