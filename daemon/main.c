@@ -8,6 +8,7 @@
 #include "config.h"
 #include "daemon/serve.h"
 #include "protocol/base/containers.h"
+#include "protocol/base/json_text.h"
 #include "protocol/base/text.h"
 
 enum {
@@ -39,13 +40,13 @@ static const char help[] =
 
 typedef struct arguments {
     int system, on_demand, check_config, help, version;
-    const char *config, *db, *socket, *state, *cache, *serve;
+    const char *config, *db, *socket, *state, *cache, *serve, *explore;
     char **overrides; /* an array */
 } arguments;
 
 static int parse(int argc, char **argv, arguments *args, hs_error *err) {
-    const char **values[] = {&args->config, &args->db,    &args->socket,
-                             &args->state,  &args->cache, &args->serve};
+    const char **values[] = {&args->config, &args->db,    &args->socket, &args->state,
+                             &args->cache,  &args->serve, &args->explore};
     const struct option options[] = {
         {"config", required_argument, NULL, 1},
         {"db", required_argument, NULL, 2},
@@ -53,6 +54,7 @@ static int parse(int argc, char **argv, arguments *args, hs_error *err) {
         {"state-dir", required_argument, NULL, 4},
         {"cache-dir", required_argument, NULL, 5},
         {"serve", required_argument, NULL, 6},
+        {"explore", required_argument, NULL, 7},
         {"set", required_argument, NULL, 's'},
         {"system", no_argument, &args->system, true},
         {"on-demand", no_argument, &args->on_demand, true},
@@ -78,6 +80,8 @@ static int parse(int argc, char **argv, arguments *args, hs_error *err) {
                         : args->state || args->cache)
         return hs_error_say(err, -EINVAL,
                             "--on-demand, --state-dir and --cache-dir are for hairspringctl's use");
+    if (args->explore && !args->serve)
+        return hs_error_say(err, -EINVAL, "--explore is for hairspringctl's use");
     return 0;
 }
 
@@ -130,6 +134,9 @@ static int run(const arguments *args, hs_error *err) {
     override(&project_file, args->serve);
     HS_AUTO_FREE char *spare_socket =
         args->serve ? hs_format("%s/serve-%d.sock", places.runtime, getpid()) : NULL;
+    HS_AUTO_VALUE json_object *explored = NULL;
+    if (args->explore && hs_json_parse(args->explore, strlen(args->explore), &explored, err) < 0)
+        return hs_error_prefix(err, "--explore");
     hs_serve_options options = {
         .places = places,
         .socket = places.shared_socket ? places.shared_socket : places.own_socket,
@@ -137,6 +144,7 @@ static int run(const arguments *args, hs_error *err) {
                    .must_exist = args->config && !args->on_demand,
                    .system = args->system,
                    .project_file = project_file,
+                   .explored = explored,
                    .overrides = args->overrides},
         .spare_socket = spare_socket,
         .on_demand = args->on_demand,

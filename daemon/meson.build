@@ -7,4 +7,4 @@ subdir('service')
 subdir('control')
 subdir('gateway')
 
-executable('hairspringd', 'keepsake.c', 'main.c', 'serve.c', dependencies: [gateway_host_dep, server_dep], install: true)
+executable('hairspringd', 'explore.c', 'keepsake.c', 'main.c', 'serve.c', dependencies: [gateway_host_dep, server_dep], install: true)

@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #include "daemon/control/server.h"
+#include "daemon/explore.h"
 #include "daemon/gateway/host/host.h"
 #include "daemon/gateway/host/listen.h"
 #include "daemon/gateway/host/setup.h"
@@ -40,6 +41,7 @@ typedef struct process {
     hs_service *service;
     hs_server *server;
     hs_gateway_host *gateway; /* NULL if it is off */
+    hs_exploration exploration;
     ev_signal signals[HS_COUNT(handled_signals)];
     ev_timer watchdog;
     size_t running, queued; /* as last reported */
@@ -59,6 +61,7 @@ static void process_done(process *self) {
     give_up_socket(self);
     hs_closep(&self->listen_fd);
     hs_closep(&self->gateway_fd);
+    hs_exploration_done(&self->exploration);
     hs_server_free(self->server);
     hs_gateway_host_free(self->gateway);
     hs_store_free(self->store);
@@ -248,7 +251,9 @@ static int start_gateway(process *self, hs_error *err) {
     int r = hs_gateway_host_new(&parts, &self->gateway, err);
     if (r < 0)
         return r;
-    if (options->source.project_file) {
+    if (options->source.explored) {
+        self->exploration = (hs_exploration){options->source.explored, hs_gateway_host_url(self->gateway)};
+    } else if (options->source.project_file) {
         printf("hairspring: listening on %s\n", hs_gateway_host_url(self->gateway));
         (void)fflush(stdout);
     } else {
@@ -301,6 +306,8 @@ static void begin(process *self) {
     if (!options->on_demand)
         hs_service_take_over(self->service, HS_TAKE(self->variables));
     hs_service_begin(self->service);
+    if (self->exploration.request)
+        hs_exploration_start(&self->exploration, self->service);
     notify_ready(self);
 }
 

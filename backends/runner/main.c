@@ -11,8 +11,15 @@
 #include "backends/search/replay.h"
 #include "backends/search/search.h"
 #include "backends/search/sweep.h"
+#include "backends/search/walk.h"
+#include "backends/sim/actor/spawn/launch.h"
 #include "protocol/base/alloc.h"
 #include "protocol/base/frame.h"
+#include "protocol/base/text.h"
+
+enum {
+    EXIT_ERROR = 2
+};
 
 static void cap_default_trials(hs_run *run, hs_job *job, const hs_backend_ops *ops) {
     hs_budget *budget = &job->target->budget;
@@ -50,6 +57,8 @@ static int run_job(hs_run *run, hs_job *job, hs_error *err) {
         hs_sweep(run);
     else if (job->mode == HS_JOB_CHECK)
         hs_check(run);
+    else if (job->mode == HS_JOB_WALK)
+        hs_walk(run);
     else if (job->mode == HS_JOB_REPLAY)
         hs_replay(run);
     else if (job->mode == HS_JOB_CONFIRM)
@@ -79,7 +88,18 @@ static int serve_daemon(hs_error *err) {
     return hs_run_finish(&run, err);
 }
 
-int main(void) {
+/* Ends as hairspringctl would, whose place this process has taken. */
+static int spawn(const char *order) {
+    hs_error err;
+    (void)hs_spawn(order, &err);
+    HS_AUTO_FREE char *message = hs_text_line(err.message);
+    fprintf(stderr, "error: %s\n", message);
+    return EXIT_ERROR;
+}
+
+int main(int argc, char **argv) {
+    if (argc == 3 && hs_text_is(argv[1], "--spawn"))
+        return spawn(argv[2]);
     hs_error err;
     if (serve_daemon(&err) < 0) {
         fprintf(stderr, "hairspring-runner: %s\n", err.message);

@@ -22,6 +22,8 @@ typedef enum hs_steering {
     HS_STEER_EXHAUSTIVE,
     /* A path that such a trial gave. The ids of its choices are places among those on offer. */
     HS_STEER_PLACES,
+    /* The given choices, for the explorer: detail gets a "walk", with the state after start steps in full. */
+    HS_STEER_WALK,
 } hs_steering;
 
 enum {
@@ -34,6 +36,7 @@ enum {
     HS_TRIAL_LEARN = 1 << 7,   /* for plan to set: also gather the coverage that is dear to gather */
     HS_TRIAL_SWEEP = 1 << 9,   /* a violation does not stop the trials after it */
     HS_TRIAL_VERIFY = 1 << 10, /* have the engine compare two runs, and add its "verification" to detail */
+    HS_TRIAL_WARY = 1 << 11,   /* a walk lists the next actions, and does not try them */
 };
 
 enum {

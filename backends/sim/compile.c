@@ -53,8 +53,8 @@ static char *as_file(const char *path) {
     return hs_format("%s%s", strchr("-@", path[0]) ? "./" : "", path);
 }
 
-static int set_arguments(build *self, hs_error *err) {
-    const hs_target *target = self->job->target;
+int hs_compile_command(const hs_job *job, char ***arguments, hs_error *err) {
+    const hs_target *target = job->target;
     HS_AUTO_FREE char *headers = NULL;
     int r = hs_install_path(HS_INCLUDEDIR, NULL, &headers, err);
     if (r < 0)
@@ -63,18 +63,18 @@ static int set_arguments(build *self, hs_error *err) {
     if (access(header, F_OK) < 0)
         return hs_error_say(err, -EOPNOTSUPP,
                             "a .c model needs %s; install hairspring-dev or hairspring-devel", header);
-    arrput(self->arguments, hs_strdup(COMPILER));
+    arrput(*arguments, hs_strdup(COMPILER));
     for (size_t i = 0; i < HS_COUNT(standard_flags); i++)
-        arrput(self->arguments, hs_strdup(standard_flags[i]));
+        arrput(*arguments, hs_strdup(standard_flags[i]));
     HS_FOREACH(folder, target->include_dirs)
-        arrput(self->arguments, hs_format("-I%s", *folder));
-    arrput(self->arguments, hs_format("-I%s", headers));
-    arrput(self->arguments, as_file(target->sim));
+        arrput(*arguments, hs_format("-I%s", *folder));
+    arrput(*arguments, hs_format("-I%s", headers));
+    arrput(*arguments, as_file(target->sim));
     HS_FOREACH(source, target->sources)
-        arrput(self->arguments, as_file(*source));
+        arrput(*arguments, as_file(*source));
     HS_FOREACH(flag, target->cflags)
-        arrput(self->arguments, hs_strdup(*flag));
-    arrput(self->arguments, hs_strdup("-lm"));
+        arrput(*arguments, hs_strdup(*flag));
+    arrput(*arguments, hs_strdup("-lm"));
     return 0;
 }
 
@@ -208,7 +208,7 @@ int hs_compile(const hs_job *job, hs_image *image, hs_error *err) {
 
     HS_CLEANUP(build_done) build self = {.job = job};
     hs_digest key;
-    if (set_arguments(&self, err) < 0 || hs_scratch_new(&self.scratch, err) < 0 ||
+    if (hs_compile_command(job, &self.arguments, err) < 0 || hs_scratch_new(&self.scratch, err) < 0 ||
         digest_sources(&self, &image->digest, err) < 0 || make_key(&self, &image->digest, &key, err) < 0)
         return hs_error_code(err->code);
     if (hs_cache_get(HS_RUNNER_FD_CACHE, &key, &image->bytes, &image->size))

@@ -11,6 +11,7 @@
 #include "backends/sim/explore.h"
 #include "backends/sim/follow.h"
 #include "backends/sim/shorten.h"
+#include "backends/sim/walk.h"
 #include "protocol/base/containers.h"
 #include "protocol/events/digest.h"
 
@@ -121,6 +122,8 @@ static void run_trial(server *self, const hs_trial_request *request) {
         hs_check_model(&self->machine, self->job, &self->result);
     else if (request->steering == HS_STEER_CHOICES || request->steering == HS_STEER_PLACES)
         run_choices(self, request, request->choices, request->choice_count);
+    else if (request->steering == HS_STEER_WALK)
+        hs_set(self->result.detail = hs_new_object(), "walk", hs_sim_walk(&self->machine, request));
     else if (request->steering == HS_STEER_SHORTER)
         run_shorter(self, request);
     else

@@ -10,6 +10,8 @@
 #define FROM(lowest) .min = (lowest), .max = UINT64_MAX
 
 const hs_option hs_options[HS_OPTION_COUNT] = {
+    [HS_OPTION_ACTOR_ADDR] = {"addr", "ADDR[,...]", "each actor's address, or the first's", "127.0.0.1:3000"},
+    [HS_OPTION_ACTORS] = {"actors", "N[,...]", "run only these; the others run elsewhere"},
     [HS_OPTION_ADDR] = {"addr", "ADDR", "the address and port to listen on", "127.0.0.1:7878"},
     [HS_OPTION_ALL] = {"all", NULL, "list every project, not only this folder"},
     [HS_OPTION_ALLOW_ENVIRONMENT_CHANGE] = {"allow-environment-change", NULL,
@@ -99,6 +101,7 @@ const hs_option hs_options[HS_OPTION_COUNT] = {
     [HS_OPTION_STEPS] = {"steps", "N", "steps of a model to compare", "200", .min = 1, .max = 100000},
     [HS_OPTION_STOP_AT] = {"stop-at", "STEP", "debug from this step of the report; 0 is the start",
                            .max = UINT32_MAX},
+    [HS_OPTION_STORAGE_DIR] = {"storage-dir", "DIR", "keep what actors save in this folder"},
     [HS_OPTION_STRATEGY] = {"strategy", "NAME", "the order of the search", "bfs", hs_check_strategies},
     [HS_OPTION_STRICT_VERIFY] = {"strict-verify", NULL, "also make the engine's strictest comparison"},
     [HS_OPTION_SWEEP] = {"sweep", NULL, "run every seed whatever fails, and report how often it does"},
@@ -110,6 +113,7 @@ const hs_option hs_options[HS_OPTION_COUNT] = {
     [HS_OPTION_TLS_KEY] = {"tls-key", "FILE", "the certificate's PEM key"},
     [HS_OPTION_TOKEN_FILE] = {"token-file", "FILE", "with --server, the token (default: $HAIRSPRING_TOKEN)"},
     [HS_OPTION_TOKENS_FILE] = {"tokens-file", "FILE", "accept these tokens, one `TOKEN:ROLE LABEL` a line"},
+    [HS_OPTION_TRACE] = {"trace", NULL, "print each step and the state after it"},
     [HS_OPTION_TRIAL_STEPS] = {"trial-steps", "N", "with --sweep, the steps of each trial of a model",
                                FROM(1)},
     [HS_OPTION_TRIAL_TIMEOUT_SECS] = {"trial-timeout-secs", "N", "stop a trial after N seconds", FROM(1)},
@@ -195,6 +199,35 @@ const hs_command hs_commands[] = {
                      {"check model.c --deadlock", "a shortest counterexample, if there is one"},
                      {"check model.c --strategy simulation --budget-secs 60", "one too large to finish"}},
         .run = hs_command_check,
+    },
+    {
+        "explore",
+        "TARGET",
+        "Walk through a model's states in a browser, while a check runs",
+        "It serves the web UI, starts a check that goes on after a counterexample, and prints the\n"
+        "address of the model's page. Ctrl-C stops both.",
+        .operands_min = 1,
+        .operands_max = 1,
+        .options = {HS_OPTION_PARAM, HS_OPTION_ADDR, HS_OPTION_TOKENS_FILE, HS_OPTION_STRATEGY,
+                    HS_OPTION_MAX_DEPTH, HS_OPTION_MAX_STATES, HS_OPTION_SYMMETRY, HS_OPTION_DEADLOCK,
+                    HS_OPTION_JOBS, HS_OPTION_MEMORY_MAX, HS_OPTION_PATH},
+        .examples = {{"explore paxos", "a demo, with sequence diagrams"},
+                     {"explore model.c --max-states 1000000", "your own model, with a bounded check"}},
+        .run = hs_command_explore,
+    },
+    {
+        "spawn",
+        "TARGET",
+        "Run a model's actors on real UDP sockets",
+        "They run outside the sandbox, with your rights, until Ctrl-C. Given one address, the actors\n"
+        "take consecutive ports, or free ones if its port is 0.",
+        .operands_min = 1,
+        .operands_max = 1,
+        .options = {HS_OPTION_PARAM, HS_OPTION_ACTOR_ADDR, HS_OPTION_ACTORS, HS_OPTION_STORAGE_DIR,
+                    HS_OPTION_TRACE},
+        .examples = {{"spawn paxos --param clients=0", "three servers, on ports 3000 to 3002"},
+                     {"spawn raft --actors 1 --storage-dir data --trace", "one server of a cluster"}},
+        .run = hs_command_spawn,
     },
     {
         "replay",

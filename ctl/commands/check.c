@@ -4,7 +4,7 @@
 
 #include "ctl/target/request.h"
 
-static json_object *new_options(const hs_args *args) {
+json_object *hs_command_check_options(const hs_args *args) {
     json_object *options = hs_new_object();
     hs_set_text(options, "strategy", hs_args_text(args, HS_OPTION_STRATEGY));
     if (hs_args_has(args, HS_OPTION_MAX_DEPTH))
@@ -23,7 +23,7 @@ int hs_command_check(hs_session *session, hs_error *err) {
         return err->code;
     HS_VALUE_FOREACH(request, requests) {
         hs_set_text(request, "mode", "check");
-        hs_set(request, "check", new_options(&session->args));
+        hs_set(request, "check", hs_command_check_options(&session->args));
     }
     return hs_command_run_all(session, requests, err);
 }

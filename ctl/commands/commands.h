@@ -12,6 +12,7 @@ int hs_command_check(hs_session *session, hs_error *err);
 int hs_command_confirm(hs_session *session, hs_error *err);
 int hs_command_doctor(hs_session *session, hs_error *err);
 int hs_command_exec(hs_session *session, hs_error *err);
+int hs_command_explore(hs_session *session, hs_error *err);
 int hs_command_failures(hs_session *session, hs_error *err);
 int hs_command_history(hs_session *session, hs_error *err);
 int hs_command_gc(hs_session *session, hs_error *err);
@@ -23,6 +24,7 @@ int hs_command_results(hs_session *session, hs_error *err);
 int hs_command_serve(hs_session *session, hs_error *err);
 int hs_command_show(hs_session *session, hs_error *err);
 int hs_command_shutdown(hs_session *session, hs_error *err);
+int hs_command_spawn(hs_session *session, hs_error *err);
 int hs_command_status(hs_session *session, hs_error *err);
 int hs_command_targets(hs_session *session, hs_error *err);
 int hs_command_test(hs_session *session, hs_error *err);
@@ -34,3 +36,9 @@ int hs_command_trials(hs_session *session, hs_error *err);
 
 /* What `test` and `check` share: starts a run for each request in turn, and reports it. */
 int hs_command_run_all(hs_session *session, json_object *requests, hs_error *err);
+
+/* `serve`, with one more option for the daemon unless that is NULL. */
+int hs_command_serve_with(hs_session *session, const char *option, hs_error *err);
+
+/* A new map, for the `check` of runs.start. */
+json_object *hs_command_check_options(const hs_args *args);

@@ -31,7 +31,7 @@ static char *absolute(const hs_session *session, const char *path) {
     return path[0] == '/' ? hs_strdup(path) : hs_path_join(session->project, path);
 }
 
-int hs_command_serve(hs_session *session, hs_error *err) {
+int hs_command_serve_with(hs_session *session, const char *option, hs_error *err) {
     const hs_args *args = &session->args;
     if (hs_args_has(args, HS_OPTION_SYSTEM))
         return hs_error_say(
@@ -54,7 +54,13 @@ int hs_command_serve(hs_session *session, hs_error *err) {
         HS_AUTO_FREE char *value = settings[i].is_path ? absolute(session, given) : hs_strdup(given);
         arrput(words, hs_format("--set=%s=%s", settings[i].key, value));
     }
+    if (option)
+        arrput(words, hs_strdup(option));
     arrput(words, NULL);
     (void)execv(program, words);
     return hs_error_set(err, -errno, "start %s", program);
+}
+
+int hs_command_serve(hs_session *session, hs_error *err) {
+    return hs_command_serve_with(session, NULL, err);
 }

@@ -219,3 +219,18 @@ int hs_request_for_arguments(hs_session *session, json_object **ret, hs_error *e
         *ret = HS_TAKE(requests);
     return r;
 }
+
+int hs_request_for_own_model(hs_session *session, json_object **ret, hs_error *err) {
+    const char *operand = session->args.operands[0];
+    if (hs_session_service(session))
+        return hs_error_say(err, -EINVAL, "%s runs here, as you, so it takes neither --system nor --server",
+                            session->args.command->name);
+    HS_CLEANUP(hs_config_freep) hs_config *config = NULL;
+    HS_AUTO_VALUE json_object *request = NULL;
+    if (load_config(session, &config, err) < 0 || for_operand(session, config, operand, &request, err) < 0)
+        return err->code;
+    if (!hs_get(hs_get(request, "definition"), "sim"))
+        return hs_error_say(err, -EINVAL, "'%s' is not a model", operand);
+    *ret = HS_TAKE(request);
+    return 0;
+}

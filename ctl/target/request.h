@@ -23,6 +23,9 @@ int hs_request_for_control(const hs_session *session, const char *operand, json_
  * target. It is never empty. */
 int hs_request_for_arguments(hs_session *session, json_object **ret, hs_error *err);
 
+/* For the one operand of a command that runs it here, and so needs the definition of a model. */
+int hs_request_for_own_model(hs_session *session, json_object **ret, hs_error *err);
+
 const char *hs_request_name(json_object *request);
 
 /* The command that tests the same target under the native engine, if outcome is a failure that Hermit

@@ -143,6 +143,8 @@ int hs_method_perform(hs_request *request, hs_error *err) {
         return hs_task_submit(request, HS_JOB_DOCTOR, err);
     case HS_METHOD_TARGETS_EXEC:
         return hs_task_submit(request, HS_JOB_EXEC, err);
+    case HS_METHOD_TARGETS_WALK:
+        return hs_task_submit(request, HS_JOB_WALK, err);
     case HS_METHOD_RUNS_START:
         return start_run(request, err);
     case HS_METHOD_RUNS_WATCH:

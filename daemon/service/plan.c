@@ -89,6 +89,9 @@ static int refuse_misfit(const hs_job *job, json_object *params, hs_error *err) 
     if (job->mode == HS_JOB_CHECK)
         return hs_error_say(err, -EINVAL, "only a model can be checked, and '%s' is a %s target; use `test`",
                             job->target->name, hs_target_kind_name(job->target->kind));
+    if (job->mode == HS_JOB_WALK)
+        return hs_error_say(err, -EINVAL, "only a model can be explored, and '%s' is a %s target",
+                            job->target->name, hs_target_kind_name(job->target->kind));
     if (job->params)
         return hs_error_say(err, -EINVAL, "only a model has parameters, and '%s' is a %s target",
                             job->target->name, hs_target_kind_name(job->target->kind));
@@ -120,10 +123,12 @@ int hs_plan_job(const hs_settings *settings, hs_job_mode mode, json_object *para
     static const char *const passed_on[] = {
         "project",     "jobs",    "bundle", "exact", "allow_environment_change",
         "debug",       "stop_at", "seeds",  "steps", "hermit",
-        "trial_steps", "params",  "check"};
+        "trial_steps", "path",    "params", "check"};
     for (size_t i = 0; i < HS_COUNT(passed_on); i++)
         if (hs_get(params, passed_on[i]))
             hs_set(value, passed_on[i], json_object_get(hs_get(params, passed_on[i])));
+    if (hs_get(params, "at"))
+        hs_set(value, "stop_at", json_object_get(hs_get(params, "at")));
 
     int r = mode == HS_JOB_HOST      ? 0
             : mode == HS_JOB_HISTORY ? hs_histories_choose_target(params, value, err)

@@ -97,23 +97,35 @@ static int take_targets(hs_settings *settings, hs_config *config, const char *pa
     return 0;
 }
 
+static void drop_target(hs_settings *settings, const char *name) {
+    const hs_served_target *old = hs_settings_target(settings, name);
+    if (!old)
+        return;
+    size_t index = (size_t)(old - settings->targets);
+    hs_target_free(old->target);
+    free(old->project);
+    arrdel(settings->targets, index);
+}
+
 /* Its targets replace the daemon's own of the same name, since it may also be linked from targets.d. */
 static int load_project_file(hs_settings *settings, const char *path, hs_error *err) {
     HS_CLEANUP(hs_config_freep) hs_config *config = NULL;
     int r = hs_config_load(path, false, &config, err);
     if (r < 0)
         return r;
-    HS_FOREACH(entry, config->entries) {
-        const hs_served_target *old =
-            entry->is_demo ? NULL : hs_settings_target(settings, entry->target->name);
-        if (!old)
-            continue;
-        size_t index = (size_t)(old - settings->targets);
-        hs_target_free(old->target);
-        free(old->project);
-        arrdel(settings->targets, index);
-    }
+    HS_FOREACH(entry, config->entries)
+        if (!entry->is_demo)
+            drop_target(settings, entry->target->name);
     return take_targets(settings, config, path, err);
+}
+
+static int load_explored(hs_settings *settings, json_object *explored, hs_error *err) {
+    hs_target *target;
+    if (hs_target_from_value(hs_get(explored, "definition"), &target, err) < 0)
+        return hs_error_code(err->code);
+    drop_target(settings, target->name);
+    arrput(settings->targets, ((hs_served_target){target, hs_strdup(hs_get_text(explored, "project", "/"))}));
+    return 0;
 }
 
 static int load_targets_file(hs_settings *settings, const char *folder, const char *name, bool system,
@@ -153,7 +165,8 @@ static int load_targets(hs_settings *settings, const hs_settings_source *source,
     HS_CLEANUP(hs_config_freep) hs_config *config = NULL;
     if (hs_config_from_targets(path, tables, &config, err) < 0 ||
         take_targets(settings, config, path, err) < 0 || load_targets_folder(settings, source, err) < 0 ||
-        (source->project_file && load_project_file(settings, source->project_file, err) < 0))
+        (source->project_file && load_project_file(settings, source->project_file, err) < 0) ||
+        (source->explored && load_explored(settings, source->explored, err) < 0))
         return hs_error_code(err->code);
     HS_FOREACH(entry, config->entries)
         if (entry->is_demo && !hs_settings_target(settings, entry->target->name))

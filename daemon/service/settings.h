@@ -14,7 +14,8 @@ typedef struct hs_settings_source {
     bool system;              /* the system service's groups have rights unless the file names others */
     bool exits_when_idle;     /* unless the file says otherwise: something will start it again */
     const char *project_file; /* optional: a further file of targets, which need not exist */
-    char **overrides;         /* an array of KEY=VALUE that replace the file's; KEY may be TABLE.KEY */
+    json_object *explored; /* optional: {definition, project} of one more target, which outranks the rest */
+    char **overrides;      /* an array of KEY=VALUE that replace the file's; KEY may be TABLE.KEY */
 } hs_settings_source;
 
 typedef struct hs_served_target {

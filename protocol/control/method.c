@@ -26,6 +26,16 @@ const hs_param hs_history_budget_params[] = {
     {0},
 };
 
+const hs_param hs_check_params[] = {
+    {"strategy", HS_PARAM_TEXT, "The order of the search; bfs if absent", .choices = hs_check_strategies},
+    {"max_depth", HS_PARAM_U64, "The most steps from an initial state", .min = 1},
+    {"max_states", HS_PARAM_U64, "The most unique states", .min = 1},
+    {"symmetry", HS_PARAM_BOOL, "Count symmetric states as one"},
+    {"deadlock", HS_PARAM_BOOL, "Fail in a state that has no action and is not final"},
+    {"keep_going", HS_PARAM_BOOL, "Go on after a counterexample"},
+    {0},
+};
+
 const char *const hs_run_states[] = {
     "queued", "running", "passed", "failed", "inconclusive", "error", "cancelled", "interrupted", NULL};
 const char *const hs_trial_verdicts[] = {
@@ -86,17 +96,13 @@ const hs_method hs_methods[HS_METHOD_COUNT] = {
         {"steps", HS_PARAM_U64, "Steps for each seed of a model", .min = 1, .max = 100000})},
     [HS_METHOD_TARGETS_EXEC] = {"targets.exec", HS_ROLE_RUN, "Run one trial and stream its output", PARAMS(
         TARGET, BACKEND, SEED)},
+    [HS_METHOD_TARGETS_WALK] = {"targets.walk", HS_ROLE_RUN, "Follow a path through a model, and list what can happen next",
+        PARAMS(TARGET, MODEL_PARAMS, HS_WALK_PARAMS)},
     [HS_METHOD_RUNS_START] = {"runs.start", HS_ROLE_RUN, "Search a target for a failure, or measure its rate", PARAMS(
         TARGET, BACKEND, SEED, BUDGET, JOBS, MODEL_PARAMS,
         {"mode", HS_PARAM_TEXT, "Stop at the first failure, run every seed, or visit every state of a model",
             .choices = CHOICES("search", "sweep", "check")},
-        {"check", HS_PARAM_MAP, "The options of a check", .members = PARAMS(
-            {"strategy", HS_PARAM_TEXT, "The order of the search; bfs if absent", .choices = hs_check_strategies},
-            {"max_depth", HS_PARAM_U64, "The most steps from an initial state", .min = 1},
-            {"max_states", HS_PARAM_U64, "The most unique states", .min = 1},
-            {"symmetry", HS_PARAM_BOOL, "Count symmetric states as one"},
-            {"deadlock", HS_PARAM_BOOL, "Fail in a state that has no action and is not final"},
-            {"keep_going", HS_PARAM_BOOL, "Go on after a counterexample"})},
+        {"check", HS_PARAM_MAP, "The options of a check", .members = hs_check_params},
         {"trial_steps", HS_PARAM_U64, "In a sweep, the steps of each trial of a model", .min = 1},
         {"detach", HS_PARAM_BOOL, "Return once the run is stored, and let it outlive the connection"},
         {"resume", HS_PARAM_TEXT, "The id of the run that this call had when the daemon was restarted"})},

@@ -61,6 +61,7 @@ typedef enum hs_method_id {
     HS_METHOD_TARGETS_LIST,
     HS_METHOD_TARGETS_DOCTOR,
     HS_METHOD_TARGETS_EXEC,
+    HS_METHOD_TARGETS_WALK,
     HS_METHOD_RUNS_START,
     HS_METHOD_RUNS_WATCH,
     HS_METHOD_RUNS_CANCEL,
@@ -97,7 +98,7 @@ typedef struct hs_method {
 } hs_method;
 
 extern const hs_method hs_methods[HS_METHOD_COUNT];
-extern const hs_param hs_budget_params[], hs_history_budget_params[];
+extern const hs_param hs_budget_params[], hs_check_params[], hs_history_budget_params[];
 extern const char *const hs_run_states[], *const hs_trial_verdicts[], *const hs_failure_states[];
 
 /* Those of histories.check that a view offers as they are. They need protocol/job/history.h. */
@@ -109,6 +110,11 @@ extern const char *const hs_run_states[], *const hs_trial_verdicts[], *const hs_
     {"initial", HS_PARAM_TEXT, "What a register, a key of kv or a counter holds at first, as EDN"}, \
     {"explain", HS_PARAM_BOOL, "Whether to shrink and explain an invalid history; true if absent"}, \
     {"budget", HS_PARAM_MAP, "Limits for each history", .members = hs_history_budget_params}
+
+/* Likewise of targets.walk. */
+#define HS_WALK_PARAMS \
+    {"path", HS_PARAM_TEXT, "The ids of the actions to take, in hex, joined by dots; none if absent"}, \
+    {"at", HS_PARAM_U64, "After how many of them to describe the state in full; all if absent", .max = UINT32_MAX}
 /* clang-format on */
 
 /* Returns an hs_method_id, or -ENOSYS. */

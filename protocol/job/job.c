@@ -10,8 +10,8 @@
 #include "protocol/base/install.h"
 #include "protocol/base/text.h"
 
-static const char *const modes[] = {"search", "sweep", "replay",  "confirm", "doctor",
-                                    "exec",   "host",  "history", "check",   NULL};
+static const char *const modes[] = {"search", "sweep",   "replay", "confirm", "doctor", "exec",
+                                    "host",   "history", "check",  "walk",    NULL};
 
 const char *const hs_check_strategies[] = {"bfs", "dfs", "simulation", NULL};
 
@@ -41,6 +41,7 @@ static const hs_key job_keys[] = {
     {HS_KEY(hs_job, trial_steps, HS_KEY_NUMBER), .may_be_unset = true},
     {HS_KEY(hs_job, hermit, HS_KEY_TEXT)},
     {HS_KEY(hs_job, bundle, HS_KEY_TEXT)},
+    {HS_KEY(hs_job, path, HS_KEY_TEXT)},
     {HS_KEY(hs_job, exact, HS_KEY_BOOL)},
     {HS_KEY(hs_job, allow_environment_change, HS_KEY_BOOL)},
     {HS_KEY(hs_job, debug, HS_KEY_BOOL)},

@@ -34,6 +34,7 @@ typedef enum hs_job_mode {
     HS_JOB_HOST, /* reports what this host can do; has no target */
     HS_JOB_HISTORY,
     HS_JOB_CHECK,
+    HS_JOB_WALK,
 } hs_job_mode;
 
 typedef enum hs_check_strategy {
@@ -75,6 +76,8 @@ typedef struct hs_job {
     bool allow_environment_change;
     bool debug;
     uint64_t stop_at; /* the step where the debugger takes over; UINT64_MAX for the failure */
+
+    char *path; /* walk: action ids joined by dots; stop_at is the step to describe in full */
 
     uint64_t reruns; /* confirm */
     bool strict_verify;

@@ -41,6 +41,7 @@ ROUTES = {
     "GET /bundles/{hash}": ("read", 200),
     "POST /replay": ("run", 200),
     "POST /history": ("run", 200),
+    "POST /walk": ("run", 200),
     "GET /search": ("read", 200),
     "GET /workers": ("read", 200),
     "POST /workers/{worker_id}/trust": ("admin", 200),

@@ -1,10 +1,11 @@
 # SPDX-License-Identifier: Apache-2.0
 actor_dependencies = [base_dep, history_dep, xxhash]
 actor_lib = static_library('actor',
-  'inbox.c', 'intern.c', 'journal.c', 'label.c', 'reaction.c', 'system.c', 'turn.c', 'world.c',
+  'describe.c', 'inbox.c', 'intern.c', 'journal.c', 'label.c', 'reaction.c', 'system.c', 'turn.c', 'world.c',
   dependencies: actor_dependencies,
   gnu_symbol_visibility: 'hidden',
 )
+actor_dep = declare_dependency(link_with: actor_lib, dependencies: actor_dependencies)
 
 # Models find the public functions in the program that loads them.
 actor_host_dep = declare_dependency(

@@ -58,7 +58,7 @@ static void offer_crashes(const hs_world *world, hs_actions *enabled) {
     for (size_t i = 0; i < hs_system.count; i++)
         if (hs_world_local(world, i)->is_down)
             offer(enabled, HS_MOVE_RECOVER, i, 0);
-        else if (down < hs_system.declared.crashes_max)
+        else if (down < hs_system.declared.crashes_max && !hs_system.roles[i]->never_crashes)
             offer(enabled, HS_MOVE_CRASH, i, 0);
 }
 

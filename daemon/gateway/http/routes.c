@@ -29,6 +29,7 @@ const hs_route hs_routes[] = {
     {"GET", "/bundles/{hash}", &hs_view_get_bundle, 200, HS_ROUTE_TEXT, "bundle"},
     {"POST", "/replay", &hs_view_replay_bundle, 200},
     {"POST", "/history", &hs_view_check_history, 200},
+    {"POST", "/walk", &hs_view_walk_target, 200},
     {"GET", "/search", &hs_view_search, 200},
     {"GET", "/workers", &hs_view_list_workers, 200, HS_ROUTE_LIST, "workers"},
     {"POST", "/workers/{worker_id}/trust", &hs_view_trust_worker, 200},

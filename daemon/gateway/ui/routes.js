@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 // Every page, and the sections of the navigation. A new view needs a row here and one in meson.build.
+import { exploreView } from "./views/explore.js";
 import { failureView } from "./views/failure.js";
 import { failuresView } from "./views/failures.js";
 import { glossaryView } from "./views/glossary.js";
@@ -22,6 +23,7 @@ export const routes = [
   { pattern: /^\/failures\/(?<id>\w+)$/, view: failureView, section: "failures" },
   { pattern: /^\/histories$/, view: historiesView, section: "histories" },
   { pattern: /^\/targets$/, view: targetsView, section: "targets" },
+  { pattern: /^\/explore\/(?<target>[^/]+)$/, view: exploreView, section: "targets" },
   { pattern: /^\/workers$/, view: workersView, section: "workers" },
   { pattern: /^\/glossary(\/(?<term>[^/]+))?$/, view: glossaryView, section: "glossary" },
   { pattern: /^\/search$/, view: searchView },

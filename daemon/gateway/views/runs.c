@@ -5,7 +5,7 @@
 #include "daemon/gateway/views/table.h"
 #include "protocol/base/text.h"
 
-#define MODES HS_CHOICES("search", "sweep")
+#define MODES HS_CHOICES("search", "sweep", "check")
 
 static void list_runs(hs_view_call *call) {
     hs_view_ask(call, HS_METHOD_RUNS_LIST, json_object_get(call->params), hs_view_pass);
@@ -23,7 +23,8 @@ const hs_view hs_view_list_runs = {
 };
 
 static void start_run(hs_view_call *call) {
-    json_object *args = hs_view_pick(call->params, HS_NAMES("target", "seed", "mode", "budget"));
+    json_object *args =
+        hs_view_pick(call->params, HS_NAMES("target", "seed", "mode", "budget", "params", "check"));
     hs_set_bool(args, "detach", true);
     call->missing_is_bad = true;
     call->busy_status = 400; /* as the Rust Hairspring's clients expect of a full queue */
@@ -33,10 +34,14 @@ static void start_run(hs_view_call *call) {
 const hs_view hs_view_start_run = {
     "start_run",
     HS_ROLE_RUN,
-    "Queue a search for a failure, or a sweep that measures its rate",
+    "Queue a search for a failure, a sweep that measures its rate, or a check of every state",
     HS_PARAMS({"target", HS_PARAM_TEXT, "The name of a configured target or a demo", .required = true},
               {"seed", HS_PARAM_U64, "The seed; random if absent"},
-              {"mode", HS_PARAM_TEXT, "Stop at the first failure, or run every seed", .choices = MODES},
+              {"mode", HS_PARAM_TEXT,
+               "Stop at the first failure, run every seed, or visit every state of a model",
+               .choices = MODES},
+              {"params", HS_PARAM_MAP, "Values for a model's parameters, by name"},
+              {"check", HS_PARAM_MAP, "The options of a check", .members = hs_check_params},
               {"budget", HS_PARAM_MAP, "Limits that replace the target's", .members = hs_budget_params}),
     start_run,
 };

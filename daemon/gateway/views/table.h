@@ -27,7 +27,7 @@ extern const hs_view hs_view_get_failure_checks, hs_view_confirm_failure, hs_vie
 void hs_views_forget_confirmations(hs_views *views);
 
 /* histories.c */
-extern const hs_view hs_view_check_history;
+extern const hs_view hs_view_check_history, hs_view_walk_target;
 
 /* search.c */
 extern const hs_view hs_view_search;

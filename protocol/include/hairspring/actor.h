@@ -104,6 +104,8 @@ typedef struct hs_actor_role {
 
     /* Writes an actor's state as one line, as snprintf does. Default: its first bytes. */
     void (*state_label)(const void *state, char *text, size_t size);
+
+    bool never_crashes; /* whatever crashes_max is */
 } hs_actor_role;
 
 /* On the two unordered networks, a delivery that changes no byte of the state and calls nothing above is

@@ -25,13 +25,16 @@ export function budgetOf({ kind, backend, budget }, mode = "search") {
 
 /**
  * @param {Run} run
- * @returns {{kind: string, budget: Budget, command?: string[]}}
+ * @returns {{kind: string, budget: Budget, command?: string[], params: Record<string, string>}}
  */
 export function jobOf(run) {
-  const { target, trials_cap } = JSON.parse(run.config_json);
+  const { target, trials_cap, params, check } = JSON.parse(run.config_json);
+  const job = { ...target, params: { ...target.params, ...params } };
+  if (run.mode === "check")
+    return { ...job, budget: { max_steps: check?.max_steps, wall_secs: check?.wall_secs } };
   const budget = budgetOf({ ...target, backend: run.backend ?? target.backend }, run.mode);
   return {
-    ...target,
+    ...job,
     budget: { ...budget, max_trials: Math.min(budget.max_trials ?? Infinity, trials_cap || Infinity) },
   };
 }

@@ -18,6 +18,16 @@ export const to = {
   failures: (query = {}) => withQuery("#/failures", query),
   /** @param {string} id */
   failure: (id) => path`#/failures/${id}`,
+  /**
+   * @param {string} target
+   * @param {Record<string, string>} params the model's
+   * @param {Query} query
+   */
+  explore: (target, params = {}, query = {}) =>
+    withQuery(path`#/explore/${target}`, {
+      ...Object.fromEntries(Object.entries(params).map(([name, value]) => [`param.${name}`, value])),
+      ...query,
+    }),
   /** @param {string} term */
   term: (term) => path`#/glossary/${term}`,
   /** @param {string} q */

@@ -49,6 +49,10 @@
  * @property {number} elapsed_ms
  * @property {string} [ended_by]
  * @property {number} [rated]
+ * @property {boolean} [complete]
+ * @property {number} [unique_states]
+ * @property {number} [states_generated]
+ * @property {number} [depth]
  * @property {number} [distinct_states]
  * @property {boolean} [distinct_states_estimated]
  * @property {boolean} [distinct_schedules_estimated]
@@ -82,7 +86,7 @@
 
 /**
  * @typedef {{phase?: string, trials?: number, steps?: number, distinct?: number,
- *   distinct_states?: number, elapsed_ms?: number}} Progress
+ *   distinct_states?: number, depth?: number, elapsed_ms?: number}} Progress
  */
 
 /**
@@ -268,6 +272,50 @@
  * @property {AbortSignal} signal aborted when the page is left
  * @property {Me} me
  * @property {() => void} refresh draws the page again, in place
+ */
+
+/**
+ * What one handler of an actor did.
+ * @typedef {object} Turn
+ * @property {string} kind
+ * @property {number} actor
+ * @property {string} state
+ * @property {number} [from]
+ * @property {string} [message]
+ * @property {{to: number, message: string}[]} sent
+ * @property {string[]} events
+ */
+
+/**
+ * @typedef {object} WalkStep
+ * @property {string} action_id
+ * @property {string} label
+ * @property {string} [state]
+ * @property {string[]} [violates]
+ * @property {string | null} [refused]
+ * @property {Turn | null} [turn]
+ */
+
+/**
+ * @typedef {{name: string, state: string, down: boolean, timers: string[],
+ *   inbox: {from: number, message: string, copies: number}[]}} Actor
+ */
+
+/**
+ * @typedef {object} Walk
+ * @property {Record<string, string>} params
+ * @property {WalkStep & {turns: Turn[] | null}} start
+ * @property {WalkStep[]} steps
+ * @property {{at: number, actors: Actor[] | null, actions: WalkStep[], actions_omitted: number,
+ *   properties: {name: string, kind: string, holds: boolean}[]}} place
+ */
+
+/** @typedef {{walk: Walk, crash: {message: string, step: number, label: string, stderr: string} | null}} WalkReply */
+
+/**
+ * What the explorer gives its parts. address gives that of a path, at its end unless told otherwise.
+ * @typedef {Visit & {target: string, run: string | null, walk: Walk, ids: string[],
+ *   address: (ids: string[], at?: number, run?: string | null) => string}} Exploring
  */
 
 /**

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 // A run's page: its verdict and figures, which follow it live, and a tab for each kind of detail.
 import { ApiError, get, path, post } from "../lib/api.js";
+import { jobOf } from "../lib/budget.js";
 import { fill, h } from "../lib/dom.js";
 import { words } from "../lib/format.js";
 import { to } from "../lib/links.js";
@@ -31,6 +32,7 @@ const TABS = [
  * @param {Element} output
  */
 function mainAction(run, { me, signal }, output) {
+  if (!isActive(run) && run.mode === "check") return null;
   if (!isActive(run))
     return h(
       "a",
@@ -41,6 +43,11 @@ function mainAction(run, { me, signal }, output) {
   const work = async () => void (await post(path`/runs/${run.id}/cancel`, signal));
   return action({ label: "Cancel run", icon: "stop", refused: refusal(me, "Cancelling"), output, work });
 }
+
+/** @param {Run} run */
+const exploreLink = (run) =>
+  run.mode === "check" &&
+  h("a", { class: "button", href: to.explore(run.target, jobOf(run).params, { run: run.id }) }, "Explore");
 
 /**
  * Follows the run's events, and draws the page again when they show that its state has changed.
@@ -87,7 +94,7 @@ export async function runView(visit) {
         above: [link(to.runs(), "Runs"), code(run.id)],
         beside: badge(run.state),
         below: [`${words(run.mode)}, created `, when(run.created_at)],
-        actions: mainAction(run, visit, output),
+        actions: [exploreLink(run), mainAction(run, visit, output)],
       }),
       output,
       status,

@@ -14,7 +14,7 @@ const FILTERS = [
     label: "State",
     choices: ["queued", "running", "passed", "failed", "inconclusive", "error", "cancelled", "interrupted"],
   },
-  { name: "mode", label: "Mode", choices: ["search", "sweep"] },
+  { name: "mode", label: "Mode", choices: ["search", "sweep", "check"] },
   { name: "target", label: "Target" },
 ];
 

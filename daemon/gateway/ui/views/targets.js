@@ -29,8 +29,12 @@ const COLUMNS = [
   {
     name: "Action",
     kind: "number",
-    cell: ({ name }) =>
+    cell: ({ name, kind }) => [
+      kind === "sim" &&
+        h("a", { class: "button", href: to.explore(name), "aria-label": `Explore ${name}` }, "Explore"),
+      " ",
       h("a", { class: "button", href: to.start({ target: name }), "aria-label": `Run ${name}` }, "Run"),
+    ],
   },
 ];
 

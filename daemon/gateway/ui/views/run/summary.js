@@ -82,12 +82,18 @@ function limitsCard(reply) {
 
 /** @param {RunReply} reply */
 function factsCard({ run, outcome }) {
-  const { budget, command } = jobOf(run);
+  const { budget, command, params } = jobOf(run);
   return card(
     "Facts",
     facts([
       ["Target", link(to.runs({ target: run.target }), run.target)],
       ["Command", command && code(command.join(" "))],
+      [
+        "Params",
+        Object.entries(params)
+          .map((pair) => pair.join("="))
+          .join(", "),
+      ],
       ["Project", run.project !== "/" && code(run.project)],
       ["Backend", run.backend],
       ["Seed", code(run.seed_text)],
@@ -118,12 +124,12 @@ function rateCard({ reply: { sweep }, signal }) {
  */
 const samples = (events) =>
   events
-    .filter(({ data }) => data.phase === "searching" || data.phase === "sweeping")
+    .filter(({ data }) => ["searching", "sweeping", "checking"].includes(data.phase ?? ""))
     .map(({ data }) => ({ x: data.elapsed_ms ?? 0, y: data.distinct_states ?? data.distinct ?? 0 }));
 
 /** @param {RunVisit} visit */
 function growthCard({ reply: { run }, signal, onEvents }) {
-  const title = `Distinct ${jobOf(run).kind === "sim" && run.mode === "search" ? "states" : "schedules"} over time`;
+  const title = `Distinct ${jobOf(run).kind === "sim" && run.mode !== "sweep" ? "states" : "schedules"} over time`;
   /** @type {Point[]} */
   let points = [];
   const picture = canvas(

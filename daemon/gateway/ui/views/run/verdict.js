@@ -37,7 +37,7 @@ function underWay(run, progress) {
   return notice(
     "info",
     `${words(progress?.phase ?? "starting")}…`,
-    h("p", {}, `Its budget is ${budgetText(budget)}.`),
+    h("p", {}, `Its budget is ${budgetText(budget) || "unlimited"}.`),
     bar,
   );
 }
@@ -48,6 +48,8 @@ function underWay(run, progress) {
  */
 export function verdict({ run, outcome, failures }, progress) {
   if (isActive(run)) return underWay(run, progress);
+  if (run.mode === "check" && run.state === "passed")
+    return notice("good", "Every property holds", "The check visited every reachable state of the model.");
   if (failures.length) {
     const others =
       failures.length > 1
@@ -80,14 +82,22 @@ export function verdict({ run, outcome, failures }, progress) {
  */
 const roughly = (value, estimated) => `${estimated ? "≈ " : ""}${number(value)}`;
 
+/** @param {number} [value] */
+const known = (value, text = number) => (value === undefined ? "–" : text(value));
+
 /**
  * @param {RunReply} reply
  * @param {Progress} [progress]
  */
 export function figures({ run, outcome }, progress) {
+  if (run.mode === "check")
+    return tiles([
+      { name: "Unique states", value: known((outcome ?? progress)?.distinct_states) },
+      { name: "States generated", value: known(outcome?.states_generated ?? progress?.steps) },
+      { name: "Depth", value: known((outcome ?? progress)?.depth) },
+      { name: "Time", value: known((outcome ?? progress)?.elapsed_ms, duration) },
+    ]);
   if (isActive(run)) {
-    /** @param {number} [value] */
-    const known = (value, text = number) => (value === undefined ? "–" : text(value));
     return tiles([
       {
         name: "Trials",

@@ -1,0 +1,105 @@
+# SPDX-License-Identifier: Apache-2.0
+"""The explorer: walking by clicks, jumping to what a check found, and addresses."""
+
+import contextlib
+
+import pytest
+from actors import explored, params, system
+from browsing import Tab
+from playwright.sync_api import expect
+
+HOSTILE = "<img src=x onerror=alert(1)>"
+
+
+@pytest.fixture
+def explore(browser, hs):
+    """Returns a tab on the address that `explore` prints."""
+    with contextlib.ExitStack() as stack:
+        tabs = []
+
+        def make(*args):
+            gateway, address = stack.enter_context(explored(hs, *args))
+            tabs.append(Tab(browser, gateway))
+            stack.callback(tabs[-1].context.close)
+            tabs[-1].open(address)
+            return tabs[-1]
+
+        yield make
+    assert not [fault for tab in tabs for fault in tab.faults]
+
+
+def steps(page):
+    return page.get_by_role("list", name="Steps").get_by_role("link")
+
+
+def take(page, label):
+    before = page.locator("[aria-current=step] .pin").text_content()
+    page.get_by_role("list", name="Actions").get_by_role("link", name=label).click()
+    expect(page.locator("[aria-current=step] .pin")).to_have_text(str(int(before) + 1))
+
+
+def test_a_counterexample_is_drawn_and_can_be_left_for_another_path(explore):
+    tab = explore("single-copy-register", *params(servers=2))
+    page = tab.page
+    expect(page.get_by_role("link", name="62 states")).to_be_visible()
+    expect(page.get_by_role("link", name="Example in 4 steps", exact=True)).to_be_visible()
+    page.get_by_role("link", name="Counterexample in 4 steps").click()
+    expect(steps(page).last).to_contain_text("Breaks: the history is linearizable")
+    expect(page.get_by_role("row", name="linearizable")).to_contain_text("False")
+    expect(page.locator(".sequence .lifeline")).to_have_count(4)
+    expect(page.locator(".sequence .flight:not(.open)")).to_have_count(4)
+    expect(page.locator(".sequence .flight.open")).to_have_count(1)
+    tab.audit()
+
+    steps(page).nth(1).click()
+    expect(page.get_by_role("heading", name="The state after step 1")).to_be_visible()
+    expect(page.locator(".actors del")).to_have_text("0")
+    expect(steps(page)).to_have_count(5)
+    tab.audit()
+    take(page, "gets Put(")
+    expect(steps(page)).to_have_count(3)
+
+    walked = steps(page).all_text_contents()
+    tab.open(page.url.partition("#")[2])
+    assert steps(page).all_text_contents() == walked
+    tab.open(page.url.partition("#")[2] + ".ff")
+    expect(page.get_by_text("The path ends after 2 steps of 3")).to_be_visible()
+
+
+def test_a_model_with_no_end_is_walked_while_its_check_runs(explore, hs):
+    start = "hs_actor_set_timer(self, 0, 1, 1);"
+    slow = "for (volatile int i = 0; i < 1000000; i++); S++;"
+    fields = f'.timer_names = {{"{HOSTILE}"}}, .crashes_max = 1'
+    tab = explore(system(hs, count=1, start=start, timeout=slow + start, fields=fields), "--jobs", 1)
+    page = tab.page
+    expect(page.get_by_role("link", name="so far")).to_be_visible()
+    for label in HOSTILE, "crashes", "recovers":
+        take(page, label)
+    expect(steps(page).nth(1)).to_contain_text(HOSTILE)
+    expect(page.locator(".sequence .crash")).to_have_count(1)
+    page.get_by_role("button", name="Stop the check").click()
+    expect(page.get_by_text("Unknown: the check is incomplete")).to_be_visible()
+    page.set_viewport_size({"width": 390, "height": 800})
+    tab.audit()
+
+
+def test_any_served_model_can_be_explored_and_checked_with_other_parameters(visit):
+    tab = visit()
+    page = tab.open("/targets")
+    page.get_by_role("link", name="Explore clerks").click()
+    take(page, "clerk 1 checks")
+    take(page, "clerk 1 pays")
+    expect(steps(page).last.locator("ins")).to_have_text("40")
+    tab.audit()
+
+    tab.open("/explore/paxos")
+    page.get_by_text("clients=2").click()
+    page.get_by_label("clients").fill("1")
+    page.get_by_role("button", name="Start over with these").click()
+    expect(page.get_by_text("clients=1")).to_be_visible()
+    page.get_by_role("button", name="Check every state").click()
+    expect(page.get_by_text("Holds in every state")).to_be_visible()
+    page.get_by_role("link", name="265 states").click()
+    page.get_by_role("link", name="Explore", exact=True).click()
+    expect(page.get_by_text("clients=1")).to_be_visible()
+    expect(page.get_by_role("link", name="265 states")).to_be_visible()
