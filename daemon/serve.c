@@ -121,9 +121,9 @@ static void on_signal(struct ev_loop *loop, ev_signal *watcher, int events) {
     hs_error logged;
     if (watcher->signum == SIGHUP)
         (void)hs_service_reload(self->service, &logged);
-    else if (watcher->signum == SIGTERM && !self->options->on_demand)
+    else if (watcher->signum == SIGTERM && !self->options->on_demand && !self->exploration.request)
         hs_service_restart(self->service, "the daemon was told to stop");
-    else /* Nobody restarts one that a client started: the signal is the end of its CI job or login. */
+    else /* Nobody restarts an explorer, or one that a client started for a CI job or login that now ends. */
         hs_service_stop(self->service, "the daemon was told to stop");
 }
 

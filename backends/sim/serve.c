@@ -7,6 +7,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "backends/sim/actor/intern.h"
 #include "backends/sim/check/check.h"
 #include "backends/sim/explore.h"
 #include "backends/sim/follow.h"
@@ -114,6 +115,7 @@ static void run_shorter(server *self, const hs_trial_request *request) {
 }
 
 static void run_trial(server *self, const hs_trial_request *request) {
+    hs_intern_trim();
     hs_trial_result_reset(&self->result);
     if (self->machine.rules->of_check)
         hs_machine_focus(&self->machine, request->identity);

@@ -2,6 +2,7 @@
 /* `spawn`: becomes a runner that puts a model's actors on the real network. */
 #include "ctl/commands/commands.h"
 
+#include <signal.h>
 #include <unistd.h>
 
 #include "config.h"
@@ -37,6 +38,7 @@ int hs_command_spawn(hs_session *session, hs_error *err) {
                   "note: %s runs outside the sandbox, with your rights and the real network; Ctrl-C stops it",
                   hs_request_name(request));
     (void)hs_print_flush(&session->log);
+    (void)signal(SIGPIPE, SIG_DFL); /* so that `| head` ends it */
     (void)execl(program, program, "--spawn", json_object_to_json_string(order), NULL);
     return hs_error_set(err, -errno, "start %s", program);
 }

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 from actors import check, counts, params, system
-from harness import PREFIX, REPOSITORY, give_to_user
+from harness import PREFIX, REPOSITORY, SANITIZED, give_to_user
 
 TICKETS = (REPOSITORY / "docs/examples/tickets.c").read_text()
 
@@ -220,3 +220,13 @@ def test_what_a_search_has_remembered_changes_no_trial(hs):
     one, three = (hs.outcome(*args, "--jobs", jobs, expect=0) for jobs in (1, 3))
     assert one["distinct_states"] == three["distinct_states"] > 100
     hs.run("doctor", "paxos", "--seeds", 2)
+
+
+@pytest.mark.skipif(SANITIZED, reason="ASan holds on to memory that was freed")
+def test_trials_of_a_system_with_no_end_do_not_add_up_to_the_memory_limit(hs):
+    """Each of these trials fills over 10 MiB with states that no other trial has."""
+    start = "hs_actor_choose(self, 0, (int64_t[]){1, 2, 3}, 3);"
+    model = hs.dir / system(hs, count=1, start=start, chosen=f"S = S * 5u + value; {start}")
+    model.write_text(model.read_text().replace("sizeof(int), sizeof(int)", "sizeof(int), 8192"))
+    options = ["--sweep", "--trials", 40, "--trial-steps", 1500, "--jobs", 1, "--memory-max", "200M"]
+    assert hs.outcome(model.name, *options, expect=0)["rated"] == 40

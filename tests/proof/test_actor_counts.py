@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: Apache-2.0
-"""The large state spaces of the built-in actors. The counts are Stateright's, which gives no edges for some."""
+"""The large state spaces of the built-in actors. Stateright gives the counts, but not all the edges."""
 
 import pytest
 from actors import check, counts, params

@@ -45,6 +45,7 @@ def test_a_counterexample_is_drawn_and_can_be_left_for_another_path(explore):
     expect(page.get_by_role("link", name="Example in 4 steps", exact=True)).to_be_visible()
     page.get_by_role("link", name="Counterexample in 4 steps").click()
     expect(steps(page).last).to_contain_text("Breaks: the history is linearizable")
+    expect(steps(page).last).to_be_in_viewport()
     expect(page.get_by_role("row", name="linearizable")).to_contain_text("False")
     expect(page.locator(".sequence .lifeline")).to_have_count(4)
     expect(page.locator(".sequence .flight:not(.open)")).to_have_count(4)

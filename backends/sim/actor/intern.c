@@ -13,12 +13,14 @@ enum {
     CHUNK_UNITS = 1 << HS_REF_CHUNK_BITS,
     CHUNKS_MAX = 1 << (32 - HS_REF_CHUNK_BITS),
     SLOTS_AT_FIRST = 1 << 10,
+    CHUNKS_KEPT_MAX = 2, /* from one trial to the next */
 };
 
 hs_interned *hs_intern_chunks[CHUNKS_MAX];
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static uint64_t next_ref = HS_REF_FIRST;
+static hs_memo *memos;
 static struct {
     hs_ref *slots;
     size_t capacity, count;
@@ -112,9 +114,26 @@ static hs_memo_table *larger_table(hs_memo_table *old) {
 hs_ref hs_memo_learn(hs_memo *memo, hs_memo_function *function, hs_ref first, hs_ref second) {
     hs_ref value = function(first, second);
     pthread_mutex_lock(&lock);
+    if (!memo->table) {
+        memo->next = memos;
+        memos = memo;
+    }
     if (!memo->table || memo->table->count > memo->table->mask / 2)
         memo->table = larger_table(memo->table);
     put(memo->table, hs_memo_key(first, second), value);
     pthread_mutex_unlock(&lock);
     return value;
+}
+
+void hs_intern_trim(void) {
+    if (next_ref / CHUNK_UNITS < CHUNKS_KEPT_MAX)
+        return;
+    for (; memos; memos = memos->next)
+        for (hs_memo_table *table; (table = memos->table); free(table))
+            memos->table = table->older;
+    for (size_t i = 0; i < CHUNKS_MAX; i++)
+        free(HS_TAKE(hs_intern_chunks[i]));
+    free(HS_TAKE(known.slots));
+    known.capacity = known.count = 0;
+    next_ref = HS_REF_FIRST;
 }

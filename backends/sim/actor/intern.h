@@ -2,8 +2,8 @@
 /* Keeps one copy of each part of a state, and remembers what has been worked out about it. Systems have far
  * fewer parts than states, so a state is a few references and a step is a few look-ups.
  *
- * Any thread may call these. Nothing is ever freed. A reference depends on the order of discovery, so
- * only a part's hash may reach a fingerprint, an id or the order of actions. */
+ * Any thread may call these. Nothing is freed during a trial. A reference depends on the order of discovery,
+ * so only a part's hash may reach a fingerprint, an id or the order of actions. */
 #pragma once
 
 #include <stdatomic.h>
@@ -31,6 +31,9 @@ hs_ref hs_intern(uint64_t hash, const void *bytes, size_t size);
 /* With a hash of the bytes, for a part that holds no reference. kind keeps apart parts of different types. */
 hs_ref hs_intern_plain(char kind, const void *bytes, size_t size);
 
+/* Forgets everything, if that frees much. No state may be in use, and no other thread running. */
+void hs_intern_trim(void);
+
 static inline hs_interned *hs_ref_header(hs_ref ref) {
     return hs_intern_chunks[ref >> HS_REF_CHUNK_BITS] + (ref & ((1 << HS_REF_CHUNK_BITS) - 1));
 }
@@ -57,6 +60,7 @@ typedef struct hs_memo_table {
 /* The results of one function of two references, the first of which is never 0. Starts zeroed. */
 typedef struct hs_memo {
     hs_memo_table *_Atomic table;
+    struct hs_memo *next; /* among those that have one */
 } hs_memo;
 
 typedef hs_ref hs_memo_function(hs_ref first, hs_ref second);

@@ -268,8 +268,11 @@ static void state_label(const void *state, char *text, size_t size) {
     char log[ENTRIES_MAX * 24] = "";
     for (int64_t i = 1; i <= s->disk.last; i++)
         sprintf(log + strlen(log), "%s@%" PRId64, i > 1 ? " " : "", s->disk.log[i].term);
-    snprintf(text, size, "%s, term %" PRId64 ", log [%s], commit %" PRId64, roles[s->office.role],
-             s->disk.term, log, s->commit);
+    char vote[40] = "";
+    if (s->office.role == FOLLOWER && s->disk.voted_for != NOBODY)
+        snprintf(vote, sizeof vote, ", voted for %" PRId64, s->disk.voted_for);
+    snprintf(text, size, "%s, term %" PRId64 "%s, log [%s], commit %" PRId64, roles[s->office.role],
+             s->disk.term, vote, log, s->commit);
 }
 
 /* ---- Properties ---- */

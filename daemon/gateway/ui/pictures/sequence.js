@@ -11,7 +11,7 @@ import { clip } from "../lib/format.js";
 const ROW_HEIGHT = 54;
 const HEAD_HEIGHT = 34;
 
-const LANE_WIDTH = 62;
+const LANE_WIDTH = 68;
 const DOT_RADIUS = 5;
 const STUB_LENGTH = 26;
 

@@ -105,6 +105,8 @@ function trouble({ walk, crash }, wanted) {
 export async function exploreView(visit) {
   const { target } = visit.params;
   const { query } = visit;
+  // Whoever jumps to an example wants to see its path, which lies far down the page.
+  const jumped = !!document.activeElement?.matches(".jump");
   const given = [...query].filter(([name]) => name.startsWith(PARAM));
   const params = Object.fromEntries(given.map(([name, value]) => [name.slice(PARAM.length), value]));
   const path = query.get("path") ?? "";
@@ -132,7 +134,7 @@ export async function exploreView(visit) {
       trouble(reply, path ? path.split(".").length : 0),
       await propertiesCard(exploring),
       h("div", { class: "columns even" }, nextCard(exploring), stateCard(exploring)),
-      pathCard(exploring),
+      pathCard(exploring, jumped),
     ],
   };
 }

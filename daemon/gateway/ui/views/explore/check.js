@@ -54,7 +54,7 @@ function jump({ address }, { noun, steps, message }) {
   return h(
     "a",
     {
-      class: `badge ${good ? "good" : "bad"}`,
+      class: `jump badge ${good ? "good" : "bad"}`,
       href: address(steps.map((step) => step.action_id)),
       title: message,
     },

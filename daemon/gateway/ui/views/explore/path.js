@@ -9,8 +9,11 @@ import { effect } from "./place.js";
 /** @import { Child } from "../../lib/dom.js" */
 /** @import { Exploring } from "../../lib/types.js" */
 
-/** @param {Exploring} exploring */
-export function pathCard({ walk, ids, address }) {
+/**
+ * @param {Exploring} exploring
+ * @param {boolean} takesFocus
+ */
+export function pathCard({ walk, ids, address }, takesFocus) {
   const { at, actors } = walk.place;
   /**
    * @param {number} index
@@ -29,9 +32,10 @@ export function pathCard({ walk, ids, address }) {
           href: address(ids, index),
           title: label,
           "aria-current": index === at && "step",
+          "data-focus": index === at && takesFocus,
         },
         h("span", { class: `pin ${index > at ? "quiet" : tone}` }, String(index)),
-        h("span", {}, h("span", { class: "label" }, label), below),
+        h("span", {}, h("span", { class: "deed" }, label), below),
       ),
     );
   const events = walk.start.turns?.flatMap((turn) =>

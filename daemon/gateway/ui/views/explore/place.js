@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: Apache-2.0
 // The state that the explorer is in, and the actions that lead out of it.
 import { h } from "../../lib/dom.js";
-import { count, number } from "../../lib/format.js";
+import { clip, count, number } from "../../lib/format.js";
 import { change } from "../../parts/change.js";
 import { icon } from "../../parts/icons.js";
 import { card, muted, note, padded } from "../../parts/layout.js";
 import { laneClass } from "../../pictures/sequence.js";
 
-/** @import { Actor, Exploring, Walk, WalkStep } from "../../lib/types.js" */
+/** @import { Actor, Exploring, Turn, Walk, WalkStep } from "../../lib/types.js" */
 
 /**
  * The state of one actor, or of the whole model, after so many steps.
@@ -22,19 +22,34 @@ function stateAt({ start, steps }, at, actor) {
 }
 
 /**
+ * One for each message, however many get it.
+ * @param {Turn} turn
+ */
+const sentChips = ({ sent }) =>
+  [...new Set(sent.map(({ message }) => message))].map((message) => {
+    const to = sent.filter((one) => one.message === message).map((one) => one.to);
+    const brief = clip(message.replace(/(?<=\w)\(.*/, ""), 24);
+    return h("span", { class: "count", title: message }, `${brief} → ${to.join(", ")}`);
+  });
+
+/**
  * What a step changes, when it is taken after so many others.
  * @param {Walk} walk
  * @param {number} at
  * @param {WalkStep} step
  */
-export function effect(walk, at, { state, turn, violates = [] }) {
+export function effect(walk, at, step) {
+  const { state, turn, violates = [] } = step;
   const now = turn?.state ?? state;
+  const before = step === walk.start ? [] : ((walk.steps[at - 1] ?? walk.start).violates ?? []);
+  const broken = violates.filter((name) => !before.includes(name));
   return h(
     "span",
     { class: "effect" },
-    violates.map((name) => h("span", { class: "badge bad" }, icon("bad"), `Breaks: ${name}`)),
+    broken.map((name) => h("span", { class: "badge bad" }, icon("bad"), `Breaks: ${name}`)),
     now !== undefined && change(stateAt(walk, at, turn?.actor), now),
     turn?.events.map((event) => h("span", { class: "count" }, event)),
+    turn && sentChips(turn),
   );
 }
 
@@ -68,7 +83,7 @@ export function nextCard({ walk, ids, address }) {
     };
     const label = h(
       "span",
-      { class: "label" },
+      { class: "deed" },
       step.label,
       onPath && h("span", { class: "count" }, "on the path"),
     );
