@@ -47,6 +47,8 @@ static int run_job(hs_run *run, hs_job *job, hs_error *err) {
         return r;
     hs_set_text(run->outcome, "backend", ops->name);
     cap_default_trials(run, job, ops);
+    if (job->mode != HS_JOB_CHECK) /* a replay may go on to a check */
+        job->check.wall_secs = job->target->budget.wall_secs;
     r = ops->prepare(job, &run->backend, err);
     if (r < 0)
         return r;

@@ -4,6 +4,7 @@
 
 #include <inttypes.h>
 
+#include "backends/search/check.h"
 #include "backends/search/crew.h"
 #include "backends/search/debug.h"
 #include "backends/search/failure.h"
@@ -82,10 +83,16 @@ static bool report_violation(replay *self) {
 
 static void search_again(replay *self) {
     hs_run *run = self->run;
-    hs_search(run, &self->recorded.request);
+    bool is_cycle = hs_text_after(self->recorded.identity ?: "", "cycle:"); /* which only a check can find */
+    if (is_cycle)
+        hs_check(run);
+    else
+        hs_search(run, &self->recorded.request);
     uint64_t trials = hs_get_u64(run->outcome, "rated", 0);
     if (hs_run_has_status(run, "failed"))
         summarize_failure(self, "reproduced: it still fails, by other choices");
+    else if (hs_run_has_status(run, "passed") && is_cycle)
+        hs_set_text(run->outcome, "summary", "NOT reproduced: a complete check finds no failure");
     else if (hs_run_has_status(run, "passed"))
         hs_set_format(run->outcome, "summary", "NOT reproduced: no longer found in %" PRIu64 " trial%s",
                       trials, hs_plural(trials));
@@ -106,7 +113,7 @@ static void judge_exact_miss(replay *self) {
 static void judge_miss(replay *self) {
     if (self->run->job->exact)
         judge_exact_miss(self);
-    else if (self->changes.program || self->changes.program_unknown || self->run->job->is_control)
+    else if (self->changes.program || self->changes.program_unknown || self->run->job->is_control || self->run->job->params)
         search_again(self);
     else
         hs_run_set_inconclusive(

@@ -5,6 +5,7 @@
 #include <libxml/uri.h>
 
 #include "config.h"
+#include "ctl/report/check.h"
 #include "ctl/report/json.h"
 #include "ctl/report/outcome.h"
 #include "ctl/report/sources.h"
@@ -164,7 +165,7 @@ static bool add_row(json_object *results, json_object *row) {
     HS_VALUE_FOREACH(failure, failures)
         add_failure(results, row, failure);
     HS_VALUE_FOREACH(property, hs_get(outcome, "properties"))
-        if (hs_get_bool(property, "unmet"))
+        if (hs_get_bool(property, "unmet") && !hs_outcome_is_check(outcome)) /* where it is a failure */
             add_unmet(results, row, property);
     if (hs_outcome_exit(outcome) == HS_EXIT_FINE || hs_outcome_exit(outcome) == HS_EXIT_FAILURE)
         return true;

@@ -90,6 +90,8 @@ void hs_checker_init(hs_checker *checker, hs_machine *machine, const hs_job *job
         .unwitnessed = machine->always | machine->sometimes | machine->eventually,
     };
     hs_check_options *options = &checker->options;
+    options->deadlock = machine->rules->deadlock;
+    options->symmetry = machine->rules->symmetry && machine->model.canonicalize;
     options->max_depth = HS_MIN(options->max_depth ?: HS_DEPTH_MAX, HS_DEPTH_MAX);
     options->max_states = HS_MIN(options->max_states ?: UINT64_MAX, UINT64_MAX >> HS_DEPTH_BITS);
     options->max_steps = options->max_steps ?: UINT64_MAX;

@@ -13,7 +13,7 @@
 
 enum {
     BATCH_BYTES = 24 << 10,
-    RECENT_PRINTS = 1 << 15,
+    RECENT_PRINTS = 1 << 12, /* a larger cache drops more, but no longer fits the processor's first */
     SIBLINGS_MAX = 16,   /* that depth first expands together */
     ROUNDS_A_TURN = 256, /* of those, between two chances for the set to grow */
 };
@@ -82,10 +82,14 @@ static void witness_all(hs_checker *checker, uint64_t properties, hs_link link) 
 /* Lists the places in the batch of the states that are new. */
 HS_INLINE size_t sift(const expander *self, uint16_t *fresh, bool is_shared) {
     const hs_visited visited = self->checker->visited;
-    size_t count = 0;
+    size_t doubtful = 0, count = 0;
     for (size_t i = 0, end = self->count; i < end; i++) {
-        fresh[count] = (uint16_t)i;
-        count += hs_visited_add(&visited, self->prints[i], is_shared);
+        fresh[doubtful] = (uint16_t)i;
+        doubtful += !hs_visited_glance(&visited, self->prints[i]);
+    }
+    for (size_t i = 0; i < doubtful; i++) {
+        fresh[count] = fresh[i];
+        count += hs_visited_add(&visited, self->prints[fresh[i]], is_shared);
     }
     return count;
 }
