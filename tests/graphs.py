@@ -111,8 +111,12 @@ def write_model(hs, graphs):
 
 def witnesses(graph, outcome):
     """The path of each example and counterexample, once it is known to be one."""
-    traces = {name.split(":")[-1]: f["steps"] for name, f in failures(outcome).items() if f["kind"] != "unmet"}
-    traces |= {row["guest"]["id"]: row["example"] for row in outcome["properties"] if row["example"] is not None}
+    traces = {
+        name.split(":")[-1]: f["steps"] for name, f in failures(outcome).items() if f["kind"] != "unmet"
+    }
+    traces |= {
+        row["guest"]["id"]: row["example"] for row in outcome["properties"] if row["example"] is not None
+    }
     paths = {name: graph.path_of(steps) for name, steps in traces.items()}
     for name, path in paths.items():
         assert name in graph.shown_by(path), (name, path)
@@ -121,7 +125,16 @@ def witnesses(graph, outcome):
 
 def compare(hs, index, graph, strategy, jobs, symmetry=False):
     """Checks graph number index of the written model, and returns the outcome."""
-    options = ["--param", f"graph={index}", "--strategy", strategy, "--jobs", jobs, "--deadlock", "--keep-going"]
+    options = [
+        "--param",
+        f"graph={index}",
+        "--strategy",
+        strategy,
+        "--jobs",
+        jobs,
+        "--deadlock",
+        "--keep-going",
+    ]
     options += ["--symmetry", "--param", "turns=3"] if symmetry else []
     options += ["--budget-steps", 30_000, "--seed", index] if strategy == "simulation" else []
     outcome = check(hs, "graph.c", "--no-bundle-file", *options, expect=None)

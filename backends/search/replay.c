@@ -113,7 +113,8 @@ static void judge_exact_miss(replay *self) {
 static void judge_miss(replay *self) {
     if (self->run->job->exact)
         judge_exact_miss(self);
-    else if (self->changes.program || self->changes.program_unknown || self->run->job->is_control || self->run->job->params)
+    else if (self->changes.program || self->changes.program_unknown || self->run->job->is_control ||
+             self->run->job->params)
         search_again(self);
     else
         hs_run_set_inconclusive(

@@ -49,7 +49,9 @@ def cpu_of_jobs(daemon):
 def ours_once(hs, model, strategy, jobs):
     daemon = json.loads(hs.run("status", "--json").stdout)["pid"]
     before = cpu_of_jobs(daemon)
-    outcome = check(hs, model.name, "--param", f"{model.parameter}={model.size}", "--strategy", strategy, "-j", jobs)
+    outcome = check(
+        hs, model.name, "--param", f"{model.parameter}={model.size}", "--strategy", strategy, "-j", jobs
+    )
     assert outcome["unique_states"] == model.states
     return Cost(cpu_of_jobs(daemon) - before, outcome["elapsed_ms"] / 1000, outcome["memory_bytes"])
 
@@ -57,7 +59,9 @@ def ours_once(hs, model, strategy, jobs):
 def ours(hs, model, strategy="bfs", jobs=1):
     check(hs, model.name)  # starts the daemon
     runs = [ours_once(hs, model, strategy, jobs) for _ in range(REPEATS)]
-    return Cost(min(r.cpu_secs for r in runs), min(r.wall_secs for r in runs), max(r.peak_bytes for r in runs))
+    return Cost(
+        min(r.cpu_secs for r in runs), min(r.wall_secs for r in runs), max(r.peak_bytes for r in runs)
+    )
 
 
 def peer(model, *command):
@@ -87,7 +91,10 @@ def build_peers():
 
 def show(model, who, cost):
     rate, size = model.states / cost.cpu_secs / 1e6, cost.peak_bytes / model.states
-    print(f"{model.name}, {who}: {cost.cpu_secs:.2f} s, {rate:.2f} M states/s, {size:.0f} bytes a state", flush=True)
+    print(
+        f"{model.name}, {who}: {cost.cpu_secs:.2f} s, {rate:.2f} M states/s, {size:.0f} bytes a state",
+        flush=True,
+    )
     return cost
 
 

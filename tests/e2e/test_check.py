@@ -31,7 +31,11 @@ def sized(hs):
 
 @pytest.mark.parametrize("strategy", ["bfs", "dfs"])
 def test_two_phase_commit_has_its_known_counts(hs, strategy):
-    for managers, known, classes in [(3, (288, 1145), 80), (5, (8832, 58145), 314), (7, (296448, 2744705), 920)]:
+    for managers, known, classes in [
+        (3, (288, 1145), 80),
+        (5, (8832, 58145), 314),
+        (7, (296448, 2744705), 920),
+    ]:
         for jobs in [1, 7]:
             options = [*TPC, f"managers={managers}", "--strategy", strategy, "--jobs", jobs]
             outcome = check(hs, *options)
@@ -97,7 +101,9 @@ def test_each_failure_of_keep_going_replays_past_the_others(hs):
     assert list(failures(check(hs, model, expect=1))) == ["property:fine"]
     outcome = check(hs, model, "--keep-going", expect=1)
     assert (outcome["complete"], outcome["unique_states"]) == (True, 100)
-    assert "reproduced: invariant violated: near" in replay(hs, {"failure": outcome["more_failures"][0]}).stdout
+    assert (
+        "reproduced: invariant violated: near" in replay(hs, {"failure": outcome["more_failures"][0]}).stdout
+    )
 
 
 def test_a_sometimes_is_unmet_only_after_a_complete_search(hs):
@@ -138,7 +144,9 @@ def test_collision_chance_follows_the_birthday_bound(hs):
 
 def test_simulation_repeats_by_seed_and_never_proves(hs):
     model = grid(hs, holds="G->x != 8 || G->y != 1")
-    first, again = (check(hs, model, "--strategy", "simulation", "-j1", "--seed", 4, expect=1) for _ in range(2))
+    first, again = (
+        check(hs, model, "--strategy", "simulation", "-j1", "--seed", 4, expect=1) for _ in range(2)
+    )
     assert counts(first) == counts(again) and len(labels(first)) == 9
     replay(hs, first)
     outcome = check(hs, grid(hs), "--strategy", "simulation", expect=3)
@@ -197,7 +205,10 @@ def test_parameters_reach_the_model_and_its_bundles(hs):
         replay(hs, outcome)
         hs.run("replay", "-", "--param", "mood=calm", input=outcome["failure"]["bundle"])
 
-    hs.write("hairspring.toml", f'[target.t]\nkind = "sim"\nsim = "{model}"\nparams = {{ size = 3, mood = "wild" }}\n')
+    hs.write(
+        "hairspring.toml",
+        f'[target.t]\nkind = "sim"\nsim = "{model}"\nparams = {{ size = 3, mood = "wild" }}\n',
+    )
     assert len(labels(check(hs, "t", expect=1))) == 3
     assert len(labels(check(hs, "t", "--param", "size=-1", expect=1))) == 0
 

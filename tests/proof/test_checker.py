@@ -10,7 +10,11 @@ GRAPHS = 60  # for each block of seeds
 @pytest.mark.parametrize(("strategy", "jobs"), [("bfs", 1), ("bfs", 4), ("dfs", 1), ("dfs", 4)])
 @pytest.mark.parametrize(
     ("managers", "states", "edges", "classes"),
-    [(8, 1_745_408, 18_507_777, 1461), (9, 10_340_352, 123_558_401, 2232), (10, 61_515_776, 817_760_257, 3300)],
+    [
+        (8, 1_745_408, 18_507_777, 1461),
+        (9, 10_340_352, 123_558_401, 2232),
+        (10, 61_515_776, 817_760_257, 3300),
+    ],
 )
 def test_two_phase_commit(hs, managers, states, edges, classes, strategy, jobs):
     options = ["two-phase-commit", "--param", f"managers={managers}", "--strategy", strategy, "--jobs", jobs]
@@ -31,7 +35,11 @@ def test_random_graphs(hs, block):
         for failure in [*failures(outcome).values(), *failures(turned).values()]:
             kinds.add(failure["kind"])
             if failure["bundle"]:
-                assert hs.run("replay", "-", "--exact", input=failure["bundle"], expect=1).stdout.splitlines()[-1].startswith("reproduced")
+                assert (
+                    hs.run("replay", "-", "--exact", input=failure["bundle"], expect=1)
+                    .stdout.splitlines()[-1]
+                    .startswith("reproduced")
+                )
     assert kinds == {"property", "cycle", "deadlock", "unmet"}
 
 

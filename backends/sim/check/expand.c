@@ -14,8 +14,8 @@
 enum {
     BATCH_BYTES = 24 << 10,
     RECENT_PRINTS = 1 << 12, /* a larger cache drops more, but no longer fits the processor's first */
-    SIBLINGS_MAX = 16,   /* that depth first expands together */
-    ROUNDS_A_TURN = 256, /* of those, between two chances for the set to grow */
+    SIBLINGS_MAX = 16,       /* that depth first expands together */
+    ROUNDS_A_TURN = 256,     /* of those, between two chances for the set to grow */
 };
 
 typedef struct expander {

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 /* The fingerprints of the states that were seen, shared by all threads.
  *
- * A fingerprint's top bits name a bucket, where probing starts; it wraps around within a shard. So growing reads and
- * writes in order, each shard apart from the others, and gives the old memory back as it goes. */
+ * A fingerprint's top bits name a bucket, where probing starts; it wraps around within a shard. So growing
+ * reads and writes in order, each shard apart from the others, and gives the old memory back as it goes. */
 #pragma once
 
 #include <stdatomic.h>

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: Apache-2.0 */
-/* A model that walks one of the graphs that tests/graphs.py writes to graphs.inc, in each shape that a state can
- * have. With turns above 1 each step also turns a dial that nothing reads, so its positions are symmetric. */
+/* A model that walks one of the graphs that tests/graphs.py writes to graphs.inc, in each shape that a state
+ * can have. With turns above 1 each step also turns a dial that nothing reads, so its positions are
+ * symmetric. */
 #include <hairspring/model.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -25,9 +26,11 @@ static const struct graph {
         size_t count;
         uint8_t targets[4];
     } nodes[16];
-} graphs[] = {
+} graphs[] =
+    {
 #include "graphs.inc"
-}, *graph;
+},
+  *graph;
 
 typedef struct place {
     uint8_t node, dial;
@@ -78,7 +81,10 @@ static void canonicalize(void *state) {
     place_of(state)->dial = 0;
 }
 
-#define TEST(name, nodes) static bool name(const void *state) { return (nodes) >> place_of(state)->node & 1; }
+#define TEST(name, nodes)                                                                                    \
+    static bool name(const void *state) {                                                                    \
+        return (nodes) >> place_of(state)->node & 1;                                                         \
+    }
 TEST(is_good, ~graph->bad)
 TEST(is_wanted, graph->wanted)
 TEST(is_final, graph->final)
@@ -91,7 +97,8 @@ static void action_label(const void *state, hs_action action, char *text, size_t
 }
 
 static const char *configure(hs_model *model) {
-    static const size_t sizes[] = {[WORD] = 2, [PAIR] = 11, [QUAD] = 32, [WIDE] = 9000, [OWNING] = 8, [REFUSING] = 8};
+    static const size_t sizes[] = {
+        [WORD] = 2, [PAIR] = 11, [QUAD] = 32, [WIDE] = 9000, [OWNING] = 8, [REFUSING] = 8};
     graph = &graphs[number];
     offset = sizes[graph->shape] - sizeof(place);
     model->state_size = sizes[graph->shape];
@@ -113,7 +120,10 @@ const hs_model hairspring_model = {
     .version = HS_MODEL_VERSION,
     .init = init,
     .actions = actions,
-    .properties = {{"bad", is_good}, {"wanted", is_wanted, HS_SOMETIMES}, {"goal", is_goal, HS_EVENTUALLY}, {"other goal", is_other_goal, HS_EVENTUALLY}},
+    .properties = {{"bad", is_good},
+                   {"wanted", is_wanted, HS_SOMETIMES},
+                   {"goal", is_goal, HS_EVENTUALLY},
+                   {"other goal", is_other_goal, HS_EVENTUALLY}},
     .action_label = action_label,
     .parameters = {{"graph", &number, 0, sizeof graphs / sizeof *graphs - 1}, {"turns", &turns, 1, 3}},
     .configure = configure,
