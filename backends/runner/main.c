@@ -69,7 +69,8 @@ static int run_job(hs_run *run, hs_job *job, hs_error *err) {
         hs_doctor(run);
     else
         hs_exec(run);
-    ops->free(HS_TAKE(run->backend));
+    hs_backend *backend = HS_TAKE(run->backend);
+    backend->ops->free(backend);
     return 0;
 }
 

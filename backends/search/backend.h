@@ -8,6 +8,7 @@
 #include "protocol/job/job.h"
 
 typedef struct hs_backend_ops hs_backend_ops;
+struct hs_run;
 
 /* The first member of each backend's own state. */
 typedef struct hs_backend {
@@ -61,6 +62,9 @@ struct hs_backend_ops {
     /* Optional: bytes for hs_channel_knowledge, borrowed until the next learn. In a sweep, a backend
      * that has this learns from a calibration alone. */
     const void *(*knowledge)(hs_backend *backend, size_t *ret_size);
+
+    /* Optional: runs a check as many trials, and gives what its one trial would have. *ret starts empty. */
+    void (*exhaust)(struct hs_run *run, hs_trial_result *ret);
 
     /* Optional: result arrives unrated; makes it a violation if the user's code is to blame. */
     void (*autopsy)(hs_backend *backend, const hs_casualty *casualty, hs_trial_result *result);

@@ -42,7 +42,11 @@ static void explore(check *self) {
     };
     run->progress.phase = "checking";
     HS_CLEANUP(hs_crew_freep) hs_crew *crew = hs_crew_new(run, 1);
-    bool finished = hs_crew_run_one(crew, &self->request, patience, &self->result);
+    bool finished = true;
+    if (run->backend->ops->exhaust)
+        run->backend->ops->exhaust(run, &self->result);
+    else
+        finished = hs_crew_run_one(crew, &self->request, patience, &self->result);
     self->report = hs_get_object(self->result.detail, "check");
     if (!finished)
         self->ended_by = run->cancelled ? "cancel" : hs_run_halted(run) ? "error" : "time";
@@ -209,7 +213,7 @@ static const char *why_incomplete(const check *self) {
     };
     for (size_t i = 0; i < HS_COUNT(reasons); i++)
         if (hs_text_is(self->ended_by, reasons[i].ended_by))
-            return reasons[i].reason;
+            return hs_get_text(self->report, "reason", reasons[i].reason);
     return self->result.message[0] ? self->result.message : "the executor gave no reason";
 }
 
@@ -241,6 +245,8 @@ void hs_check(hs_run *run) {
     complete_properties(&self);
     report_unmet(&self);
     judge(&self);
+    if (run->backend->ops->exhaust)
+        run->backend->ops->summarize(run->backend, run->outcome);
     hs_trial_result_done(&self.result);
     free(self.doubt);
 }

@@ -119,13 +119,17 @@ static json_object *clean_value(json_object *value, hs_text_shape shape) {
     return clean;
 }
 
+json_object *hs_dispatch_clean(json_object *value) {
+    return clean_value(value, HS_TEXT_LINE);
+}
+
 /* NULL if it cannot be read, as when it holds too many values. The verdict stands without it. */
 static json_object *read_detail(const uint8_t *shared, size_t size) {
     HS_AUTO_ARRAY uint8_t *copy = NULL;
     HS_APPEND(copy, shared, size);
     HS_AUTO_VALUE json_object *detail = NULL;
     hs_error ignored;
-    return hs_frame_decode(copy, size, &detail, &ignored) > 0 ? clean_value(detail, HS_TEXT_LINE) : NULL;
+    return hs_frame_decode(copy, size, &detail, &ignored) > 0 ? hs_dispatch_clean(detail) : NULL;
 }
 
 static size_t record_size(const hs_record *record) {

@@ -33,6 +33,9 @@ void hs_dispatch_post(hs_dispatch *dispatch, const hs_trial_request *requests, s
 /* Takes the batch's next result. *ret is scratch unless this returns HS_TAKE_RESULT. */
 hs_take hs_dispatch_take(hs_dispatch *dispatch, hs_trial_result *ret);
 
+/* A copy of an executor's value, with every string cleaned. */
+json_object *hs_dispatch_clean(json_object *value);
+
 /* What the executor gave to hs_channel_fail, or 0. */
 int hs_dispatch_error(const hs_dispatch *dispatch, hs_error *err);
 

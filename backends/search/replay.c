@@ -144,6 +144,9 @@ static void follow(replay *self) {
         return;
     hs_set_u64(run->outcome, "trials", 1);
     find_changes(self);
+    if (hs_get_text(self->result.detail, "discard", NULL))
+        hs_run_warn(run, "the recorded execution is discarded at %s",
+                    hs_get_text(self->result.detail, "discard", ""));
     if (self->result.verdict == HS_VERDICT_PASS)
         judge_miss(self);
     else if (self->result.verdict == HS_VERDICT_UNRATED || !report_violation(self))

@@ -12,6 +12,7 @@ typedef struct hs_progress {
     uint64_t distinct;
     uint64_t states; /* of a check, as is depth */
     uint64_t depth;
+    uint64_t executions; /* of a scenario's check */
 } hs_progress;
 
 /* What the sandbox has refused since the job began. */

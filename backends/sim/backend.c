@@ -8,6 +8,7 @@
 #include "backends/search/census.h"
 #include "backends/sim/machine.h"
 #include "backends/sim/plan.h"
+#include "backends/sim/scenario/backend.h"
 #include "backends/sim/serve.h"
 #include "protocol/base/clock.h"
 #include "protocol/base/containers.h"
@@ -50,7 +51,7 @@ static int prepare(const hs_job *job, hs_backend **ret, hs_error *err) {
     }
     if (job->mode != HS_JOB_DOCTOR && job->mode != HS_JOB_SWEEP)
         self->deadline_ms = hs_clock_monotonic_ms() + job->target->budget.wall_secs * DEADLINE_PERMILLE;
-    *ret = &self->backend;
+    *ret = self->image.is_scenario ? hs_scenario_backend_new(&self->backend, job) : &self->backend;
     return 0;
 }
 
@@ -88,14 +89,14 @@ static void learn(hs_backend *backend, const hs_trial_request *request, const hs
     hs_census_merge(&self->census, result->coverage + sizeof header, size - sizeof header);
 }
 
-static void name_casualty(const hs_casualty *casualty, hs_trial_result *result) {
-#define X(id, name) [HS_PLACE_##id] = (name),
-    static const char *const places[] = {HS_PLACES(X)};
-#undef X
-    const char *place = places[casualty->place];
+void hs_sim_blame(const hs_casualty *casualty, const char *subject, const char *place,
+                  hs_trial_result *result) {
+    result->verdict = HS_VERDICT_VIOLATION;
+    result->unrated = HS_UNRATED_NONE;
+    result->steps = casualty->steps;
     if (casualty->timed_out) {
         snprintf(result->identity, sizeof result->identity, "hang:%s", place);
-        snprintf(result->message, sizeof result->message, "the model hangs in %s", place);
+        snprintf(result->message, sizeof result->message, "the %s hangs in %s", subject, place);
         return;
     }
     char how[32];
@@ -107,16 +108,16 @@ static void name_casualty(const hs_casualty *casualty, hs_trial_result *result) 
     else
         snprintf(how, sizeof how, "signal %d", WTERMSIG(status));
     snprintf(result->identity, sizeof result->identity, "crash:%s in %s", how, place);
-    snprintf(result->message, sizeof result->message, "the model crashed in %s (%s)", place, how);
+    snprintf(result->message, sizeof result->message, "the %s crashed in %s (%s)", subject, place, how);
 }
 
 static void autopsy(hs_backend *backend, const hs_casualty *casualty, hs_trial_result *result) {
     if (casualty->place == HS_PLACE_OURS || casualty->place >= HS_PLACE_COUNT)
         return;
-    result->verdict = HS_VERDICT_VIOLATION;
-    result->unrated = HS_UNRATED_NONE;
-    result->steps = casualty->steps;
-    name_casualty(casualty, result);
+#define X(id, name) [HS_PLACE_##id] = (name),
+    static const char *const places[] = {HS_PLACES(X)};
+#undef X
+    hs_sim_blame(casualty, "model", places[casualty->place], result);
     result->trace_hash = result->schedule_hash =
         hs_trace_read(casualty->ids, casualty->id_count, casualty->request->flags & HS_TRIAL_EXPLAIN, result);
 }

@@ -172,6 +172,16 @@ static int digest_sources(const build *self, hs_digest *ret, hs_error *err) {
     return r < 0 ? r : digest_output(self, "stdout", ret, err);
 }
 
+/* Call it after digest_sources. A scenario's search is guided by its coverage. */
+static int add_scenario_flags(build *self, hs_error *err) {
+    HS_AUTO_FREE char *text = NULL;
+    size_t size;
+    int r = read_output(self, "stdout", &text, &size, err);
+    if (r == 0 && text && strstr(text, "hairspring_scenario"))
+        arrput(self->arguments, hs_strdup("-fsanitize-coverage=trace-pc"));
+    return r;
+}
+
 /* Any argument that names a file, an object or archive in `sources` say, adds that file's contents. */
 static int make_key(const build *self, const hs_digest *sources, hs_digest *ret, hs_error *err) {
     hs_digest compiler;
@@ -209,7 +219,8 @@ int hs_compile(const hs_job *job, hs_image *image, hs_error *err) {
     HS_CLEANUP(build_done) build self = {.job = job};
     hs_digest key;
     if (hs_compile_command(job, &self.arguments, err) < 0 || hs_scratch_new(&self.scratch, err) < 0 ||
-        digest_sources(&self, &image->digest, err) < 0 || make_key(&self, &image->digest, &key, err) < 0)
+        digest_sources(&self, &image->digest, err) < 0 || add_scenario_flags(&self, err) < 0 ||
+        make_key(&self, &image->digest, &key, err) < 0)
         return hs_error_code(err->code);
     if (hs_cache_get(HS_RUNNER_FD_CACHE, &key, &image->bytes, &image->size))
         return 0;

@@ -9,7 +9,8 @@ typedef struct hs_image {
     char *path; /* NULL for a compiled model, which an executor inherits as bytes */
     char *bytes;
     size_t size;
-    hs_digest digest;   /* empty for a built-in */
+    hs_digest digest; /* empty for a built-in */
+    bool is_scenario;
     bool names_a_clock; /* it may read one */
 } hs_image;
 

@@ -11,6 +11,7 @@
 #include "backends/sim/check/check.h"
 #include "backends/sim/explore.h"
 #include "backends/sim/follow.h"
+#include "backends/sim/scenario/serve.h"
 #include "backends/sim/shorten.h"
 #include "backends/sim/walk.h"
 #include "protocol/base/containers.h"
@@ -168,6 +169,10 @@ void hs_sim_serve(const hs_job *job, const hs_image *image, const hs_sim_rules *
     HS_AUTO_FREE char *path = NULL;
     if (hs_image_open(image, &path, &err) < 0)
         hs_channel_fail(channel, &err);
+    if (image->is_scenario) {
+        hs_scenario_serve(channel, &(hs_scenario_order){job, rules, path, image->size, deadline_ms});
+        return;
+    }
     hs_machine_init(&self.machine, channel, job->target->sim, path, rules);
     hs_pool_init(&self.pool, &self.machine);
     self.explorer = (hs_explorer){.machine = &self.machine, .pool = &self.pool};

@@ -4,6 +4,7 @@
 
 #include <inttypes.h>
 
+#include "ctl/report/scenario.h"
 #include "ctl/report/words.h"
 #include "protocol/base/text.h"
 
@@ -24,6 +25,14 @@ static void print_collision_chance(hs_printer *out, json_object *chance) {
 
 void hs_report_check_extent(hs_printer *out, json_object *outcome) {
     print_params(out, hs_get_object(outcome, "params"));
+    if (hs_outcome_is_scenario(outcome)) {
+        hs_print(out, HS_PLAIN, "  %s: ", hs_get_bool(outcome, "complete") ? "complete" : "stopped after");
+        hs_report_executions(out, outcome);
+        hs_print_line(out, HS_PLAIN, ", up to %s (%" PRIu64 " ms)",
+                      hs_counted(hs_get_u64(outcome, "depth", 0), "tick").text,
+                      hs_get_u64(outcome, "elapsed_ms", 0));
+        return;
+    }
     hs_print_line(out, HS_PLAIN, "  %s: %s%s, %" PRIu64 " generated, depth %" PRIu64 " (%s, %" PRIu64 " ms)",
                   hs_get_bool(outcome, "complete") ? "complete" : "stopped after",
                   hs_counted(hs_get_u64(outcome, "unique_states", 0), "unique state").text,

@@ -7,6 +7,7 @@
 #include "ctl/report/check.h"
 #include "ctl/report/failure.h"
 #include "ctl/report/properties.h"
+#include "ctl/report/scenario.h"
 #include "ctl/report/sweep.h"
 #include "ctl/report/words.h"
 #include "protocol/base/text.h"
@@ -88,6 +89,13 @@ static const char *budget_spent(json_object *outcome, bool is_model) {
 }
 
 static void print_explored(hs_printer *out, json_object *outcome) {
+    if (hs_outcome_is_scenario(outcome)) {
+        hs_print(out, HS_PLAIN, "  no failure in ");
+        hs_report_executions(out, outcome);
+        hs_print_line(out, HS_PLAIN, ", which covered %s%s", count_of(outcome, "edges_covered", "edge").text,
+                      budget_spent(outcome, true));
+        return;
+    }
     bool has_states = hs_get(outcome, "distinct_states");
     bool is_estimate =
         hs_get_bool(outcome, has_states ? "distinct_states_estimated" : "distinct_schedules_estimated");
@@ -168,6 +176,7 @@ void hs_report_search(hs_printer *out, const char *target, json_object *outcome,
     if (failure && code != HS_EXIT_FAILURE)
         hs_report_story(out, failure);
     hs_report_properties(out, outcome);
+    hs_report_discards(out, outcome);
     if (!hs_outcome_is_check(outcome))
         print_unrated(out, outcome);
     if (with_sandbox && code != HS_EXIT_ERROR)

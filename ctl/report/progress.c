@@ -26,6 +26,10 @@ static char *describe_check(json_object *event) {
 }
 
 static char *describe(json_object *event) {
+    if (hs_get(event, "executions"))
+        return hs_format("  %s: %s, %.1f s", hs_get_text(event, "phase", "running"),
+                         hs_counted(hs_get_u64(event, "executions", 0), "execution").text,
+                         (double)hs_get_u64(event, "elapsed_ms", 0) / 1000);
     if (hs_get(event, "depth"))
         return describe_check(event);
     const char *message = hs_get_text(event, "message", "");

@@ -1,0 +1,78 @@
+/* SPDX-License-Identifier: Apache-2.0 */
+/* After the count of executions come records of two words: a choice's option, which is never 0, and its id;
+ * or 0 and the size of a step, which follows as a frame. */
+#include "backends/sim/scenario/log.h"
+
+#include "backends/search/dispatch.h"
+#include "protocol/base/containers.h"
+#include "protocol/base/frame.h"
+#include "protocol/base/rng.h"
+
+enum {
+    RECORD_WORDS = 2
+};
+
+static size_t words_for(size_t bytes) {
+    return bytes / sizeof(uint64_t) + (bytes % sizeof(uint64_t) != 0);
+}
+
+void hs_log_start(hs_trail *trail, uint64_t executions) {
+    trail->ids[0] = executions;
+    trail->length = 1;
+}
+
+void hs_log_choice(hs_trail *trail, uint64_t id, uint64_t option) {
+    uint64_t at = trail->length;
+    trail->ids[at] = option;
+    trail->ids[at + 1] = id;
+    trail->length = at + RECORD_WORDS;
+}
+
+void hs_log_step(hs_trail *trail, json_object *step) {
+    HS_AUTO_VALUE json_object *taken = step;
+    HS_AUTO_ARRAY uint8_t *frame = NULL;
+    hs_error ignored;
+    if (hs_frame_encode(taken, &frame, &ignored) < 0)
+        return;
+    uint64_t at = trail->length, end = at + RECORD_WORDS + words_for(arrlenu(frame));
+    if (end > HS_CHOICES_MAX / 2)
+        return;
+    trail->ids[at] = 0;
+    trail->ids[at + 1] = arrlenu(frame);
+    memcpy((void *)&trail->ids[at + RECORD_WORDS], frame, arrlenu(frame));
+    trail->length = end;
+}
+
+static void read_step(const uint64_t *words, size_t size, json_object *steps) {
+    HS_AUTO_VALUE json_object *step = NULL;
+    hs_error ignored;
+    if (steps && hs_frame_decode((const uint8_t *)words, size, &step, &ignored) > 0)
+        hs_push(steps, hs_dispatch_clean(step));
+}
+
+uint64_t hs_log_read(const uint64_t *words, size_t length, bool explain, hs_trial_result *result) {
+    json_object *steps = NULL;
+    if (explain) {
+        result->detail = result->detail ?: hs_new_object();
+        steps = hs_set(result->detail, "steps", hs_new_array());
+    }
+    HS_CLEAR(result->choices);
+    uint64_t hash = 0;
+    for (size_t at = 1; at + RECORD_WORDS <= length;) {
+        uint64_t option = words[at], payload = words[at + 1];
+        at += RECORD_WORDS;
+        if (option != 0) {
+            hs_choice choice = {
+                .id = payload, .args[HS_CHOICE_AMOUNT] = option, .class = HS_CHOICE_OPERATION};
+            arrput(result->choices, choice);
+            hash = hs_fold(hs_fold(hash, payload), option);
+            continue;
+        }
+        if (words_for(payload) > length - at)
+            break;
+        read_step(words + at, payload, steps);
+        at += words_for(payload);
+    }
+    result->trace_hash = result->schedule_hash = hash;
+    return length > 0 ? words[0] : 0;
+}
