@@ -16,7 +16,7 @@ Each *[target.*_NAME_*]* table is one target. A name is 1 to 64 letters, digits,
 underscores, dots or hyphens. Paths are relative to the project's folder. A
 whole number may also be written as a decimal string.
 
-The demos *lock-lease*, *pubsub-atomic* and *pubsub-buggy* are always there,
+The demos, which *hairspringctl targets* lists, are always there,
 unless the file uses their names.
 
 # EVERY TARGET

@@ -85,7 +85,7 @@ def test_a_mistake_is_explained_before_anything_starts(hs, line, message):
 
 def test_init_writes_a_starter_and_never_overwrites(hs):
     hs.run("init")
-    assert hs.run("targets").stdout.splitlines()[1].startswith(f"{'lock-lease-demo':24} {'sim':8} A client")
+    assert f"\n{'lock-lease-demo':24} {'sim':8} A client" in hs.run("targets").stdout
     hs.write("hairspring.toml", "# mine\n")
     assert "already exists" in hs.run("init", "--", "true", expect=2).stderr
     assert (hs.dir / "hairspring.toml").read_text() == "# mine\n"

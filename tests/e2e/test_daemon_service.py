@@ -53,7 +53,8 @@ def test_the_command_line(hs):
 )
 def test_bad_configuration_is_named_to_whoever_starts_the_daemon(hs, name, text, words):
     configure(hs, TARGET.format("good"), "targets.d/good.toml")
-    assert "4 targets" in hs.run("--check-config", program=DAEMON).stdout
+    demos = len(list((DAEMON.parent.parent / "libexec/hairspring/models").iterdir()))
+    assert f" {demos + 1} targets" in hs.run("--check-config", program=DAEMON).stdout
     configure(hs, text, name)
     for done in (hs.run("--check-config", program=DAEMON, expect=2), hs.run("results", expect=2)):
         assert all(word in done.stderr for word in words), done.stderr

@@ -84,6 +84,7 @@ def test_each_route_for_each_role(hs, role):
             "runs": {"target": "dice"},
             "replay": {"bundle": failure["bundle"]},
             "history": {"history": STALE_READ, "model": "register"},
+            "walk": {"target": "dice"},
             "trust": {"trusted": True},
         }
         token = TOKENS.get(role)

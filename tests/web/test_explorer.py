@@ -104,3 +104,11 @@ def test_any_served_model_can_be_explored_and_checked_with_other_parameters(visi
     page.get_by_role("link", name="Explore", exact=True).click()
     expect(page.get_by_text("clients=1")).to_be_visible()
     expect(page.get_by_role("link", name="265 states")).to_be_visible()
+
+    tab.open(page.url.partition("#")[2].replace("clients=1", "clients=3"))
+    expect(page.get_by_text("Not checked")).to_have_count(2)
+
+    failure = tab.server.run("clerks")["failures"][0]
+    tab.open(f"/failures/{failure['id']}")
+    page.get_by_role("link", name="Explore", exact=True).click()
+    expect(steps(page).last).to_contain_text("Breaks: the account is never overdrawn")

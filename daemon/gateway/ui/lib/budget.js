@@ -25,7 +25,7 @@ export function budgetOf({ kind, backend, budget }, mode = "search") {
 
 /**
  * @param {Run} run
- * @returns {{kind: string, budget: Budget, command?: string[], params: Record<string, string>}}
+ * @returns {{kind: string, budget: Budget, ad_hoc?: boolean, command?: string[], params: Record<string, string>}}
  */
 export function jobOf(run) {
   const { target, trials_cap, params, check } = JSON.parse(run.config_json);

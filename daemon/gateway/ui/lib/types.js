@@ -50,6 +50,7 @@
  * @property {string} [ended_by]
  * @property {number} [rated]
  * @property {boolean} [complete]
+ * @property {Record<string, string> | null} [params]
  * @property {number} [unique_states]
  * @property {number} [states_generated]
  * @property {number} [depth]
@@ -151,6 +152,7 @@
 
 /**
  * @typedef {object} Step
+ * @property {string} [action_id]
  * @property {number} index
  * @property {string} label
  * @property {string | null} [state]

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 // A failure's page: how it happens, and what to do with it.
 import { get, path } from "../lib/api.js";
+import { jobOf } from "../lib/budget.js";
 import { h } from "../lib/dom.js";
 import { count, date, sentence, words } from "../lib/format.js";
 import { to } from "../lib/links.js";
@@ -15,7 +16,7 @@ import { bundleActions, bundleName } from "./failure/bundle.js";
 import { confirmationCard } from "./failure/confirmation.js";
 import { stepsCard, threadsCard, timelineCard } from "./failure/trace.js";
 
-/** @import { Failure, FailureRecord, FailureReply } from "../lib/types.js" */
+/** @import { Failure, FailureRecord, FailureReply, RunReply } from "../lib/types.js" */
 
 /** @param {FailureReply} reply */
 function factsCard({ record, failure: { backend, property } }) {
@@ -57,6 +58,23 @@ const terminalCard = (record) =>
     ),
   );
 
+/**
+ * A browser can run only a configured model.
+ * @param {FailureReply} reply
+ * @param {AbortSignal} signal
+ */
+async function exploreLink({ record, failure, steps }, signal) {
+  if (failure.backend !== "sim") return null;
+  /** @type {RunReply} */
+  const { run } = await get(path`/runs/${record.run_id}`, signal);
+  const { ad_hoc, params } = jobOf(run);
+  const query = {
+    run: run.mode === "check" ? run.id : null,
+    path: steps.map((step) => step.action_id).join("."),
+  };
+  return !ad_hoc && h("a", { class: "button", href: to.explore(run.target, params, query) }, "Explore");
+}
+
 /** @type {import("../lib/types.js").View} */
 export async function failureView(visit) {
   /** @type {FailureReply} */
@@ -71,7 +89,10 @@ export async function failureView(visit) {
       heading(headline(record), {
         above: [link(to.failures(), "Failures"), code(record.id)],
         below: [link(to.run(record.run_id), record.target), " failed ", when(record.created_at), summary],
-        actions: bundle && bundleActions(record, bundle, visit, output),
+        actions: bundle && [
+          await exploreLink(reply, visit.signal),
+          bundleActions(record, bundle, visit, output),
+        ],
       }),
       output,
       bundle && !visit.me.can.run && note(refusal(visit.me, "Replaying")),

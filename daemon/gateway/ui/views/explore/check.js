@@ -14,29 +14,42 @@ import { table } from "../../parts/table.js";
 /** @import { Child } from "../../lib/dom.js" */
 /** @import { Exploring, RunReply, Walk } from "../../lib/types.js" */
 /** @typedef {{action_id: string}[]} Steps */
+/** @typedef {{guest: {id: string}, status: string, example?: Steps}} Row */
 /** @typedef {{noun: string, steps: Steps, identity: string, message?: string}} Find */
 /** @typedef {Walk["place"]["properties"][number]} Property */
 
 /**
- * The examples and counterexamples of a check that has ended.
+ * What a check that has ended says of each property, and the paths that it has to show for that.
  * @param {RunReply} reply
  * @param {AbortSignal} signal
- * @returns {Promise<Find[]>}
+ * @returns {Promise<{rows: Row[], finds: Find[]}>}
  */
-async function findsOf({ run, failures }, signal) {
-  /** @type {{properties: {guest: {id: string}, example?: Steps}[]}} */
-  const { properties } = await get(path`/runs/${run.id}/properties`, signal);
-  const examples = properties.flatMap(({ guest, example }) =>
+async function resultsOf({ run, failures }, signal) {
+  /** @type {{properties: Row[]}} */
+  const { properties: rows } = await get(path`/runs/${run.id}/properties`, signal);
+  const examples = rows.flatMap(({ guest, example }) =>
     example ? [{ noun: "Example", steps: example, identity: `property:${guest.id}` }] : [],
   );
   const counterexamples = failures
-    .filter(({ identity }) => !identity?.startsWith("unmet:"))
+    .filter(({ bundle_hash }) => bundle_hash)
     .map(async ({ id, identity, message }) => {
       /** @type {{steps: Steps}} */
       const { steps } = await get(path`/failures/${id}`, signal);
       return { noun: "Counterexample", steps, identity: identity ?? "", message: message ?? "" };
     });
-  return [...examples, ...(await Promise.all(counterexamples))];
+  return { rows, finds: [...examples, ...(await Promise.all(counterexamples))] };
+}
+
+/**
+ * An address can name a run of another store, or of other parameters, which says nothing of this model.
+ * @param {Exploring} exploring
+ */
+async function checkOf({ run, target, walk, signal }) {
+  /** @type {RunReply | undefined} */
+  const reply = run ? await get(path`/runs/${run}`, signal).catch(() => undefined) : undefined;
+  if (reply?.run.mode !== "check" || reply.run.target !== target) return undefined;
+  const params = Object.entries(reply.outcome?.params ?? {});
+  return params.every(([name, value]) => walk.params[name] === value) ? reply : undefined;
 }
 
 /**
@@ -64,20 +77,26 @@ function jump({ address }, { noun, steps, message }) {
 }
 
 /**
- * Only a complete search may say more than that it found nothing.
+ * For a property that has no path to show. Only a complete search proves one.
  * @param {RunReply | undefined} reply
  * @param {Property} property
+ * @param {Row} [row]
  */
-function absence(reply, { kind }) {
+function absence(reply, { kind }, row) {
+  /**
+   * @param {"good" | "bad"} tone
+   * @param {string} text
+   */
+  const said = (tone, text) => h("span", { class: `badge ${tone}` }, icon(tone), text);
   if (!reply) return muted("Not checked");
   if (isActive(reply.run)) return muted("Checking…");
+  if (row?.status === "violation") return said("bad", "Fails");
   if (!reply.outcome?.complete) return muted("Unknown: the check is incomplete");
-  if (kind === "sometimes") return h("span", { class: "badge bad" }, icon("bad"), "Holds in no state");
-  return h(
-    "span",
-    { class: "badge good" },
-    icon("good"),
-    `Holds ${kind === "always" ? "in every state" : "on every path"}`,
+  if (row?.status === "unmet") return said("bad", "Holds in no state");
+  if (row?.status !== "pass") return muted("Unknown");
+  return said(
+    "good",
+    `Holds ${{ always: "in every state", eventually: "on every path" }[kind] ?? "in some state"}`,
   );
 }
 
@@ -121,17 +140,15 @@ function control({ target, walk, ids, address, signal }, reply, output) {
 
 /** @param {Exploring} exploring */
 export async function propertiesCard(exploring) {
-  const { run, walk, signal } = exploring;
-  const { properties } = walk.place;
-  // An address may come from another store, where its path is still good.
-  /** @type {RunReply | undefined} */
-  const reply = run ? await get(path`/runs/${run}`, signal).catch(() => undefined) : undefined;
-  const finds = reply?.outcome ? await findsOf(reply, signal) : [];
+  const { properties } = exploring.walk.place;
+  const reply = await checkOf(exploring);
+  const { rows, finds } = reply?.outcome ? await resultsOf(reply, exploring.signal) : { rows: [], finds: [] };
 
   /** @param {Property} property */
   function verdict(property) {
     const find = finds.find((one) => concerns(one, property));
-    return find ? jump(exploring, find) : absence(reply, property);
+    const row = rows.find(({ guest }) => guest.id === property.name);
+    return find ? jump(exploring, find) : absence(reply, property, row);
   }
   /** @type {import("../../parts/table.js").Column<Property>[]} */
   const columns = [

@@ -29,7 +29,7 @@ const sentChips = ({ sent }) =>
   [...new Set(sent.map(({ message }) => message))].map((message) => {
     const to = sent.filter((one) => one.message === message).map((one) => one.to);
     const brief = clip(message.replace(/(?<=\w)\(.*/, ""), 24);
-    return h("span", { class: "count", title: message }, `${brief} → ${to.join(", ")}`);
+    return h("span", { class: "count", title: message }, `${brief} to ${to.join(", ")}`);
   });
 
 /**
