@@ -84,7 +84,7 @@ static int serve_daemon(hs_error *err) {
     HS_CLEANUP(hs_job_freep) hs_job *job = NULL;
     int r = hs_job_from_value(hs_get(order, "job"), &job, err);
     run.job = job;
-    if (job)
+    if (r >= 0)
         job->histories = json_object_get(hs_get(order, "histories"));
     if (r < 0 || run_job(&run, job, err) < 0)
         hs_run_abort(&run, err);

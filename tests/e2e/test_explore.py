@@ -4,6 +4,25 @@
 from actors import explored, params, system
 from harness import REPOSITORY
 
+OWNER = """
+#include <hairspring/model.h>
+#include <stdio.h>
+#include <stdlib.h>
+#define N (*(int **)state)
+static void init(void *state, size_t index) { *(N = malloc(sizeof(int))) = index * 10; }
+static void copy(void *state, const void *from) { *(N = malloc(sizeof(int))) = **(int **)from; }
+static void release(void *state) { free(N); }
+static uint64_t hash(const void *state) { return *N; }
+static void actions(const void *state, hs_actions *on) { if (*N < 20) hs_offer(on, 1), hs_offer(on, 2); }
+static void apply(void *state, hs_action action) { *N += action; }
+static void label(const void *state, char *text, size_t size) { snprintf(text, size, "%d", *N); }
+static bool holds(const void *state) { return true; }
+const hs_model hairspring_model = {
+    HS_MODEL_VERSION, sizeof(int *), init, actions, apply, {{"fine", holds}}, .state_label = label,
+    .initial_count = 2, .clone = copy, .free = release, .hash = hash,
+};
+"""
+
 
 def path_of(steps):
     return ".".join(step["action_id"] for step in steps)
@@ -62,3 +81,19 @@ def test_a_walk_says_what_is_not_a_step_and_shows_the_way_to_a_crash(hs):
             assert reply["walk"]["place"]["at"] == 1
             assert (reply["crash"]["step"], reply["crash"]["label"]) == (2, actions[0]["label"])
             assert "S != 1" in reply["crash"]["stderr"]
+
+
+def test_a_walk_can_start_from_any_initial_state_of_a_model_that_owns_memory(hs):
+    hs.write("owner.c", OWNER)
+    with explored(hs, "owner.c") as (gateway, _):
+        actions = gateway.post("/walk", {"target": "owner"})["walk"]["place"]["actions"]
+        assert [one["label"] for one in actions] == ["action 1", "action 2", "Start(1)"]
+        walk = gateway.post("/walk", {"target": "owner", "path": path_of(actions[::-1])})["walk"]
+        assert [one["state"] for one in walk["steps"]] == ["10", "12", "13"]
+        assert [one["state"] for one in walk["place"]["actions"]] == ["14", "15"]
+
+
+def test_a_scenario_has_no_states_to_walk(hs):
+    hs.write("scene.c", (REPOSITORY / "docs/examples/read_after_write.c").read_text())
+    with explored(hs, "scene.c") as (gateway, _):
+        assert "is a scenario test" in gateway.post("/walk", {"target": "scene"}, expect=400)["error"]

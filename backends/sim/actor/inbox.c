@@ -55,7 +55,9 @@ static hs_ref add(hs_ref inbox, hs_ref envelope) {
 static hs_ref take(hs_ref inbox, uint32_t index) {
     HS_AUTO_ARRAY hs_waiting *items = copy_items(inbox);
     HS_ASSERT(index < arrlenu(items));
-    if (--items[index].copies == 0)
+    if (items[index].copies > 1)
+        items[index].copies -= 1U;
+    else
         arrdel(items, index);
     return seal(items, arrlenu(items));
 }
