@@ -57,7 +57,8 @@ int hs_image_init(hs_image *image, const hs_job *job, hs_error *err) {
     int r = hs_text_ends_with(name, ".c") ? hs_compile(job, image, err) : read_shared_object(image, job, err);
     if (r < 0)
         return r;
-    image->is_scenario = has_name(image, "hairspring_scenario");
+    /* There is no walk through a scenario. Loading it as a model says so. */
+    image->is_scenario = job->mode != HS_JOB_WALK && has_name(image, "hairspring_scenario");
     image->names_a_clock =
         job->mode == HS_JOB_DOCTOR && (has_name(image, "time") || has_name(image, "gettimeofday"));
     return 0;

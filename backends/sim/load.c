@@ -79,6 +79,9 @@ int hs_model_load(const char *path, const hs_pair *params, hs_model *ret, hs_err
         return hs_error_say(err, -ENOEXEC, "cannot be loaded: %s", reason);
     }
     const hs_model *declared = dlsym(library, "hairspring_model");
+    if (!declared && dlsym(library, "hairspring_scenario"))
+        return hs_error_say(err, -ENOEXEC,
+                            "it is a scenario, which has no states or actors; use `check` or `test`");
     if (!declared)
         return hs_error_say(err, -ENOEXEC,
                             "the symbol hairspring_model is missing; include <hairspring/model.h> and define "

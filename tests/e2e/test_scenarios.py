@@ -3,6 +3,7 @@
 
 import json
 import math
+import re
 import subprocess
 import tempfile
 from pathlib import Path
@@ -12,6 +13,7 @@ from harness import PREFIX, REPOSITORY
 
 CASES = REPOSITORY / "tests/guests/scenarios/cases.c"
 EXAMPLES = REPOSITORY / "docs/examples"
+MANUAL = REPOSITORY / "docs/scenarios.md"
 COVERAGE = "-fsanitize-coverage=trace-pc"
 
 
@@ -84,6 +86,9 @@ def line_of(source, text):
         ("next_is_lazy", 4, 4),
         ("collect_n_is_lazy", 4, 6),
         ("collects_sorted", 3, 2 * 13),
+        # Any 2 of 4. Then 3 from three senders of 2: 1 from each, or 2 from one and 1 from another.
+        ("any_two", 4, 6),
+        ("any_three_in_lanes", 2, 1 + 3 * 2),
         ("try_next_drains", 4, 8),
         ("phases", 2, 2 * 2 * 2),
         ("members", 1, 1),
@@ -114,6 +119,7 @@ def test_a_snapshot_may_be_any_version(scenes):
         ("yields_starves", "out never yields 5, 6: nothing more can arrive"),
         ("yields_wrong", "out yields 2, where 3 was expected"),
         ("yields_unordered_wrong", "out yields 1, where one of 2, 3 was expected"),
+        ("overtaken", "out yields 2, where 1 was expected"),
         ("extra_item", "out yields 4, where nothing more was expected"),
         ("extra_unordered_item", "out yields 4, where nothing more was expected"),
         ("extra_collected_item", "out yields 4, where nothing more was expected"),
@@ -240,8 +246,8 @@ def test_a_bound_makes_a_check_incomplete(scenes):
 
 def test_state_that_outlives_an_execution_is_caught(scenes):
     assert "a global that an earlier execution changed" in check(scenes, "leaky", expect=2)["error"]
-    scenes.run("doctor", "./cases.so", "--param", "case=leaky", expect=1)
-    scenes.run("doctor", "./cases.so", "--param", "case=unordered")
+    scenes.run("doctor", "./cases.so", "--param", "case=leaky", "--steps", 100, expect=1)
+    scenes.run("doctor", "./cases.so", "--param", "case=unordered", "--steps", 100)
 
 
 @pytest.mark.parametrize(
@@ -264,12 +270,24 @@ def test_a_misuse_is_an_error_with_its_line(scenes, case, error):
     assert place.startswith(f"{CASES}:")
 
 
+def test_a_scenario_has_no_actors_to_spawn(scenes):
+    assert "it is a scenario" in scenes.run("spawn", "./cases.so", expect=2).stderr
+
+
+def test_a_very_long_trace_keeps_its_verdict(scenes):
+    failure = check(scenes, "long_trace", expect=1)["failure"]
+    assert "at long last" in failure["message"]
+    assert (len(failure["steps"]), failure["notes"]) == (5000, ["the trace is too long to list in full"])
+
+
 def test_read_after_write(scenes):
     source = scenes.write("read_after_write.c", (EXAMPLES / "read_after_write.c").read_text())
     text = scenes.run("check", source.name, expect=1).stdout
     place = f"(read_after_write.c:{line_of(source, 'hs_takes_snapshot')})"
     assert f"sees a new snapshot of count: 0, which is stale; the newest is 2 {place}" in text
     assert "why: readers use a cached count" in text
+    for language, block in re.findall(r"```(\w+)\n(.*?)```", MANUAL.read_text(), re.DOTALL):
+        assert block in (source.read_text() if language == "c" else text)
     scenes.run("replay", "-", input=text, expect=1)
     assert run(scenes, "test", source.name, expect=1)["failure"]["shrunk_len"] == 1
     assert run(scenes, "test", source.name, "--param", "atomic=1", expect=0)["edges_covered"] > 0
@@ -281,7 +299,9 @@ def test_read_after_write(scenes):
 
 def test_a_cluster_of_three(scenes):
     source = scenes.write("quorum.c", (EXAMPLES / "quorum.c").read_text())
-    assert run(scenes, "check", source.name, expect=0)["complete"]
+    outcome = run(scenes, "check", source.name, expect=0)
+    assert outcome["complete"]
+    assert f"{outcome['executions']:,} executions" in MANUAL.read_text()
     for command in ("check", "test"):
         steps = run(scenes, command, source.name, "--param", "read_quorum=1", expect=1)["failure"]["steps"]
         stored = {

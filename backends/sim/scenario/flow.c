@@ -97,6 +97,8 @@ void hs_flow_send(hs_stage *stage, hs_site site, hs_pipe *pipe, int member, cons
         hs_stage_refuse(stage, site, "no handler reads %s", pipe->name);
     if (member != HS_UNADDRESSED)
         hs_stage_refuse(stage, site, "%s goes to the test, which has no members", pipe->name);
+    const hs_role *last = pipe->port.last_sender;
+    pipe->port.has_several_handlers |= last && last->handler != stage->running->handler;
     note_arrival(stage, &pipe->port);
     arrput(pipe->port.waiting, parcel);
 }

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: Apache-2.0 */
-/* After the count of executions come records of two words: a choice's option, which is never 0, and its id;
- * or 0 and the size of a step, which follows as a frame. */
+/* After the counts of executions and of steps come records of two words: a choice's option, which is never 0,
+ * and its id; or 0 and the size of a step, which follows as a frame. */
 #include "backends/sim/scenario/log.h"
 
 #include "backends/search/dispatch.h"
@@ -9,7 +9,11 @@
 #include "protocol/base/rng.h"
 
 enum {
-    RECORD_WORDS = 2
+    EXECUTIONS_AT,
+    STEPS_AT,
+    HEAD_WORDS,
+    RECORD_WORDS = 2,
+    STEPS_MAX = 5000,
 };
 
 static size_t words_for(size_t bytes) {
@@ -17,8 +21,9 @@ static size_t words_for(size_t bytes) {
 }
 
 void hs_log_start(hs_trail *trail, uint64_t executions) {
-    trail->ids[0] = executions;
-    trail->length = 1;
+    trail->ids[EXECUTIONS_AT] = executions;
+    trail->ids[STEPS_AT] = 0;
+    trail->length = HEAD_WORDS;
 }
 
 void hs_log_choice(hs_trail *trail, uint64_t id, uint64_t option) {
@@ -32,7 +37,7 @@ void hs_log_step(hs_trail *trail, json_object *step) {
     HS_AUTO_VALUE json_object *taken = step;
     HS_AUTO_ARRAY uint8_t *frame = NULL;
     hs_error ignored;
-    if (hs_frame_encode(taken, &frame, &ignored) < 0)
+    if (++trail->ids[STEPS_AT] > STEPS_MAX || hs_frame_encode(taken, &frame, &ignored) < 0)
         return;
     uint64_t at = trail->length, end = at + RECORD_WORDS + words_for(arrlenu(frame));
     if (end > HS_CHOICES_MAX / 2)
@@ -58,7 +63,7 @@ uint64_t hs_log_read(const uint64_t *words, size_t length, bool explain, hs_tria
     }
     HS_CLEAR(result->choices);
     uint64_t hash = 0;
-    for (size_t at = 1; at + RECORD_WORDS <= length;) {
+    for (size_t at = HEAD_WORDS; at + RECORD_WORDS <= length;) {
         uint64_t option = words[at], payload = words[at + 1];
         at += RECORD_WORDS;
         if (option != 0) {
@@ -74,5 +79,10 @@ uint64_t hs_log_read(const uint64_t *words, size_t length, bool explain, hs_tria
         at += words_for(payload);
     }
     result->trace_hash = result->schedule_hash = hash;
-    return length > 0 ? words[0] : 0;
+    if (length < HEAD_WORDS)
+        return 0;
+    if (explain && words[STEPS_AT] > hs_value_length(steps))
+        hs_push(hs_set(result->detail, "notes", hs_new_array()),
+                hs_new_text("the trace is too long to list in full"));
+    return words[EXECUTIONS_AT];
 }

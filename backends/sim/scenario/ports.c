@@ -57,7 +57,7 @@ static bool is_wanted(const reception *self, const hs_parcel *parcel) {
 static bool is_open(const reception *self) {
     if (self->member == HS_UNADDRESSED || self->pipe->ordering == HS_UNORDERED)
         return hs_flow_is_open(self->pipe, &self->pipe->port);
-    return false;
+    return self->pipe->port.has_several_handlers;
 }
 
 static void require_order(const reception *self) {
@@ -66,7 +66,7 @@ static void require_order(const reception *self) {
                         self->pipe->name,
                         self->pipe->ordering == HS_UNORDERED
                             ? "is unordered, so no item is the next; use"
-                            : "has several senders, so no item is the next; use hs_from,");
+                            : "has several senders, so no item is the next; use hs_from with a cluster,");
 }
 
 /* The first item that has arrived, or NULL. The pointer lasts until more work runs. */
@@ -99,6 +99,57 @@ static const void *await(const reception *self) {
     while (!item && hs_flow_tick(self->stage))
         item = take(self);
     return tell(self, item);
+}
+
+static size_t count_wanted(const reception *self) {
+    size_t count = 0;
+    HS_FOREACH(parcel, self->pipe->port.waiting)
+        count += is_wanted(self, parcel);
+    return count;
+}
+
+/* Whether item cannot be received unless first is. */
+static bool follows(const reception *self, const hs_parcel *item, const hs_parcel *first) {
+    return item == first || (self->pipe->ordering == HS_ORDERED && item->sender == first->sender);
+}
+
+/* May move first, with all that follow it, to just before end, if they are no more than spare. Gives how many
+ * moved. */
+static size_t pass_over(const reception *self, size_t first, size_t end, size_t spare) {
+    hs_parcel *waiting = self->pipe->port.waiting;
+    size_t lane = 0;
+    for (size_t i = first; i < end; i++)
+        lane += follows(self, &waiting[i], &waiting[first]);
+    if (lane > spare || hs_stage_decide(self->stage, hs_stage_question(self->stage), 2) == 0)
+        return 0;
+    HS_AUTO_ARRAY hs_parcel *kept = NULL;
+    HS_AUTO_ARRAY hs_parcel *passed = NULL;
+    for (size_t i = first; i < end; i++) {
+        hs_parcel **to = follows(self, &waiting[i], &waiting[first]) ? &passed : &kept;
+        arrput(*to, waiting[i]);
+    }
+    HS_APPEND(kept, passed, arrlenu(passed));
+    for (size_t i = 0; i < arrlenu(kept); i++)
+        waiting[first + i] = kept[i];
+    return lane;
+}
+
+/* Waits for count items. If more come and their order is open, any of them may be the ones in front. */
+static void line_up(const reception *self, size_t count) {
+    while (count_wanted(self) < count && hs_flow_tick(self->stage))
+        continue;
+    size_t arrived = count_wanted(self);
+    if (arrived <= count || !is_open(self))
+        return;
+    size_t spare = arrived - count, end = arrlenu(self->pipe->port.waiting);
+    for (size_t at = 0; count > 0 && spare > 0;) {
+        bool wanted = is_wanted(self, &self->pipe->port.waiting[at]);
+        size_t moved = wanted ? pass_over(self, at, end, spare) : 0;
+        spare -= moved;
+        end -= moved;
+        at += moved == 0;
+        count -= wanted && moved == 0;
+    }
 }
 
 static void drain(const reception *self) {
@@ -151,6 +202,7 @@ static void next(hs_scene *scene, hs_site site, hs_stream port, void *item, size
 static void collect_n(hs_scene *scene, hs_site site, hs_stream port, void *items, size_t size, size_t count,
                       bool only) {
     reception self = open_port(scene, site, port, size, " yields enough");
+    line_up(&self, count);
     receive_n(&self, items, count);
     if (is_open(&self))
         hs_items_sort(self.stage, &self.pipe->type, items, count);
@@ -181,6 +233,8 @@ static void assert_yields(hs_scene *scene, hs_site site, hs_stream port, const v
     bool in_order = !(how & HS_YIELDS_UNORDERED);
     HS_CLEAR(stage->expected);
     HS_APPEND(stage->expected, items, size * count);
+    if (!in_order)
+        line_up(&self, count);
     for (; count > 0; count--) {
         const void *item = await(&self);
         if (in_order)

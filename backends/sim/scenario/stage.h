@@ -37,6 +37,7 @@ typedef struct hs_inbox {
     const hs_role *last_sender;
     bool has_sender;
     bool has_several_senders;
+    bool has_several_handlers; /* among them; kept for a port only */
 } hs_inbox;
 
 typedef struct hs_pipe {

@@ -201,7 +201,8 @@ static inline hs_stream hs_from(hs_stream port, int member) {
 }
 
 /* These run only the work that they need, and fail the test if too little can ever arrive. The first two need
- * an ordered port with one sender; from any other, items are collected in sorted order. */
+ * an ordered port with one sender; from any other, items are collected in sorted order, and if more have
+ * arrived than are wanted, every pick of them is tried. */
 #define hs_next(s, port, item) HS_SCENE_RECEIVE(s, next, port, item, sizeof *(item))
 #define hs_assert_yields(s, port, ...)                                                                       \
     HS_SCENE_ITEMS(s, assert_yields, #port " yields " #__VA_ARGS__, 0, port, __VA_ARGS__)

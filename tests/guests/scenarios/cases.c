@@ -4,34 +4,29 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define CASES(X)                                                                                             \
-    X(no_decision, piped)                                                                                    \
-    X(unordered_without_decision, piped_unordered) X(ordered, batched) X(beside_constant, with_constant)     \
-        X(unordered, batched_unordered) X(order_in_batch, shuffled) X(order_alone, observed) X(              \
-            triggered_sum, with_trigger) X(own_sum, with_own_sum) X(snapshot_alone, with_snapshot_alone)     \
-            X(two_inputs, with_two_inputs) X(lanes, gathered) X(unordered_group, piped)                      \
-                X(next_is_lazy, batched) X(collect_n_is_lazy, batched) X(next_starves, batched) X(           \
-                    collect_n_starves, batched) X(yields_starves, batched) X(yields_wrong, batched)          \
-                    X(yields_unordered_wrong, batched_unordered) X(collects_sorted, batched_unordered) X(    \
-                        free_check, piped) X(fork_no_more, counted) X(fork_only, counted)                    \
-                        X(fork_only_unordered, counted) X(fork_collect_n_only, counted) X(                   \
-                            sibling_sees_pending, counted) X(check_comes_first, wide) X(extra_item, batched) \
-                            X(extra_unordered_item, batched_unordered) X(extra_collected_item, batched) X(   \
-                                try_next_drains, batched) X(receive_after_try_next, batched)                 \
-                                X(receive_after_collect, batched) X(collect_overflows, batched)              \
-                                    X(phases, batched) X(barrier, counted) X(discard_some, batched) X(       \
-                                        discard_all, batched) X(discard_instead, batched)                    \
-                                        X(members, scattered) X(same_snapshot, with_own_sum)                 \
-                                            X(no_items, with_two_inputs) X(combination, piped)               \
-                                                X(crash, fragile) X(endless, looped) X(leaky, batched)       \
-                                                    X(wrong_size, piped) X(unmade_stream, piped)             \
-                                                        X(next_unordered, piped_unordered)                   \
-                                                            X(next_from_many, scattered)                     \
-                                                                X(no_address, scattered)                     \
-                                                                    X(no_such_member, scattered)             \
-                                                                        X(hidden_order, folded_unordered)    \
-                                                                            X(late_build, piped)             \
-                                                                                X(receive_from_input, piped)
+/* clang-format off */
+#define CASES(X) \
+    X(no_decision, piped) X(unordered_without_decision, piped_unordered) X(ordered, batched) \
+    X(beside_constant, with_constant) X(unordered, batched_unordered) X(order_in_batch, shuffled) \
+    X(order_alone, observed) X(triggered_sum, with_trigger) X(own_sum, with_own_sum) \
+    X(snapshot_alone, with_snapshot_alone) X(two_inputs, with_two_inputs) X(lanes, gathered) \
+    X(unordered_group, piped) X(next_is_lazy, batched) X(collect_n_is_lazy, batched) \
+    X(next_starves, batched) X(collect_n_starves, batched) X(yields_starves, batched) \
+    X(yields_wrong, batched) X(yields_unordered_wrong, batched_unordered) \
+    X(collects_sorted, batched_unordered) X(free_check, piped) X(fork_no_more, counted) \
+    X(fork_only, counted) X(fork_only_unordered, counted) X(fork_collect_n_only, counted) \
+    X(sibling_sees_pending, counted) X(check_comes_first, wide) X(extra_item, batched) \
+    X(extra_unordered_item, batched_unordered) X(extra_collected_item, batched) \
+    X(try_next_drains, batched) X(receive_after_try_next, batched) X(receive_after_collect, batched) \
+    X(collect_overflows, batched) X(phases, batched) X(barrier, counted) X(discard_some, batched) \
+    X(discard_all, batched) X(discard_instead, batched) X(members, scattered) \
+    X(same_snapshot, with_own_sum) X(no_items, with_two_inputs) X(combination, piped) X(crash, fragile) \
+    X(endless, looped) X(leaky, batched) X(wrong_size, piped) X(unmade_stream, piped) \
+    X(next_unordered, piped_unordered) X(next_from_many, scattered) X(no_address, scattered) \
+    X(no_such_member, scattered) X(hidden_order, folded_unordered) X(late_build, piped) \
+    X(receive_from_input, piped) X(any_two, piped_unordered) X(any_three_in_lanes, scattered) \
+    X(overtaken, piped_unordered) X(long_trace, batched)
+/* clang-format on */
 
 #define ITEMS_MAX 16
 
@@ -334,6 +329,24 @@ static void collects_sorted(hs_scene *s) {
     hs_assert(s, got[0] == -1 && got[1] == 2 && got[2] == 256, "%d, %d, %d", got[0], got[1], got[2]);
 }
 
+static void any_two(hs_scene *s) {
+    feed(s);
+    hs_collect_n(s, out, got, 2);
+    hs_collect_n_only(s, out, got + 2, 2);
+    hs_assert(s, got[0] * got[1] * got[2] * got[3] == 24, "an item was lost");
+}
+
+static void any_three_in_lanes(hs_scene *s) {
+    hs_put_many(s, hs_to(in, HS_EVERY_MEMBER), numbers, 2);
+    hs_collect_n(s, middle, got, 3);
+    hs_assert(s, got[2] < 20 || got[2] - 10 == got[0] || got[2] - 10 == got[1], "%d overtook", got[2]);
+}
+
+static void overtaken(hs_scene *s) {
+    hs_put_many(s, in, numbers, 2);
+    hs_assert_yields_unordered(s, out, numbers, 1);
+}
+
 /* ---- Nothing more ---- */
 
 static void free_check(hs_scene *s) {
@@ -464,7 +477,7 @@ static void discard_all(hs_scene *s) {
 static void discard_instead(hs_scene *s) {
     ordered(s);
     hs_continue_if(s, variant == 0 || ticks < 4, "%d ticks are too many", ticks);
-    hs_assert(s, ticks < 4, "one at a time");
+    hs_assert(s, ticks < 4, "one by one");
 }
 
 /* ---- Clusters and traces ---- */
@@ -492,13 +505,19 @@ static void combination(hs_scene *s) {
     static volatile int depth;
     for (int i = 0; i < 8; i++)
         got[i] = hs_any(s, 16, "a digit");
-#define DIGIT(i, digit)                                                                                      \
-    if (got[i] != (digit))                                                                                   \
-        return;                                                                                              \
-    depth = i;
-    DIGIT(0, 3)
-    DIGIT(1, 14) DIGIT(2, 1) DIGIT(3, 5) DIGIT(4, 9) DIGIT(5, 2) DIGIT(6, 6) DIGIT(7, 11)
-        hs_assert(s, depth < 7, "the lock is open");
+        /* clang-format off */
+#define DIGIT(i, digit) if (got[i] != (digit)) return; depth = i;
+    DIGIT(0, 3) DIGIT(1, 14) DIGIT(2, 1) DIGIT(3, 5) DIGIT(4, 9) DIGIT(5, 2) DIGIT(6, 6) DIGIT(7, 11)
+    hs_assert(s, depth < 7, "the lock is open");
+    /* clang-format on */
+}
+
+static void long_trace(hs_scene *s) {
+    for (int i = 0; i < 1300; i++) {
+        hs_put(s, in, numbers);
+        hs_next(s, out, got);
+    }
+    hs_assert(s, false, "at long last");
 }
 
 /* ---- Mistakes ---- */

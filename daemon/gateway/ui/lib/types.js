@@ -51,6 +51,8 @@
  * @property {number} [rated]
  * @property {boolean} [complete]
  * @property {Record<string, string> | null} [params]
+ * @property {number | null} [executions]
+ * @property {number} [discarded]
  * @property {number} [unique_states]
  * @property {number} [states_generated]
  * @property {number} [depth]
@@ -87,7 +89,7 @@
 
 /**
  * @typedef {{phase?: string, trials?: number, steps?: number, distinct?: number,
- *   distinct_states?: number, depth?: number, elapsed_ms?: number}} Progress
+ *   distinct_states?: number, depth?: number, executions?: number, elapsed_ms?: number}} Progress
  */
 
 /**

@@ -44,9 +44,10 @@ function mainAction(run, { me, signal }, output) {
   return action({ label: "Cancel run", icon: "stop", refused: refusal(me, "Cancelling"), output, work });
 }
 
-/** @param {Run} run */
-const exploreLink = (run) =>
+/** @param {RunReply} reply */
+const exploreLink = ({ run, outcome }) =>
   run.mode === "check" &&
+  !outcome?.executions &&
   h("a", { class: "button", href: to.explore(run.target, jobOf(run).params, { run: run.id }) }, "Explore");
 
 /**
@@ -94,7 +95,7 @@ export async function runView(visit) {
         above: [link(to.runs(), "Runs"), code(run.id)],
         beside: badge(run.state),
         below: [`${words(run.mode)}, created `, when(run.created_at)],
-        actions: [exploreLink(run), mainAction(run, visit, output)],
+        actions: [exploreLink(reply), mainAction(run, visit, output)],
       }),
       output,
       status,

@@ -48,6 +48,8 @@ function underWay(run, progress) {
  */
 export function verdict({ run, outcome, failures }, progress) {
   if (isActive(run)) return underWay(run, progress);
+  if (run.mode === "check" && run.state === "passed" && outcome?.executions)
+    return notice("good", "Every assertion holds", "The check ran every execution of the scenario.");
   if (run.mode === "check" && run.state === "passed")
     return notice("good", "Every property holds", "The check visited every reachable state of the model.");
   if (failures.length) {
@@ -90,6 +92,13 @@ const known = (value, text = number) => (value === undefined ? "–" : text(valu
  * @param {Progress} [progress]
  */
 export function figures({ run, outcome }, progress) {
+  const executions = (outcome ?? progress)?.executions ?? null;
+  if (executions !== null)
+    return tiles([
+      { name: "Executions", value: number(executions) },
+      { name: "Discarded", value: known(outcome?.discarded) },
+      { name: "Time", value: known((outcome ?? progress)?.elapsed_ms, duration) },
+    ]);
   if (run.mode === "check")
     return tiles([
       { name: "Unique states", value: known((outcome ?? progress)?.distinct_states) },
