@@ -63,6 +63,9 @@ unless the file uses their names.
 *sources*, *include_dirs*, *cflags*
 	Further sources, header folders and compiler flags for a C file.
 
+*params*
+	A table of values for the model's parameters, as numbers or strings.
+
 *module*
 	The file of a *wasm* target.
 

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: Apache-2.0
 """The model checker beside Stateright and SPIN, on the models in peers/. One core each, by CPU time."""
 
+import contextlib
 import json
 import os
 import shutil
@@ -39,11 +40,22 @@ TWO_PHASE = Model("two-phase-commit", "managers", 9, 10_340_352)
 PAXOS = Model("paxos", "clients", 3, 1_194_428)
 
 
+def cpu_of_tree(pid):
+    """Of a process and its descendants, living or reaped: fields 14 to 17 in proc(5)."""
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+    return sum(map(int, fields[11:15])) / os.sysconf("SC_CLK_TCK") + sum(map(cpu_of_tree, children))
+
+
 def cpu_of_jobs(daemon):
-    """cutime and cstime, fields 16 and 17 in proc(5), once the daemon has reaped its last job."""
-    wait_for(lambda: not Path(f"/proc/{daemon}/task/{daemon}/children").read_text(), "the job's end")
-    fields = Path(f"/proc/{daemon}/stat").read_text().rpartition(")")[2].split()
-    return (int(fields[13]) + int(fields[14])) / os.sysconf("SC_CLK_TCK")
+    """Two readings agree once no process is on its way out."""
+
+    def steady():
+        with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+            first = cpu_of_tree(daemon)
+            return first == cpu_of_tree(daemon) and [first]
+
+    return wait_for(steady, "the daemon to rest")[0]
 
 
 def ours_once(hs, model, strategy, jobs):
@@ -78,7 +90,7 @@ def stateright(model, strategy):
 
 
 def spin(model):
-    """Its table gets 2^24 slots, so that it never grows, and its stack only the depth that the model needs."""
+    """Its table is large enough never to grow, and its stack is no deeper than need be."""
     return peer(model, BUILD / "pan", "-w24", "-m100")
 
 

@@ -7,16 +7,12 @@ import xml.etree.ElementTree as ET
 
 import pytest
 from graphs import Graph, check, compare, counts, failures, write_model
+from grids import grid, labels, replay
 from harness import SANITIZED
-from test_sim import grid, labels, replay
 
 ENDLESS = 2_000_000_000
 TPC = ["two-phase-commit", "--param"]
 CORNER = "static bool corner(const void *state) { return G->x == 9 && G->y == 9; }"
-SIZED = {
-    "code": 'static int64_t size = 2, mood; static const char *const moods[] = {"calm", "wild"};',
-    "fields": '.parameters = {{"size", &size, -1, 8}, {"mood", &mood, 0, 1, moods}}',
-}
 
 
 def statuses(outcome):
@@ -25,8 +21,10 @@ def statuses(outcome):
 
 def sized(hs):
     """Fails when x reaches size, if the mood is wild."""
-    source = grid(hs, fields=SIZED["fields"], holds="!mood || G->x < size")
-    return hs.write(source, SIZED["code"].replace("int64_t", "long") + (hs.dir / source).read_text()).name
+    code = 'static int64_t size = 2, mood; static const char *const moods[] = {"calm", "wild"};'
+    code += "static bool is_small(const void *state) { return !mood || G->x < size; }"
+    fields = '.parameters = {{"size", &size, -1, 8}, {"mood", &mood, 0, 1, moods}}'
+    return grid(hs, code=code, fields=fields, more='{"small", is_small}')
 
 
 @pytest.mark.parametrize("strategy", ["bfs", "dfs"])

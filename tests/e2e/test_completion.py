@@ -96,6 +96,8 @@ def test_tab_finishes_the_word(hs, name):
             ("hairspring help doc", "tor "),
             ("hairspring --db=x.db test --budget-se", "cs "),
             ("hairspring test --format ju", "nit "),
+            ("hairspring check --strategy si", "mulation "),
+            ("hairspring check two-ph", "ase-commit "),
             ("hairspring test --format=sa", "rif "),
             ("hairspring test --output ju", "nit="),
             ("hairspring test --output=junit=outsi", "de.txt "),

@@ -3,6 +3,7 @@
 
 import pytest
 from graphs import Graph, check, compare, counts, failures, write_model
+from grids import grid
 
 GRAPHS = 60  # for each block of seeds
 
@@ -41,6 +42,37 @@ def test_random_graphs(hs, block):
                     .startswith("reproduced")
                 )
     assert kinds == {"property", "cycle", "deadlock", "unmet"}
+
+
+CORNER = "static bool corner(const void *state) { return G->x == 1500 && G->y == 1500; }"
+REACHES_CORNER = {"code": CORNER, "more": '{"corner", corner, HS_EVENTUALLY}', "limit": 1500}
+
+
+def test_eventually_on_millions_of_states(hs):
+    assert check(hs, grid(hs, **REACHES_CORNER))["unique_states"] == 1501**2
+    outcome = check(hs, "grid.c", "--memory-max", "128M", expect=3)
+    assert (outcome["ended_by"], outcome["unique_states"]) == ("memory", 1501**2)
+    assert outcome["memory_bytes"] < 128 << 20
+
+    slips = "if (G->x == 1400 && G->y == 1300) G->x -= 7;"
+    failure = check(hs, grid(hs, after=slips, **REACHES_CORNER), expect=1)["failure"]
+    assert (failure["identity"], failure["shrunk_len"]) == ("cycle:corner", 2699 + 1)
+
+
+def test_a_counterexample_that_is_too_long_for_a_trace_still_fails(hs):
+    model = grid(hs, limit=200_000, after="G->x += G->y; G->y = 0;", holds="G->x < 150000")
+    failure = check(hs, model, expect=1)["failure"]
+    assert failure["bundle"] is None and "after 150000 steps" in failure["message"]
+
+
+def test_a_state_with_more_actions_than_a_batch(hs):
+    model = grid(
+        hs,
+        limit=0,
+        offer="for (int i = 1; G->y < 2 && i <= 60000; i++) hs_offer(enabled, i);",
+        after="G->x = (G->x + action) % 1000;",
+    )
+    assert counts(check(hs, model, "--jobs", 3)) == (2001, 1001 * 60_000)
 
 
 def test_a_budget_of_time_ends_an_endless_check(hs):

@@ -22,6 +22,12 @@ static const char *what_happened(json_object *failure) {
         {"crash", "The code under test crashed."},
         {"hang", "The trial did not end within its time limit."},
     };
+    if (says(failure, "kind", "unmet"))
+        return "No reachable state of the model has a property that some state should have.";
+    if (says(failure, "kind", "cycle"))
+        return "The model can repeat the last steps for ever, and never do what it eventually should.";
+    if (says(failure, "backend", "sim") && says(failure, "kind", "deadlock"))
+        return "The model reached a state that has no action and is not final.";
     if (says(failure, "backend", "sim") && !says(failure, "kind", "crash") && !says(failure, "kind", "hang"))
         return "The model reached a state that breaks its invariant.";
     for (size_t i = 0; i < HS_COUNT(sentences); i++)
@@ -42,6 +48,8 @@ static char *what_led_there(json_object *failure) {
     uint64_t count = hs_get_u64(failure, "shrunk_len", 0), before = hs_get_u64(failure, "original_len", 0);
     if (says(failure, "backend", "hermit"))
         return hs_strdup("Under Hermit a schedule is only a seed, so there are no steps to show.");
+    if (says(failure, "kind", "unmet"))
+        return hs_strdup("So there are no steps to show, and no bundle.");
     if (count == 0)
         return hs_strdup("It fails with no special order of events, so this is probably not a race: run the "
                          "program by itself first.");
@@ -80,6 +88,9 @@ static char *how_the_run_stands(json_object *found) {
         return hs_format("The run found a failure in %" PRIu64 " trial%s. Call get_failure with an id from "
                          "`failures` for its steps and source lines.",
                          trials, hs_plural(trials));
+    if (says(run, "state", "passed") && says(run, "mode", "check"))
+        return hs_format("The check visited all %" PRIu64 " states of the model, and every property holds.",
+                         hs_get_u64(hs_get(found, "outcome"), "unique_states", 0));
     if (says(run, "state", "passed"))
         return hs_format("No failure in %" PRIu64 " trial%s, of which %" PRIu64
                          " had no verdict, over %" PRIu64

@@ -54,8 +54,8 @@ static inline void hs_offer(hs_actions *enabled, hs_action action) {
 
 typedef enum hs_property_kind {
     HS_ALWAYS,     /* holds in every state; the default */
-    HS_SOMETIMES,  /* holds in at least one reachable state; `test` reports it if it saw none */
-    HS_EVENTUALLY, /* holds somewhere on every path; `test` judges the paths that reach a dead end */
+    HS_SOMETIMES,  /* holds in at least one reachable state; `check` fails if there is none */
+    HS_EVENTUALLY, /* holds somewhere on every path; `check` judges cycles, `test` only dead ends */
 } hs_property_kind;
 
 typedef struct hs_property {
@@ -136,19 +136,20 @@ typedef struct hs_model {
 
     /* ---- Families of models ---- */
 
-    /* The list ends at the first empty entry. `test` uses the defaults. */
+    /* The list ends at the first empty entry. --param NAME=VALUE sets one. */
     hs_parameter parameters[HS_PARAMETERS_MAX];
 
     /* Runs once, before any other callback, on a copy of this struct, and may change any field of it:
      * state_size for the parameters, say. Returns NULL, or why the model cannot run. */
     const char *(*configure)(struct hs_model *model);
 
-    /* ---- Read only by an exhaustive checker ---- */
+    /* ---- Read only by `hairspringctl check` ---- */
 
-    /* Rewrites state as the one representative of all states that are symmetric to it. */
+    /* Rewrites state as the one representative of all states that are symmetric to it. For --symmetry. */
     void (*canonicalize)(void *state);
 
-    /* Whether a state with no enabled action is a proper end, and not a deadlock. */
+    /* Whether a state with no enabled action is a proper end, and not a deadlock. For --deadlock.
+     * Default: none is. */
     bool (*is_final)(const void *state);
 } hs_model;
 
