@@ -36,9 +36,10 @@ static void vary(guide *self, const hs_decision *parent) {
     hs_decider *decider = &self->stage->decider;
     size_t turn = below(self, arrlenu(parent));
     HS_CLEAR(self->script);
-    HS_APPEND(self->script, parent, turn + 1);
-    hs_decision *changed = &self->script[turn];
-    changed->taken = (uint32_t)((changed->taken + 1 + below(self, changed->options - 1)) % changed->options);
+    HS_APPEND(self->script, parent, turn);
+    hs_decision changed = parent[turn];
+    changed.taken = (uint32_t)((changed.taken + 1 + below(self, changed.options - 1)) % changed.options);
+    arrput(self->script, changed);
     decider->script = self->script;
     decider->script_length = turn + 1;
     if (below(self, 4) == 0)
