@@ -88,6 +88,10 @@ static char *how_the_run_stands(json_object *found) {
         return hs_format("The run found a failure in %" PRIu64 " trial%s. Call get_failure with an id from "
                          "`failures` for its steps and source lines.",
                          trials, hs_plural(trials));
+    uint64_t executions = hs_get_u64(hs_get(found, "outcome"), "executions", 0);
+    if (says(run, "state", "passed") && says(run, "mode", "check") && executions > 0)
+        return hs_format("The check ran every execution of the scenario (%" PRIu64 "), and none fails.",
+                         executions);
     if (says(run, "state", "passed") && says(run, "mode", "check"))
         return hs_format("The check visited all %" PRIu64 " states of the model, and every property holds.",
                          hs_get_u64(hs_get(found, "outcome"), "unique_states", 0));
