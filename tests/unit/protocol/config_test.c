@@ -51,10 +51,13 @@ static void values_are_read_and_demos_give_way(void **state) {
     assert_int_equal(target->budget.max_trials, 1);
     assert_int_equal(target->memory_max, 512 * HS_MIB);
     assert_true(target->cpus == 1.5);
-    assert_int_equal(arrlenu(config->entries), 4);
-    assert_false(config->entries[0].is_demo);
-    assert_null(config->entries[0].target->command);
-    assert_true(config->entries[1].is_demo);
+    assert_int_equal(arrlenu(config->entries), hs_demo_count + 1);
+    for (size_t i = 0; i < arrlenu(config->entries); i++) {
+        const char *name = config->entries[i].target->name;
+        assert_int_equal(config->entries[i].is_demo,
+                         strcmp(name, "lock-lease") != 0 && strcmp(name, "t") != 0);
+    }
+    assert_null(hs_config_find(config, "lock-lease", &err)->command);
     assert_null(hs_config_find(config, "pubsub_bugy", &err));
     assert_string_equal(err.message, "unknown target 'pubsub_bugy'; did you mean 'pubsub-buggy'?");
 }
