@@ -9,6 +9,7 @@
 #include "daemon/gateway/host/setup.h"
 #include "daemon/serve.h"
 #include "protocol/base/containers.h"
+#include "protocol/base/json_text.h"
 #include "protocol/base/text.h"
 
 enum {
@@ -40,13 +41,13 @@ static const char help[] =
 
 typedef struct arguments {
     int system, on_demand, check_config, help, version;
-    const char *config, *db, *socket, *state, *cache, *serve;
+    const char *config, *db, *socket, *state, *cache, *serve, *explore;
     char **overrides; /* an array */
 } arguments;
 
 static int parse(int argc, char **argv, arguments *args, hs_error *err) {
-    const char **values[] = {&args->config, &args->db,    &args->socket,
-                             &args->state,  &args->cache, &args->serve};
+    const char **values[] = {&args->config, &args->db,    &args->socket, &args->state,
+                             &args->cache,  &args->serve, &args->explore};
     const struct option options[] = {
         {"config", required_argument, NULL, 1},
         {"db", required_argument, NULL, 2},
@@ -54,6 +55,7 @@ static int parse(int argc, char **argv, arguments *args, hs_error *err) {
         {"state-dir", required_argument, NULL, 4},
         {"cache-dir", required_argument, NULL, 5},
         {"serve", required_argument, NULL, 6},
+        {"explore", required_argument, NULL, 7},
         {"set", required_argument, NULL, 's'},
         {"system", no_argument, &args->system, true},
         {"on-demand", no_argument, &args->on_demand, true},
@@ -79,6 +81,8 @@ static int parse(int argc, char **argv, arguments *args, hs_error *err) {
                         : args->state || args->cache)
         return hs_error_say(err, -EINVAL,
                             "--on-demand, --state-dir and --cache-dir are for hairspringctl's use");
+    if (args->explore && !args->serve)
+        return hs_error_say(err, -EINVAL, "--explore is for hairspringctl's use");
     return 0;
 }
 
@@ -139,6 +143,9 @@ static int run(const arguments *args, hs_error *err) {
     override(&project_file, args->serve);
     HS_AUTO_FREE char *spare_socket =
         args->serve ? hs_format("%s/serve-%d.sock", places.runtime, getpid()) : NULL;
+    HS_AUTO_VALUE json_object *explored = NULL;
+    if (args->explore && hs_json_parse(args->explore, strlen(args->explore), &explored, err) < 0)
+        return hs_error_prefix(err, "--explore");
     hs_serve_options options = {
         .places = places,
         .socket = places.shared_socket ? places.shared_socket : places.own_socket,
@@ -147,6 +154,7 @@ static int run(const arguments *args, hs_error *err) {
                    .system = args->system,
                    .keeps_every_run = is_visiting(args, &places),
                    .project_file = project_file,
+                   .explored = explored,
                    .overrides = args->overrides},
         .spare_socket = spare_socket,
         .on_demand = args->on_demand,

@@ -7,9 +7,13 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "backends/sim/actor/intern.h"
+#include "backends/sim/check/check.h"
 #include "backends/sim/explore.h"
 #include "backends/sim/follow.h"
+#include "backends/sim/scenario/serve.h"
 #include "backends/sim/shorten.h"
+#include "backends/sim/walk.h"
 #include "protocol/base/containers.h"
 #include "protocol/events/digest.h"
 
@@ -19,6 +23,7 @@ enum {
 };
 
 typedef struct server {
+    const hs_job *job;
     hs_machine machine;
     hs_pool pool;
     hs_explorer explorer;
@@ -36,11 +41,8 @@ static void conclude(server *self, const hs_trial_request *request) {
     if (!machine->violated)
         return;
     result->verdict = HS_VERDICT_VIOLATION;
-    hs_violation_identity(machine, result->identity);
-    snprintf(result->message, sizeof result->message,
-             machine->violated->kind == HS_ALWAYS ? "invariant violated%s: %s"
-                                                  : "no action is left%s, and this never held: %s",
-             machine->depth == 0 ? " in the initial state" : "", machine->violated->name);
+    hs_machine_identity(machine, result->identity);
+    hs_machine_message(machine, result->message);
 }
 
 static void write_coverage(server *self) {
@@ -99,7 +101,10 @@ static void run_choices(server *self, const hs_trial_request *request, const hs_
                            FOLLOW_STEPS_MAX);
         hs_channel_fail(self->machine.channel, &err);
     }
-    hs_follow(&self->machine, choices, count);
+    if (request->steering == HS_STEER_PLACES)
+        hs_follow_places(&self->machine, choices, count);
+    else
+        hs_follow(&self->machine, choices, count);
     self->result.steps = self->machine.trail->steps;
     conclude(self, request);
 }
@@ -111,10 +116,17 @@ static void run_shorter(server *self, const hs_trial_request *request) {
 }
 
 static void run_trial(server *self, const hs_trial_request *request) {
+    hs_intern_trim();
     hs_trial_result_reset(&self->result);
+    if (self->machine.rules->of_check)
+        hs_machine_focus(&self->machine, request->identity);
     self->machine.unseen = self->machine.sometimes;
-    if (request->steering == HS_STEER_CHOICES)
+    if (request->steering == HS_STEER_EXHAUSTIVE)
+        hs_check_model(&self->machine, self->job, &self->result);
+    else if (request->steering == HS_STEER_CHOICES || request->steering == HS_STEER_PLACES)
         run_choices(self, request, request->choices, request->choice_count);
+    else if (request->steering == HS_STEER_WALK)
+        hs_set(self->result.detail = hs_new_object(), "walk", hs_sim_walk(&self->machine, request));
     else if (request->steering == HS_STEER_SHORTER)
         run_shorter(self, request);
     else
@@ -137,7 +149,7 @@ static void await_next_second(void) {
     (void)usleep((useconds_t)(1000000 - now.tv_nsec / 1000 + CLOCK_SETTLE_US));
 }
 
-void hs_sim_serve(const hs_job *job, const hs_image *image, uint64_t deadline_ms) {
+void hs_sim_serve(const hs_job *job, const hs_image *image, const hs_sim_rules *rules, uint64_t deadline_ms) {
     static server self;
     hs_channel *channel;
     hs_trial_request request;
@@ -157,9 +169,14 @@ void hs_sim_serve(const hs_job *job, const hs_image *image, uint64_t deadline_ms
     HS_AUTO_FREE char *path = NULL;
     if (hs_image_open(image, &path, &err) < 0)
         hs_channel_fail(channel, &err);
-    hs_machine_init(&self.machine, channel, job->target->sim, path);
+    if (image->is_scenario) {
+        hs_scenario_serve(channel, &(hs_scenario_order){job, rules, path, image->size, deadline_ms});
+        return;
+    }
+    hs_machine_init(&self.machine, channel, job->target->sim, path, rules);
     hs_pool_init(&self.pool, &self.machine);
     self.explorer = (hs_explorer){.machine = &self.machine, .pool = &self.pool};
+    self.job = job;
     self.deadline_ms = deadline_ms;
     do {
         run_trial(&self, &request);

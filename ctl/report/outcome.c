@@ -4,8 +4,10 @@
 
 #include <inttypes.h>
 
+#include "ctl/report/check.h"
 #include "ctl/report/failure.h"
 #include "ctl/report/properties.h"
+#include "ctl/report/scenario.h"
 #include "ctl/report/sweep.h"
 #include "ctl/report/words.h"
 #include "protocol/base/text.h"
@@ -87,6 +89,13 @@ static const char *budget_spent(json_object *outcome, bool is_model) {
 }
 
 static void print_explored(hs_printer *out, json_object *outcome) {
+    if (hs_outcome_is_scenario(outcome)) {
+        hs_print(out, HS_PLAIN, "  no failure in ");
+        hs_report_executions(out, outcome);
+        hs_print_line(out, HS_PLAIN, ", which covered %s%s", count_of(outcome, "edges_covered", "edge").text,
+                      budget_spent(outcome, true));
+        return;
+    }
     bool has_states = hs_get(outcome, "distinct_states");
     bool is_estimate =
         hs_get_bool(outcome, has_states ? "distinct_states_estimated" : "distinct_schedules_estimated");
@@ -125,11 +134,27 @@ void hs_report_failed(hs_printer *out, const char *target, json_object *failure)
                       count_of(failure, "trials", "trial").text, hs_get_u64(failure, "seed", 0));
 }
 
+static void print_check(hs_printer *out, const char *target, json_object *outcome, hs_exit code) {
+    if (code == HS_EXIT_FAILURE) {
+        hs_report_failed(out, target, hs_get_object(outcome, "failure"));
+    } else if (code == HS_EXIT_INCONCLUSIVE) {
+        print_verdict(out, HS_CAUTION, "INCOMPLETE", target);
+        print_reason(out, hs_get_text(outcome, "error", "no reason was recorded"));
+    } else {
+        print_verdict(out, code == HS_EXIT_FINE ? HS_GOOD : HS_CAUTION,
+                      code == HS_EXIT_FINE ? "PASSED" : "CANCELLED", target);
+        hs_print_end(out);
+    }
+    hs_report_check_extent(out, outcome);
+}
+
 void hs_report_search(hs_printer *out, const char *target, json_object *outcome, bool with_sandbox) {
     hs_exit code = hs_outcome_exit(outcome);
     json_object *failure = hs_get_object(outcome, "failure");
     hs_report_warnings(out, outcome);
-    if (code == HS_EXIT_FAILURE) {
+    if (hs_outcome_is_check(outcome) && code != HS_EXIT_ERROR && code != HS_EXIT_UNSUITABLE) {
+        print_check(out, target, outcome, code);
+    } else if (code == HS_EXIT_FAILURE) {
         hs_report_failed(out, target, failure);
         if (!hs_get(outcome, "sweep"))
             hs_print_line(out, HS_DIM, "  found after %s and %s, in %" PRIu64 " ms",
@@ -151,7 +176,9 @@ void hs_report_search(hs_printer *out, const char *target, json_object *outcome,
     if (failure && code != HS_EXIT_FAILURE)
         hs_report_story(out, failure);
     hs_report_properties(out, outcome);
-    print_unrated(out, outcome);
+    hs_report_discards(out, outcome);
+    if (!hs_outcome_is_check(outcome))
+        print_unrated(out, outcome);
     if (with_sandbox && code != HS_EXIT_ERROR)
         print_missing_layers(out, outcome);
     hs_report_bundle(out, failure);

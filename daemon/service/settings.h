@@ -15,7 +15,8 @@ typedef struct hs_settings_source {
     bool exits_when_idle;     /* unless the file says otherwise: something will start it again */
     bool keeps_every_run;     /* whatever the file's retention says */
     const char *project_file; /* optional: a further file of targets, which need not exist */
-    char **overrides;         /* an array of KEY=VALUE that replace the file's; KEY may be TABLE.KEY */
+    json_object *explored; /* optional: {definition, project} of one more target, which outranks the rest */
+    char **overrides;      /* an array of KEY=VALUE that replace the file's; KEY may be TABLE.KEY */
 } hs_settings_source;
 
 typedef struct hs_served_target {

@@ -16,7 +16,7 @@ Each *[target.*_NAME_*]* table is one target. A name is 1 to 64 letters, digits,
 underscores, dots or hyphens. Paths are relative to the project's folder. A
 whole number may also be written as a decimal string.
 
-The demos *lock-lease*, *pubsub-atomic* and *pubsub-buggy* are always there,
+The demos, which *hairspringctl targets* lists, are always there,
 unless the file uses their names.
 
 # EVERY TARGET
@@ -62,6 +62,9 @@ unless the file uses their names.
 
 *sources*, *include_dirs*, *cflags*
 	Further sources, header folders and compiler flags for a C file.
+
+*params*
+	A table of values for the model's parameters, as numbers or strings.
 
 *module*
 	The file of a *wasm* target.

@@ -41,6 +41,7 @@ ROUTES = {
     "GET /bundles/{hash}": ("read", 200),
     "POST /replay": ("run", 200),
     "POST /history": ("run", 200),
+    "POST /walk": ("run", 200),
     "GET /search": ("read", 200),
     "GET /workers": ("read", 200),
     "POST /workers/{worker_id}/trust": ("admin", 200),
@@ -83,6 +84,7 @@ def test_each_route_for_each_role(hs, role):
             "runs": {"target": "dice"},
             "replay": {"bundle": failure["bundle"]},
             "history": {"history": STALE_READ, "model": "register"},
+            "walk": {"target": "dice"},
             "trust": {"trusted": True},
         }
         token = TOKENS.get(role)
