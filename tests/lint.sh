@@ -91,11 +91,13 @@ run_go_vet() {
     return "$status"
 }
 
-# clippy_crate FOLDER: on a copy, which takes the lock file. Its dependencies are Debian's.
+# clippy_crate FOLDER: on a copy, which takes the lock file. Its dependencies are Debian's, except for
+# the benchmarks' peer, which Debian lacks.
 clippy_crate() {
     local copy=build/clippy/crates/$1
     local debian=(--config 'source.crates-io.replace-with="debian"'
         --config 'source.debian.directory="/usr/share/cargo/registry"')
+    [[ $1 != tests/bench/* ]] || debian=()
     rm -rf "$copy" && mkdir -p "${copy%/*}" && cp -r "$1" "$copy" &&
         cargo clippy -q "${debian[@]}" --manifest-path "$copy/Cargo.toml" --target-dir build/clippy --all-targets \
             -- -D warnings
