@@ -45,9 +45,6 @@ static int prepare(const hs_job *job, hs_backend **ret, hs_error *err) {
     self->job = job;
     hs_sim_rules_init(&self->rules, job);
     int r = hs_image_init(&self->image, job, err);
-    if (r == 0 && self->image.is_scenario && job->mode == HS_JOB_WALK)
-        r = hs_error_say(err, -EINVAL, "%s is a scenario test, which has no states to explore",
-                         job->target->name);
     if (r < 0) {
         sim_free(&self->backend);
         return r;

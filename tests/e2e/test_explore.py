@@ -96,4 +96,4 @@ def test_a_walk_can_start_from_any_initial_state_of_a_model_that_owns_memory(hs)
 def test_a_scenario_has_no_states_to_walk(hs):
     hs.write("scene.c", (REPOSITORY / "docs/examples/read_after_write.c").read_text())
     with explored(hs, "scene.c") as (gateway, _):
-        assert "is a scenario test" in gateway.post("/walk", {"target": "scene"}, expect=400)["error"]
+        assert "it is a scenario" in gateway.post("/walk", {"target": "scene"}, expect=400)["error"]
