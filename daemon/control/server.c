@@ -24,10 +24,7 @@ struct hs_server {
 
 static void on_ended(void *context, hs_connection *connection) {
     hs_server *server = context;
-    size_t index = 0;
-    while (server->connections[index] != connection)
-        index++;
-    arrdelswap(server->connections, index);
+    HS_REMOVE(server->connections, connection);
     hs_connection_free(connection);
 }
 

@@ -102,10 +102,7 @@ bool hs_task_belongs_to(const hs_request *request) {
 void hs_task_leave(hs_request *request) {
     bool was_owner = hs_task_belongs_to(request);
     hs_task *task = HS_TAKE(request->task);
-    size_t index = 0;
-    while (task->followers[index] != request)
-        index++;
-    arrdel(task->followers, index);
+    HS_REMOVE(task->followers, request);
     if (was_owner)
         hs_task_cancel(task, "its client went away");
 }

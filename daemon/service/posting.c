@@ -67,10 +67,7 @@ void hs_posting_close(hs_posting *posting) {
     if (!posting)
         return;
     hs_service *service = posting->service;
-    size_t index = 0;
-    while (service->postings[index] != posting)
-        index++;
-    arrdelswap(service->postings, index);
+    HS_REMOVE(service->postings, posting);
     HS_AUTO_VALUE json_object *args = hs_new_object();
     hs_set_text(args, "posting", posting->id);
     hs_error err;

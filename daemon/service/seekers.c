@@ -64,9 +64,7 @@ int hs_seekers_add(hs_request *request, hs_error *err) {
 
 void hs_seekers_remove(const hs_request *request) {
     hs_seekers *seekers = &request->service->seekers;
-    for (size_t i = arrlenu(seekers->requests); i-- > 0;)
-        if (seekers->requests[i] == request)
-            arrdel(seekers->requests, i);
+    HS_REMOVE(seekers->requests, request);
 }
 
 void hs_seekers_hear(void *context, const char *topic) {

@@ -42,10 +42,7 @@ static void request_free(hs_request *request) {
 static void release(hs_request *request) {
     hs_session *session = HS_TAKE(request->session);
     if (session) {
-        size_t index = arrlenu(session->requests) - 1;
-        while (session->requests[index] != request)
-            index--;
-        arrdel(session->requests, index);
+        HS_REMOVE(session->requests, request);
     }
     if (request->task)
         hs_task_leave(request);

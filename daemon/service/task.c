@@ -149,10 +149,7 @@ static void conclude(hs_task *task) {
         note_end(task);
 
     hs_service *service = task->service;
-    size_t index = 0;
-    while (service->tasks[index] != task)
-        index++;
-    arrdel(service->tasks, index);
+    HS_REMOVE(service->tasks, task);
     task_free(task);
     hs_service_changed(service);
 }

@@ -65,9 +65,7 @@ struct hs_sandbox {
 
 static void sandbox_free(hs_sandbox *sandbox) {
     hs_supervisor *supervisor = sandbox->supervisor;
-    for (size_t i = 0; i < arrlenu(supervisor->sandboxes); i++)
-        if (supervisor->sandboxes[i] == sandbox)
-            arrdelswap(supervisor->sandboxes, i);
+    HS_REMOVE(supervisor->sandboxes, sandbox);
     ev_timer_stop(supervisor->loop, &sandbox->deadline);
     hs_link_free(sandbox->runner);
     hs_link_free(sandbox->keeper);

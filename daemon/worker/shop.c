@@ -43,15 +43,8 @@ hs_shop *hs_shop_new(hs_supervisor *supervisor, const hs_settings *settings, uin
     return shop;
 }
 
-static void take_out(bay *place) {
-    size_t index = 0;
-    while (place->shop->bays[index] != place)
-        index++;
-    arrdel(place->shop->bays, index);
-}
-
 static void bay_free(bay *place) {
-    take_out(place);
+    HS_REMOVE(place->shop->bays, place);
     free(place->posting);
     free(place->knowledge_id);
     json_object_put(place->knowledge);
@@ -201,7 +194,7 @@ static bay *find_bay(hs_shop *shop, const char *posting) {
     HS_FOREACH(each, shop->bays) {
         bay *place = *each;
         if (hs_text_is(place->posting, posting)) {
-            take_out(place);
+            HS_REMOVE(place->shop->bays, place);
             return place;
         }
     }

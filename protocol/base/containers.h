@@ -24,6 +24,16 @@
             memcpy(arraddnptr(array, count_), items, count_ * sizeof *(array));                              \
     } while (0)
 
+/* Takes an item out of an array, if it is there, and keeps the order of the rest. It looks from the end. */
+#define HS_REMOVE(array, item)                                                                               \
+    do {                                                                                                     \
+        size_t end_ = arrlenu(array);                                                                        \
+        while (end_ > 0 && (array)[end_ - 1] != (item))                                                      \
+            end_--;                                                                                          \
+        if (end_ > 0)                                                                                        \
+            arrdel(array, end_ - 1);                                                                         \
+    } while (0)
+
 /* Empties an array and keeps its memory. */
 #define HS_CLEAR(array) ((array) ? (void)(stbds_header(array)->length = 0) : (void)0)
 

@@ -59,6 +59,7 @@ bool hs_json_spelling_read(const char *text, size_t size, hs_json_spelling *ret)
     int depth = 0;
     const char *at = text;
     for (; at && at < text + size; at = skip_token(at, text + size, ret)) {
+        ret->last_token = (size_t)(at - text);
         depth += (*at == '{' || *at == '[') - (*at == '}' || *at == ']');
         ret->depth = HS_MAX(ret->depth, depth);
         ret->keys += *at == ':';

@@ -8,6 +8,7 @@
 typedef struct hs_json_spelling {
     int depth;
     size_t keys;
+    size_t last_token; /* its offset, which is that of the fault if there is one */
     bool has_negative_zero;
     bool has_huge_integer; /* beyond 64 bits */
     bool has_huge_real;

@@ -11,8 +11,16 @@
 #define HS_NORETURN __attribute__((noreturn))
 
 #define HS_COUNT(array) (sizeof(array) / sizeof((array)[0]))
-#define HS_MIN(a, b) ((a) < (b) ? (a) : (b))
-#define HS_MAX(a, b) ((a) > (b) ? (a) : (b))
+
+/* Each argument is evaluated once, the first one first. The counter keeps nested uses' names apart. */
+#define HS_MIN(a, b) HS_PICK_(a, <, b, __COUNTER__)
+#define HS_MAX(a, b) HS_PICK_(a, >, b, __COUNTER__)
+#define HS_PICK_(a, beats, b, counter) HS_PICK_NUMBERED_(a, beats, b, counter)
+#define HS_PICK_NUMBERED_(a, beats, b, n)                                                                    \
+    ({                                                                                                       \
+        __typeof__((a) + (b)) first_##n = (a), second_##n = (b);                                             \
+        first_##n beats second_##n ? first_##n : second_##n;                                                 \
+    })
 
 /* The struct of which pointer is the given member. */
 #define HS_CONTAINER(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))

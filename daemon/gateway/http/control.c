@@ -24,10 +24,7 @@ static hs_upstream *upstream_of(const hs_relayed *self) {
 static void relayed_free(void *context) {
     hs_relayed *self = context;
     hs_http *http = self->exchange->http;
-    size_t index = 0;
-    while (http->relayed[index] != self)
-        index++;
-    arrdelswap(http->relayed, index);
+    HS_REMOVE(http->relayed, self);
     hs_upstream_abandon(upstream_of(self), self->asked);
     if (self->slots)
         --*self->slots;

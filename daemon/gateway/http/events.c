@@ -52,10 +52,7 @@ static void poll_within(hs_feed *feed, ev_tstamp secs) {
 static void leave(void *context) {
     listener *self = context;
     hs_feed *feed = self->feed;
-    size_t index = arrlenu(feed->listeners) - 1;
-    while (feed->listeners[index] != self)
-        index--;
-    arrdel(feed->listeners, index);
+    HS_REMOVE(feed->listeners, self);
     free(self);
     if (arrlenu(feed->listeners) == 0)
         poll_within(feed, 0);
@@ -131,10 +128,7 @@ static void on_page(void *context, json_object *page, const hs_error *err) {
 
 static void feed_free(hs_feed *feed) {
     hs_http *http = feed->http;
-    size_t index = 0;
-    while (http->feeds[index] != feed)
-        index++;
-    arrdelswap(http->feeds, index);
+    HS_REMOVE(http->feeds, feed);
     ev_timer_stop(http->loop, &feed->poll);
     ev_timer_stop(http->loop, &feed->round);
     json_object_put(feed->page);

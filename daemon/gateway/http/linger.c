@@ -21,10 +21,7 @@ typedef struct hs_lingerer {
 
 static void let_go(lingerer *self) {
     hs_http *http = self->http;
-    size_t index = 0;
-    while (http->lingerers[index] != self)
-        index++;
-    arrdel(http->lingerers, index);
+    HS_REMOVE(http->lingerers, self);
     ev_io_stop(http->loop, &self->input);
     ev_timer_stop(http->loop, &self->deadline);
     (void)close(self->input.fd);

@@ -40,10 +40,7 @@ int hs_mcp_action_check(const hs_mcp_action *action, const char *name, const hs_
 
 static void release(hs_mcp_call *call) {
     hs_mcp_server *server = call->server;
-    size_t index = 0;
-    while (server->calls[index] != call)
-        index++;
-    arrdelswap(server->calls, index);
+    HS_REMOVE(server->calls, call);
     if (arrlenu(server->calls) == 0)
         arrfree(server->calls);
     ev_timer_stop(server->loop, &call->patience);

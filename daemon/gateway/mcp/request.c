@@ -37,10 +37,7 @@ json_object *hs_mcp_new_refusal(json_object *id, json_object *error) {
 void hs_mcp_end_request(hs_mcp_request *request) {
     hs_mcp_job *job = request->job;
     hs_mcp_server *server = job->server;
-    size_t index = 0;
-    while (server->requests[index] != request)
-        index++;
-    arrdel(server->requests, index);
+    HS_REMOVE(server->requests, request);
     if (arrlenu(server->requests) == 0)
         arrfree(server->requests);
     free(request);

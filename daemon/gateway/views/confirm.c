@@ -91,10 +91,7 @@ static hs_confirming *find(const hs_views *views, const char *id) {
 }
 
 static void forget(hs_confirming *self) {
-    size_t index = 0;
-    while (self->views->confirmings[index] != self)
-        index++;
-    arrdel(self->views->confirmings, index);
+    HS_REMOVE(self->views->confirmings, self);
     hs_view_abandon(self->call);
     free(self->failure_id);
     free(self->reason);
