@@ -66,9 +66,15 @@ static int draft_init(draft *file, const char *folder, const char *path) {
     return file->fd;
 }
 
+/* Where a file system cannot refuse to replace a file, as NFS cannot, a second name can be refused. */
+static int rename_to_new(const char *from, const char *to) {
+    int r = renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE);
+    return r < 0 && errno == EINVAL ? link(from, to) ?: unlink(from) : r;
+}
+
 static int publish(draft *file, const char *folder, const char *path) {
     HS_AUTO_FREE char *opened = hs_format("/proc/self/fd/%d", file->fd);
-    if ((file->path ? rename(file->path, path)
+    if ((file->path ? rename_to_new(file->path, path)
                     : linkat(AT_FDCWD, opened, AT_FDCWD, path, AT_SYMLINK_FOLLOW)) < 0)
         return -errno;
     free(HS_TAKE(file->path));

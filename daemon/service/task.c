@@ -86,8 +86,7 @@ static void give_up_storing(hs_task *task) {
         return;
     hs_record_finish(task->run, task->outcome);
     hs_set_bool(task->run, "ingest_incomplete", true);
-    if (task->announced)
-        hs_unsaved_add(task->service, task->run);
+    hs_unsaved_add(task->service, task->run);
 }
 
 static void task_free(hs_task *task) {

@@ -20,6 +20,8 @@ static void on_saved(void *context, json_object *result, const hs_error *err) {
 void hs_unsaved_add(hs_service *service, json_object *run) {
     json_object *args = hs_new_object();
     hs_set(args, "run", json_object_get(run));
+    /* A write that was never answered may or may not have added it. */
+    hs_set_bool(args, "only_update", true);
     arrput(service->unsaved, args);
     hs_unsaved_retry(service);
 }

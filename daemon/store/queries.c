@@ -66,6 +66,12 @@ static int save_outcome(hs_db *db, json_object *args, hs_error *err) {
 
 int hs_runs_save(hs_db *db, json_object *args, json_object *result, hs_error *err) {
     json_object *run = hs_get(args, "run");
+    if (hs_get_bool(args, "only_update")) {
+        HS_AUTO_VALUE json_object *stored = NULL;
+        int found = hs_sql_row(db, "SELECT number FROM runs WHERE id = :id", run, &stored, err);
+        if (found <= 0)
+            return found;
+    }
     if (!hs_get(run, "finished_at"))
         hs_set_u64(run, "owner", db->owner);
     int r = hs_sql_run(

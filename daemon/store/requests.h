@@ -10,8 +10,8 @@ enum {
 /* Arguments and results are maps; docs/protocol.md has the records and the results of the reads.
  * A read of one thing that is not there gives -ENOENT. */
 typedef enum hs_store_op {
-    /* {run, outcome?, failures?}: adds the run or updates it. failures has the records of outcome's failure
-     * and of its more_failures. */
+    /* {run, outcome?, failures?, only_update?}: adds the run or updates it. failures has the records of
+     * outcome's failure and of its more_failures. */
     HS_STORE_SAVE_RUN,
     HS_STORE_ADD_TRIALS,  /* {run, rows}, packed as in job/rows.h: one that is already there is left as it is
                            */

@@ -8,6 +8,7 @@ import resource
 import shutil
 import signal
 import sqlite3
+import subprocess
 import threading
 
 import pytest
@@ -155,6 +156,7 @@ def test_a_result_that_cannot_be_stored_is_no_verdict(hs):
         hs.run(*limit, f"--fsize={resource.getrlimit(resource.RLIMIT_FSIZE)[1]}:", program="prlimit")
         assert "could not be stored" in client.call("runs.watch", id=lost)["outcome"]["error"]
         assert client.call("runs.watch", id=kept["run"]["id"]) == kept
+        assert len(client.call("runs.list")["runs"]) == 2
         assert client.call("runs.start", target="pubsub-buggy")["run"]["state"] == "failed"
 
 
@@ -187,6 +189,21 @@ def test_a_writer_that_died_is_replaced_and_the_runs_go_on(hs):
         assert client.call("runs.watch", id=kept["run"]["id"]) == kept
         assert client.call("runs.start", target="pubsub-buggy")["run"]["state"] == "failed"
     assert "was replaced" in (hs.state / "hairspringd.log").read_text()
+
+
+@pytest.mark.skipif(not shutil.which("gdb"), reason="gdb is not installed")
+def test_a_run_that_its_writer_stored_but_never_acknowledged_does_not_stay_queued(hs):
+    with connect(start(hs)["socket"]) as client:
+        (writer,) = descendants(client.hello["pid"])
+        script = hs.write("script.gdb", "catch syscall sendto\necho watching\\n\ncontinue\nkill\n")
+        command = ["gdb", "-nx", "-batch", "--readnever", f"--pid={writer}", "-x", script]
+        with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as gdb:
+            if next(line for line in gdb.stdout if line.startswith(("ptrace:", "watching"))) != "watching\n":
+                pytest.skip("this system lets no debugger attach to a running process")
+            assert "could not be stored" in str(
+                client.answer(client.send("runs.start", target="pubsub-buggy"))
+            )
+        assert [run["state"] for run in client.call("runs.list")["runs"]] == ["error"]
 
 
 def test_a_dead_daemons_run_is_not_interrupted_while_its_result_may_yet_be_written(hs):

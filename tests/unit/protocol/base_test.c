@@ -7,6 +7,7 @@
 #include "protocol/base/containers.h"
 #include "protocol/base/frame.h"
 #include "protocol/base/hash.h"
+#include "protocol/base/json_text.h"
 #include "protocol/base/rng.h"
 #include "protocol/base/text.h"
 
@@ -26,6 +27,31 @@ static void numbers_are_digits_only(void **state) {
     const char *bad[] = {"", "-1", "+1", " 1", "1 ", "0x1", "1.0"};
     for (size_t i = 0; i < HS_COUNT(bad); i++)
         assert_int_equal(hs_text_to_u64(bad[i], 10, &number), -EINVAL);
+}
+
+static void least_and_greatest_evaluate_each_argument_once(void **state) {
+    int calls = 0;
+    assert_int_equal(HS_MAX(HS_MIN(++calls, 5), 0), 1);
+    assert_int_equal(HS_MIN(9, HS_MAX(0, ++calls)), 2);
+    assert_int_equal(calls, 2);
+}
+
+static void removing_keeps_the_order_and_ignores_a_stranger(void **state) {
+    HS_AUTO_ARRAY int *numbers = NULL;
+    HS_REMOVE(numbers, 1);
+    HS_APPEND(numbers, ((int[]){1, 2, 3}), 3);
+    HS_REMOVE(numbers, 4);
+    HS_REMOVE(numbers, 1);
+    assert_int_equal(arrlenu(numbers), 2);
+    assert_memory_equal(numbers, ((int[]){2, 3}), 2 * sizeof(int));
+}
+
+static void a_misspelt_json_token_is_placed(void **state) {
+    const char text[] = "{\"a\": NaN}";
+    HS_AUTO_VALUE json_object *value = NULL;
+    hs_error err;
+    assert_int_equal(hs_json_parse(text, strlen(text), &value, &err), -EINVAL);
+    assert_true(hs_text_ends_with(err.message, "at byte 6"));
 }
 
 static void generator_and_digest_match_published_vectors(void **state) {
@@ -107,6 +133,9 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(cleaning_disarms_terminal_codes_and_keeps_words),
         cmocka_unit_test(numbers_are_digits_only),
+        cmocka_unit_test(least_and_greatest_evaluate_each_argument_once),
+        cmocka_unit_test(removing_keeps_the_order_and_ignores_a_stranger),
+        cmocka_unit_test(a_misspelt_json_token_is_placed),
         cmocka_unit_test(generator_and_digest_match_published_vectors),
         cmocka_unit_test(a_long_path_does_not_push_the_cause_out_of_a_message),
         cmocka_unit_test(random_trees_survive_a_frame_and_damage_is_refused_safely),
