@@ -236,6 +236,20 @@ def test_a_crash_has_a_trace(scenes, explore):
     assert labels(outcome)[-1] == "tick 2, p/tick takes 2 from in, and 2 wait"
 
 
+def test_only_an_execution_that_gets_nowhere_hangs(scenes):
+    assert check(scenes, "flood")["complete"]
+    assert check(scenes, "flooded_batch", "--budget-steps", 1, expect=3)["ended_by"] == "steps"
+    assert check(scenes, "slow_sender", "--trial-timeout-secs", 1)["complete"]
+    outcome = check(scenes, "polls", "--trial-timeout-secs", 1, expect=1)
+    assert outcome["failure"]["identity"] == "hang:the test"
+
+
+def test_build_may_make_names_up_in_a_buffer(scenes):
+    outcome = check(scenes, "made_up_names", expect=1)
+    assert labels(outcome)[1:3] == ["tick 1, n1/n1 takes 1 from n1", "tick 1, n1/n1 publishes 1 as n1"]
+    assert outcome["failure"]["steps"][1]["explanation"] == "reason 1"
+
+
 def test_a_bound_makes_a_check_incomplete(scenes):
     assert "may be endless" in check(scenes, "endless", n=1, expect=3)["error"]
     assert "limit of 10000 ticks" in search(scenes, "endless", n=1, expect=3)["error"]
@@ -259,6 +273,10 @@ def test_state_that_outlives_an_execution_is_caught(scenes):
     ("case", "error"),
     [
         ("wrong_size", "an item of in has 4 bytes, but this points to one of 1"),
+        ("negative_put", "the count of items of in is -1"),
+        ("negative_yields", "the count of items of out is -1"),
+        ("negative_collect_n", "the count of items of out is -1"),
+        ("null_yields", "the pointer to items of out is NULL"),
         ("unmade_stream", "this stream has not been made"),
         ("next_unordered", "out is unordered, so no item is the next"),
         ("next_from_many", "middle has several senders"),

@@ -48,10 +48,9 @@ static void put(hs_scene *scene, hs_site site, hs_stream stream, const void *ite
     hs_stage *stage = hs_stage_enter(scene, site, ANYONE);
     hs_pipe *pipe = hs_graph_pipe(stage, site, stream);
     hs_item_check_size(stage, site, pipe->name, &pipe->type, size);
+    hs_items_check(stage, site, pipe->name, items, count);
     if (count == 0)
         return;
-    if (!items)
-        hs_stage_refuse(stage, site, "the pointer to what is sent on %s is NULL", pipe->name);
     if (pipe->ordering == HS_ORDERED)
         hs_flow_check_order(stage, site, "send on an ordered stream");
     if (pipe->ordering == HS_ORDERED && unordered)

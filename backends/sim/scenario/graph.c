@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: Apache-2.0 */
-/* Checks each part as it is added. A graph lasts as long as the process. */
+/* Checks each part as it is added. A graph lasts as long as the process, and so do its copies of the names
+ * and explanations, which build may have made up in a buffer. */
 #include "backends/sim/scenario/graph.h"
 
 #include "protocol/base/containers.h"
@@ -56,7 +57,7 @@ static hs_node new_node(hs_scene *scene, hs_site site, const char *name, bool is
         hs_stage_refuse(stage, site, "%s has %d members; it must have from 1 to %d", name, members,
                         MEMBERS_MAX);
     hs_group *group = HS_NEW(hs_group);
-    *group = (hs_group){name, is_cluster, members};
+    *group = (hs_group){hs_strdup(name), is_cluster, members};
     arrput(stage->groups, group);
     return (hs_node){(uint32_t)arrlenu(stage->groups)};
 }
@@ -69,7 +70,7 @@ static hs_stream new_stream(hs_scene *scene, hs_site site, const char *name, hs_
     if (ordering != HS_ORDERED && ordering != HS_UNORDERED)
         hs_stage_refuse(stage, site, "a stream is HS_ORDERED or HS_UNORDERED");
     hs_pipe *pipe = HS_NEW(hs_pipe);
-    *pipe = (hs_pipe){.name = name, .ordering = ordering, .type = type};
+    *pipe = (hs_pipe){.name = hs_strdup(name), .ordering = ordering, .type = type};
     arrput(stage->pipes, pipe);
     return (hs_stream){(uint32_t)arrlenu(stage->pipes), HS_UNADDRESSED};
 }
@@ -81,7 +82,7 @@ static hs_snapshot new_snapshot(hs_scene *scene, hs_site site, hs_node node, con
     CHECK_NAME(stage, site, stage->cells, name, true, "snapshot");
     check_type(stage, site, &type);
     hs_cell *cell = HS_NEW(hs_cell);
-    *cell = (hs_cell){.name = name, .group = group, .type = type};
+    *cell = (hs_cell){.name = hs_strdup(name), .group = group, .type = type};
     for (int member = 0; member < group->members; member++)
         arrput(cell->versions, NULL);
     arrput(stage->cells, cell);
@@ -98,6 +99,7 @@ static hs_handler *add_handler(hs_stage *stage, hs_site site, hs_node node, hs_h
                         declared.state_size, STATE_BYTES_MAX);
     hs_handler *handler = HS_NEW(hs_handler);
     *handler = declared;
+    handler->name = hs_strdup(declared.name);
     arrput(stage->handlers, handler);
     return handler;
 }
@@ -109,6 +111,7 @@ static void add_input(hs_stage *stage, hs_handler *handler, hs_input declared) {
             hs_stage_refuse(stage, declared.site, "%s already takes %s", handler->name, name);
     hs_input *input = HS_NEW(hs_input);
     *input = declared;
+    input->why = declared.why ? hs_strdup(declared.why) : NULL;
     input->handler = handler;
     input->index = arrlenu(handler->inputs);
     input->id = fold_name(declared.pipe != NULL, name);

@@ -18,6 +18,7 @@ uint32_t hs_item_keep(hs_stage *stage, const hs_item_type *type, const void *ite
     size_t at = arrlenu(stage->bytes), room = (type->size + alignof(max_align_t) - 1) & -alignof(max_align_t);
     if (at + room > HS_STAGE_ITEM_BYTES_MAX)
         hs_stage_cut_short(stage, HS_STAGE_ITEM_BYTES_MAX, "item byte");
+    hs_stage_beat(stage);
     uint8_t *copy = arraddnptr(stage->bytes, room);
     if (item)
         memcpy(copy, item, type->size);
@@ -31,6 +32,13 @@ void hs_item_check_size(hs_stage *stage, hs_site site, const char *name, const h
     if (size != type->size)
         hs_stage_refuse(stage, site, "an item of %s has %zu bytes, but this points to one of %zu", name,
                         type->size, size);
+}
+
+void hs_items_check(hs_stage *stage, hs_site site, const char *name, const void *items, size_t count) {
+    if (count > PTRDIFF_MAX)
+        hs_stage_refuse(stage, site, "the count of items of %s is %td", name, (ptrdiff_t)count);
+    if (count > 0 && !items)
+        hs_stage_refuse(stage, site, "the pointer to items of %s is NULL", name);
 }
 
 static bool read_integer(const void *item, size_t size, int64_t *ret) {

@@ -15,6 +15,9 @@ uint32_t hs_item_keep(hs_stage *stage, const hs_item_type *type, const void *ite
 void hs_item_check_size(hs_stage *stage, hs_site site, const char *name, const hs_item_type *type,
                         size_t size);
 
+/* Refuses a count that was negative, and a pointer that is NULL unless the count is 0. */
+void hs_items_check(hs_stage *stage, hs_site site, const char *name, const void *items, size_t count);
+
 int hs_item_compare(hs_stage *stage, const hs_item_type *type, const void *a, const void *b);
 void hs_items_sort(hs_stage *stage, const hs_item_type *type, void *items, size_t count);
 

@@ -69,14 +69,22 @@ static void require_order(const reception *self) {
                             : "has several senders, so no item is the next; use hs_from with a cluster,");
 }
 
+/* Removes an element by moving those before it up, so that the rest start one place later. That costs no more
+ * than finding it did. */
+static void close_up(void *elements, size_t index, size_t size) {
+    memmove((uint8_t *)elements + size, elements, index * size);
+}
+
 /* The first item that has arrived, or NULL. The pointer lasts until more work runs. */
 static const void *take(const reception *self) {
-    hs_parcel *waiting = self->pipe->port.waiting;
-    for (size_t i = 0; i < arrlenu(waiting); i++) {
-        if (!is_wanted(self, &waiting[i]))
+    hs_inbox *port = &self->pipe->port;
+    for (size_t i = port->received; i < arrlenu(port->waiting); i++) {
+        if (!is_wanted(self, &port->waiting[i]))
             continue;
-        const void *item = self->stage->bytes + waiting[i].at;
-        arrdel(self->pipe->port.waiting, i);
+        const void *item = self->stage->bytes + port->waiting[i].at;
+        close_up(port->waiting + port->received, i - port->received, sizeof *port->waiting);
+        port->received++;
+        hs_stage_beat(self->stage);
         return item;
     }
     return NULL;
@@ -101,10 +109,11 @@ static const void *await(const reception *self) {
     return tell(self, item);
 }
 
-static size_t count_wanted(const reception *self) {
+static size_t count_wanted(const reception *self, size_t most) {
+    const hs_inbox *port = &self->pipe->port;
     size_t count = 0;
-    HS_FOREACH(parcel, self->pipe->port.waiting)
-        count += is_wanted(self, parcel);
+    for (size_t i = port->received; i < arrlenu(port->waiting) && count < most; i++)
+        count += is_wanted(self, &port->waiting[i]);
     return count;
 }
 
@@ -118,7 +127,8 @@ static bool follows(const reception *self, const hs_parcel *item, const hs_parce
 static size_t pass_over(const reception *self, size_t first, size_t end, size_t spare) {
     hs_parcel *waiting = self->pipe->port.waiting;
     size_t lane = 0;
-    for (size_t i = first; i < end; i++)
+    hs_stage_beat(self->stage);
+    for (size_t i = first; i < end && lane <= spare; i++)
         lane += follows(self, &waiting[i], &waiting[first]);
     if (lane > spare || hs_stage_decide(self->stage, hs_stage_question(self->stage), 2) == 0)
         return 0;
@@ -136,13 +146,15 @@ static size_t pass_over(const reception *self, size_t first, size_t end, size_t 
 
 /* Waits for count items. If more come and their order is open, any of them may be the ones in front. */
 static void line_up(const reception *self, size_t count) {
-    while (count_wanted(self) < count && hs_flow_tick(self->stage))
+    while (count_wanted(self, count) < count && hs_flow_tick(self->stage))
         continue;
-    size_t arrived = count_wanted(self);
-    if (arrived <= count || !is_open(self))
+    if (!is_open(self))
+        return;
+    size_t arrived = count_wanted(self, SIZE_MAX);
+    if (arrived <= count)
         return;
     size_t spare = arrived - count, end = arrlenu(self->pipe->port.waiting);
-    for (size_t at = 0; count > 0 && spare > 0;) {
+    for (size_t at = self->pipe->port.received; count > 0 && spare > 0;) {
         bool wanted = is_wanted(self, &self->pipe->port.waiting[at]);
         size_t moved = wanted ? pass_over(self, at, end, spare) : 0;
         spare -= moved;
@@ -202,6 +214,7 @@ static void next(hs_scene *scene, hs_site site, hs_stream port, void *item, size
 static void collect_n(hs_scene *scene, hs_site site, hs_stream port, void *items, size_t size, size_t count,
                       bool only) {
     reception self = open_port(scene, site, port, size, " yields enough");
+    hs_items_check(self.stage, site, self.pipe->name, items, count);
     line_up(&self, count);
     receive_n(&self, items, count);
     if (is_open(&self))
@@ -211,19 +224,18 @@ static void collect_n(hs_scene *scene, hs_site site, hs_stream port, void *items
         check_no_more(&self);
 }
 
-/* Takes an item equal to this one out of the array *expected, or its first if order matters. */
-static void match(const reception *self, const void *item, uint8_t **expected, bool in_order) {
+/* Finds an item equal to this one among the first candidates of expected, and closes that up over it. */
+static void match(const reception *self, const void *item, uint8_t *expected, size_t candidates) {
     const hs_item_type *type = &self->pipe->type;
-    size_t candidates = in_order ? 1 : arrlenu(*expected) / type->size;
     for (size_t i = 0; i < candidates; i++) {
-        if (hs_item_compare(self->stage, type, item, *expected + i * type->size) == 0) {
-            arrdeln(*expected, i * type->size, type->size);
+        if (hs_item_compare(self->stage, type, item, expected + i * type->size) == 0) {
+            close_up(expected, i, type->size);
             return;
         }
     }
     hs_story_fail(self->stage, self->site, "", "%s yields %s, where %s%s was expected", self->pipe->name,
                   word(self, item, 1).text, candidates > 1 ? "one of " : "",
-                  word(self, *expected, candidates).text);
+                  word(self, expected, candidates).text);
 }
 
 static void assert_yields(hs_scene *scene, hs_site site, hs_stream port, const void *items, size_t size,
@@ -231,18 +243,19 @@ static void assert_yields(hs_scene *scene, hs_site site, hs_stream port, const v
     reception self = open_port(scene, site, port, size, "");
     hs_stage *stage = self.stage;
     bool in_order = !(how & HS_YIELDS_UNORDERED);
+    hs_items_check(stage, site, self.pipe->name, items, count);
     HS_CLEAR(stage->expected);
     HS_APPEND(stage->expected, items, size * count);
     if (!in_order)
         line_up(&self, count);
-    for (; count > 0; count--) {
+    for (uint8_t *expected = stage->expected; count > 0; count--, expected += size) {
         const void *item = await(&self);
         if (in_order)
             require_order(&self);
         if (!item)
             hs_story_fail(stage, site, "", "%s never yields %s: nothing more can arrive", self.pipe->name,
-                          word(&self, stage->expected, count).text);
-        match(&self, item, &stage->expected, in_order);
+                          word(&self, expected, count).text);
+        match(&self, item, expected, in_order ? 1 : count);
     }
     if (how & HS_YIELDS_ONLY)
         check_no_more(&self);
@@ -261,6 +274,7 @@ static bool try_next(hs_scene *scene, hs_site site, hs_stream port, void *item, 
 static size_t collect(hs_scene *scene, hs_site site, hs_stream port, void *items, size_t size,
                       size_t capacity) {
     reception self = open_port(scene, site, port, size, " fits what collects it");
+    hs_items_check(self.stage, site, self.pipe->name, items, HS_MIN(capacity, 1));
     drain(&self);
     size_t count = 0;
     for (const void *item; (item = tell(&self, take(&self))); count++) {

@@ -23,15 +23,16 @@ static size_t count_lanes(const hs_pipe *pipe, const hs_parcel *parcels, size_t 
     return lanes;
 }
 
-/* Moves the head of any lane to the front. */
-static void bring_forward(hs_stage *stage, uint64_t id, const hs_pipe *pipe, hs_parcel *parcels,
+/* Moves the head of any lane to the front. False if there was only one. */
+static bool bring_forward(hs_stage *stage, uint64_t id, const hs_pipe *pipe, hs_parcel *parcels,
                           size_t count) {
-    size_t lane = hs_stage_decide(stage, id, count_lanes(pipe, parcels, count)), at = 0;
+    size_t lanes = count_lanes(pipe, parcels, count), lane = hs_stage_decide(stage, id, lanes), at = 0;
     while (!is_lane_head(pipe, parcels, at) || lane-- > 0)
         at++;
     hs_parcel head = parcels[at];
     memmove(parcels + 1, parcels, at * sizeof *parcels);
     parcels[0] = head;
+    return lanes > 1;
 }
 
 void hs_release_copy(hs_stage *stage, const hs_pipe *pipe, hs_feed *feed) {
@@ -42,8 +43,11 @@ void hs_release_copy(hs_stage *stage, const hs_pipe *pipe, hs_feed *feed) {
 
 void hs_release_shuffle(hs_stage *stage, const hs_pipe *pipe, hs_feed *feed) {
     size_t count = arrlenu(feed->released);
-    for (size_t i = 0; i + 1 < count; i++)
-        bring_forward(stage, hs_stage_question(stage), pipe, feed->released + i, count - i);
+    bool is_open = true;
+    for (size_t i = 0; i + 1 < count; i++) {
+        uint64_t id = hs_stage_question(stage); /* even if it is not put, since later ids count it */
+        is_open = is_open && bring_forward(stage, id, pipe, feed->released + i, count - i);
+    }
     hs_release_copy(stage, pipe, feed);
 }
 
@@ -97,7 +101,7 @@ static void release_batch(hs_stage *stage, batching *self, uint64_t id, const hs
 }
 
 static void release_one(hs_stage *stage, uint64_t id, const hs_pipe *pipe, hs_feed *feed) {
-    bring_forward(stage, id, pipe, feed->inbox.waiting, arrlenu(feed->inbox.waiting));
+    (void)bring_forward(stage, id, pipe, feed->inbox.waiting, arrlenu(feed->inbox.waiting));
     arrput(feed->released, feed->inbox.waiting[0]);
     arrdel(feed->inbox.waiting, 0);
 }

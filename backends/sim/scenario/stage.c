@@ -53,6 +53,7 @@ void hs_stage_cut_short(hs_stage *stage, uint64_t limit, const char *noun) {
 static uint32_t ask(hs_stage *stage, hs_decision question) {
     if (arrlenu(stage->decider.made) == HS_STAGE_DECISIONS_MAX)
         hs_stage_cut_short(stage, HS_STAGE_DECISIONS_MAX, "decision");
+    hs_stage_beat(stage);
     uint32_t option = hs_decider_decide(&stage->decider, question);
     if (option != 0)
         hs_log_choice(stage->trail, question.id, option);

@@ -34,6 +34,7 @@ typedef struct hs_parcel {
 
 typedef struct hs_inbox {
     hs_parcel *waiting;
+    size_t received; /* of a port: so many places at the front are spent */
     const hs_role *last_sender;
     bool has_sender;
     bool has_several_senders;
@@ -140,7 +141,7 @@ typedef struct hs_stage {
     hs_site drained_at; /* no file unless a call has run every tick without a barrier */
     bool has_sent_since;
     uint8_t *scratch;
-    uint8_t *expected; /* what the assertion under way still waits for */
+    uint8_t *expected; /* a copy of what the assertion under way waits for */
 
     /* How it ended. */
     hs_ending ending;
@@ -186,7 +187,13 @@ bool hs_stage_fork(hs_stage *stage);
 /* The id of the next decision that user code asks for. */
 uint64_t hs_stage_question(hs_stage *stage);
 
+/* Keeps our own work from being blamed on the scenario as a hang. Only for what an execution has a limit of,
+ * or a real hang could go on for good. */
+static inline void hs_stage_beat(hs_stage *stage) {
+    stage->trail->heartbeat++;
+}
+
 static inline void hs_stage_count_step(hs_stage *stage) {
     stage->trail->steps++;
-    stage->trail->heartbeat++;
+    hs_stage_beat(stage);
 }

@@ -25,8 +25,7 @@
  *
  * Most calls are macros, which record their line and check the size of what `item` or `items` points to.
  * Items are copied as bytes. A call that ends an execution leaves by longjmp, so it runs no destructor.
- * A `why` is the author's explanation of a decision point, for traces. It and every name must outlive the
- * scenario, as a string literal does. */
+ * A `why` is the author's explanation of a decision point, for traces. It and every name are copied. */
 #ifndef HAIRSPRING_SCENARIO_H
 #define HAIRSPRING_SCENARIO_H
 

@@ -1,8 +1,10 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 /* Small scenarios, one for each count and rule, in one file so that it is compiled once. `case` picks one. */
 #include <hairspring/scenario.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 /* clang-format off */
 #define CASES(X) \
@@ -25,7 +27,10 @@
     X(next_unordered, piped_unordered) X(next_from_many, scattered) X(no_address, scattered) \
     X(no_such_member, scattered) X(hidden_order, folded_unordered) X(late_build, piped) \
     X(receive_from_input, piped) X(any_two, piped_unordered) X(any_three_in_lanes, scattered) \
-    X(overtaken, piped_unordered) X(long_trace, batched) X(rotated, watched) X(undecided, piped)
+    X(overtaken, piped_unordered) X(long_trace, batched) X(rotated, watched) X(undecided, piped) \
+    X(flood, piped) X(flooded_batch, shuffled_in_order) X(slow_sender, piped) X(made_up_names, numbered) \
+    X(negative_put, piped) X(negative_yields, piped) X(negative_collect_n, piped) X(null_yields, piped) \
+    X(polls, piped)
 /* clang-format on */
 
 #define ITEMS_MAX 16
@@ -159,6 +164,24 @@ static void batched_unordered(hs_scene *s) {
 
 static void shuffled(hs_scene *s) {
     ticking(s, ports(s, HS_UNORDERED), pass_shuffled);
+}
+
+static void shuffled_in_order(hs_scene *s) {
+    ticking(s, ports(s, HS_ORDERED), pass_shuffled);
+}
+
+static void numbered(hs_scene *s) {
+    char name[16], why[16];
+    ports(s, HS_ORDERED);
+    for (int i = 0; i < 2; i++) {
+        snprintf(name, sizeof name, "n%d", i);
+        snprintf(why, sizeof why, "reason %d", i);
+        hs_node node = hs_new_process(s, name);
+        middle = stream(s, name, HS_ORDERED);
+        sum = hs_new_snapshot(s, node, name, HS_TYPE(int));
+        hs_on_item_in_any_order(s, node, name, add, sizeof(int), middle, why);
+    }
+    name[0] = why[0] = '?';
 }
 
 static void fragile(hs_scene *s) {
@@ -536,6 +559,41 @@ static void rotated(hs_scene *s) {
     hs_quiesce(s);
 }
 
+static void made_up_names(hs_scene *s) {
+    hs_put(s, middle, numbers);
+    hs_next(s, out, got);
+}
+
+/* ---- Long executions ---- */
+
+#define FLOOD 500000
+
+static int many[FLOOD];
+
+static void flood(hs_scene *s) {
+    hs_put_many(s, in, many, FLOOD);
+    for (int i = 0; i < FLOOD / 2; i++)
+        hs_collect_n(s, out, got, 1);
+    hs_assert_yields_only(s, out, many, FLOOD / 2);
+}
+
+static void flooded_batch(hs_scene *s) {
+    hs_put_many(s, in, many, FLOOD);
+    hs_next(s, out, got);
+}
+
+static void slow_sender(hs_scene *s) {
+    for (int i = 0; i < 15; i++) {
+        usleep(100000);
+        hs_put(s, in, numbers);
+    }
+}
+
+static void polls(hs_scene *s) {
+    while (!hs_try_next(s, out, got))
+        usleep(1000);
+}
+
 /* ---- Mistakes ---- */
 
 static void crash(hs_scene *s) {
@@ -559,6 +617,22 @@ static void leaky(hs_scene *s) {
 
 static void wrong_size(hs_scene *s) {
     hs_put(s, in, &(char){1});
+}
+
+static void negative_put(hs_scene *s) {
+    hs_put_many(s, in, numbers, (size_t)(n - 5));
+}
+
+static void negative_yields(hs_scene *s) {
+    hs_assert_yields(s, out, numbers, (size_t)(n - 5));
+}
+
+static void negative_collect_n(hs_scene *s) {
+    hs_collect_n(s, out, got, (size_t)(n - 5));
+}
+
+static void null_yields(hs_scene *s) {
+    hs_assert_yields(s, out, (const int *)NULL, 1);
 }
 
 static void unmade_stream(hs_scene *s) {
