@@ -10,6 +10,7 @@
 #include <sys/wait.h>
 
 #include "backends/search/casualty.h"
+#include "backends/search/spelling.h"
 #include "protocol/base/clock.h"
 #include "protocol/base/containers.h"
 #include "protocol/base/frame.h"
@@ -219,15 +220,16 @@ static void time_batch(hs_crew *crew, const seat *place, size_t trials) {
         crew->unit_ns = (double)spent_ns / (double)trials / trial_size(crew, place->next - 1);
 }
 
-/* What the executor could not know: its own output, and whether a limit of the sandbox was the cause.
- * Limits are counted for the whole job, so a violation is doubted only if its trial ran alone, as every
- * failure does when it is confirmed. */
+/* What the executor could not know: its own output, where links lead, and whether a limit of the sandbox was
+ * the cause. Limits are counted for the whole job, so a violation is doubted only if its trial ran alone, as
+ * every failure does when it is confirmed. */
 static void complete_result(hs_crew *crew, seat *place) {
     const hs_trial_request *request = &crew->roster->requests[place->next];
     hs_trial_result *result = &crew->roster->results[place->next];
     if (request->flags & HS_TRIAL_EXPLAIN) {
         hs_executor_drain(place->executor);
         hs_executor_add_output(place->executor, result);
+        hs_respell_trial(crew->run, result);
     }
     if (result->unrated == HS_UNRATED_HOST_FAILURE ||
         (result->verdict != HS_VERDICT_PASS && (request->flags & HS_TRIAL_COLD))) {

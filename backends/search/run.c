@@ -320,3 +320,10 @@ json_object *hs_run_ask_hidden(hs_run *run, json_object *paths) {
     HS_AUTO_VALUE json_object *reply = ask_keeper(run, "exists", latest);
     return json_object_get(hs_get(reply, "paths")) ?: hs_new_array();
 }
+
+json_object *hs_run_ask_name(hs_run *run, const char *path) {
+    json_object *paths = hs_new_array();
+    hs_push(paths, hs_new_text(path));
+    HS_AUTO_VALUE json_object *reply = ask_keeper(run, "name", paths);
+    return json_object_get(hs_get(reply, "name"));
+}

@@ -106,3 +106,7 @@ hs_limit_counts hs_run_ask_limits(hs_run *run);
 
 /* Those of paths that the sandbox hides, as a new array. */
 json_object *hs_run_ask_hidden(hs_run *run, json_object *paths);
+
+/* The name from the project of the file that an absolute path leads to through a link, as a new text. NULL if
+ * there is no link on the way, or the file is not one of the project's that a trial can see. */
+json_object *hs_run_ask_name(hs_run *run, const char *path);

@@ -4,6 +4,7 @@
 
 #include <inttypes.h>
 
+#include "backends/search/spelling.h"
 #include "protocol/base/alloc.h"
 #include "protocol/base/text.h"
 
@@ -44,6 +45,7 @@ void hs_tally_report(const hs_tally *tally, bool is_complete, hs_run *run) {
     hs_set_bool(run->outcome, "distinct_schedules_estimated", !hs_census_is_exact(&tally->schedules));
     uint64_t trials_budget = run->job->target->budget.max_trials ?: run->backend->ops->default_max_trials;
     hs_properties_report(&tally->properties, is_complete, run->job, trials_budget, run->outcome);
+    hs_respell_properties(run);
     hs_fault_tally_report(&tally->faults, run);
 
     json_object *rows = hs_set(run->outcome, "unrated", hs_new_array());

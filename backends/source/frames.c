@@ -66,10 +66,11 @@ json_object *hs_frames_finish(hs_frames *frames) {
     return stack;
 }
 
-void hs_frame_quote_script(json_object *frame, const char *project) {
-    const char *file = hs_get_text(frame, "file", "");
+void hs_frame_quote(json_object *frame, const char *project) {
+    const char *file = hs_get_text(frame, "file", ""), *module = hs_get_text(frame, "module", NULL);
+    HS_AUTO_FREE char *built = module ? hs_path_resolve(project, module) : NULL;
     HS_AUTO_FREE char *path = hs_path_resolve(project, file);
     hs_source_place place = {.file = path, .line = (unsigned)hs_get_u64(frame, "line", 0)};
-    HS_AUTO_FREE char *source = hs_quote_line(NULL, &place);
+    HS_AUTO_FREE char *source = hs_quote_line(built, &place);
     set_clean(frame, "source", source);
 }

@@ -37,5 +37,5 @@ json_object *hs_frames_finish(hs_frames *frames);
 /* Sets a path that is safe to show, as a frame has it. */
 void hs_frames_set_path(const hs_frames *frames, json_object *object, const char *key, const char *path);
 
-/* Adds "source" to a frame that has only a file and a line. */
-void hs_frame_quote_script(json_object *frame, const char *project);
+/* Adds "source" to a frame by its file and line, and by its module if it has one. */
+void hs_frame_quote(json_object *frame, const char *project);

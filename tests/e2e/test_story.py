@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: Apache-2.0
 """What a failure's report says, for each kind of program, and what replay says after an edit."""
 
+import json
 import os
 import re
 import shutil
@@ -8,7 +9,7 @@ import subprocess
 
 import pytest
 from guests import RACES, build, build_race
-from harness import NEEDS_ENGINE
+from harness import NEEDS_ENGINE, REPOSITORY
 
 pytestmark = NEEDS_ENGINE
 NEEDS_GO = pytest.mark.skipif(not shutil.which("go"), reason="go is not installed")
@@ -72,6 +73,57 @@ def test_a_source_file_that_was_edited_since_the_build_is_not_quoted(hs):
     report = replay(hs, 1)
     assert "null_handle.c:10" in report
     assert "> if (copy" not in report
+
+
+def enter_by_link(hs, command):
+    """Runs a build as a shell would that came to the project by a link, and returns the link."""
+    link = hs.root / "link"
+    link.symlink_to(hs.dir)
+    subprocess.run(command, shell=True, cwd=link, env=os.environ | {"PWD": str(link)}, check=True)
+    return link
+
+
+def test_a_build_by_way_of_a_link_is_named_and_quoted(hs):
+    source = hs.write("bank.c", (REPOSITORY / "docs/examples/bank/bank.c").read_text())
+    link = enter_by_link(hs, "cc -g -O1 -pthread -o bank bank.c")
+    assert bytes(link) in (hs.dir / "bank").read_bytes()
+    inside = {"cwd": link, "env": {"PWD": str(link)}}
+    failure = hs.outcome("--seed", 1, "--", "./bank", expect=1, **inside)["failure"]
+    assert str(link) not in json.dumps(failure)
+    for step in failure["steps"]:
+        place = step["location"]
+        assert place["file"] == "bank.c"
+        assert place["source"] == source.read_text().splitlines()[place["line"] - 1].strip()
+        assert place in step["frames"]
+
+    hs.write("found.hairspring", failure["bundle"])
+    quote = f"> {failure['steps'][0]['location']['source']}"
+    assert quote in replay(hs, 1)
+    assert quote in hs.run("replay", "found.hairspring", expect=1, **inside).stdout
+
+    later = (hs.dir / "bank").stat().st_mtime + 5
+    os.utime(source, (later, later))
+    assert quote not in replay(hs, 1)
+    os.utime(source, (0, 0))
+
+    # Neither the project's bank.c nor one outside the sandbox is known to be the program's.
+    link.unlink()
+    link.mkdir()
+    shutil.copy2(source, link)
+    report = replay(hs, 1)
+    assert f"{link}/bank.c" in report
+    assert quote not in report
+
+
+def test_an_assertion_built_by_way_of_a_link_is_named_from_the_project(hs):
+    hs.write("main.c", '#include "hairspring.h"\nint main(void) { HS_ALWAYS(0, "id", "never"); }\n')
+    sdk = REPOSITORY / "protocol/sdk/c"
+    enter_by_link(hs, f'cc -pthread -I "{sdk}" -o main "$PWD/main.c" "{sdk}/hairspring.c"')
+    outcome = hs.outcome("--seed", 1, "--", "./main", expect=1)
+    place = outcome["failure"]["property"]["location"]
+    assert (place["file"], place["line"]) == ("main.c", 2)
+    assert "never" in place["source"]
+    assert [row["guest"]["loc"]["file"] for row in outcome["properties"]] == ["main.c"]
 
 
 def test_a_violations_stack_is_taken_when_its_line_is_written(hs):

@@ -178,6 +178,18 @@ static void answer_exists(const keeper_state *keeper, json_object *paths, json_o
             hs_push(existing, json_object_get(path));
 }
 
+static void answer_name(const keeper_state *keeper, json_object *paths, json_object *reply) {
+    const char *path = hs_value_length(paths) ? hs_value_text(json_object_array_get_idx(paths, 0)) : NULL;
+    HS_AUTO_FREE char *real = path ? realpath(path, NULL) : NULL;
+    HS_AUTO_FREE char *project = realpath(keeper->job->project, NULL);
+    if (!real || !project || hs_text_is(real, path) || !hs_view_could_show(&keeper->view, real))
+        return;
+    const char *name = hs_path_shorten(real, project);
+    HS_AUTO_FREE char *clean = hs_text_line(name);
+    if (*name != '/' && hs_text_is(name, clean))
+        hs_set_text(reply, "name", name);
+}
+
 /* False once the runner has closed its end, which it does by ending. */
 static bool answer(keeper_state *keeper) {
     HS_AUTO_VALUE json_object *request = NULL, *reply = hs_new_object();
@@ -189,6 +201,8 @@ static bool answer(keeper_state *keeper) {
         answer_terms(keeper, reply);
     } else if (hs_text_is(question, "exists")) {
         answer_exists(keeper, hs_get(request, "paths"), reply);
+    } else if (hs_text_is(question, "name")) {
+        answer_name(keeper, hs_get(request, "paths"), reply);
     } else if (hs_text_is(question, "limits")) {
         hs_limits_enforce(&keeper->limits);
         hs_set_u64(reply, "oom_kills", keeper->limits.oom_kills);

@@ -118,7 +118,7 @@ static void point_at_assertion(json_object *thread, json_object *property) {
         }
     }
     if (place && !hs_get(place, "module"))
-        hs_frame_quote_script(place, hs_the_options.project);
+        hs_frame_quote(place, hs_the_options.project);
     place = place ?: hs_get(thread, "location");
     hs_set(thread, "location", json_object_get(place));
     hs_set(property, "location", json_object_get(place));
