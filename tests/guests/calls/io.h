@@ -21,6 +21,11 @@ static inline int unread(int fd) {
     return ioctl(fd, FIONREAD, &count) < 0 ? -1 : count;
 }
 
+static inline int unsent(int fd) {
+    int count;
+    return ioctl(fd, TIOCOUTQ, &count) < 0 ? -1 : count;
+}
+
 static inline int reads(int fd, const char *text) {
     char got[64] = "";
     return read(fd, got, sizeof got - 1) >= 0 && strcmp(got, text) == 0;

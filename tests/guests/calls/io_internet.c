@@ -109,11 +109,24 @@ static void names(void) {
     SHOW(if_nametoindex("lo"));
 }
 
+static void unsent_while_the_receiver_is_full(void) {
+    static char bytes[1 << 20];
+    int client, server;
+    pair(&client, &server);
+    CHECK(unsent(client) == 0);
+    while (send(client, bytes, sizeof bytes, MSG_DONTWAIT) > 0)
+        continue;
+    CHECK(unsent(client) > 0 && unsent(server) == 0);
+    close(client);
+    close(server);
+}
+
 int main(void) {
     signal(SIGPIPE, SIG_IGN);
     connecting();
     closing();
     writing_much_to_no_one();
+    unsent_while_the_receiver_is_full();
     datagrams();
     names();
     return passed();

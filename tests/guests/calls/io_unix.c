@@ -116,6 +116,24 @@ static void named_by_credentials(int connects) {
     unlink(name.sun_path);
 }
 
+/* The count includes an overhead that depends on the kernel. */
+static void unsent_until_read(int type) {
+    int ends[2];
+    CHECK(socketpair(AF_UNIX, type, 0, ends) == 0 && unsent(ends[0]) == 0);
+    CHECK(write(ends[0], "abc", 3) == 3 && unsent(ends[0]) > 3 && unsent(ends[1]) == 0);
+    CHECK(reads(ends[1], "abc") && unsent(ends[0]) == 0);
+    CHECK(write(ends[0], "abc", 3) == 3 && close(ends[1]) == 0 && unsent(ends[0]) == 0);
+}
+
+static void largest_message(int type) {
+    static char bytes[16384];
+    int ends[2];
+    CHECK(socketpair(AF_UNIX, type, 0, ends) == 0);
+    CHECK(setsockopt(ends[0], SOL_SOCKET, SO_SNDBUF, &(int){sizeof bytes / 2}, sizeof(int)) == 0);
+    SHOW(send(ends[0], bytes, sizeof bytes - 31, MSG_DONTWAIT));
+    SHOW(send(ends[0], bytes, sizeof bytes - 32, MSG_DONTWAIT));
+}
+
 int main(void) {
     signal(SIGPIPE, SIG_IGN);
     by_name();
@@ -125,5 +143,10 @@ int main(void) {
     credentials();
     named_by_credentials(0);
     named_by_credentials(1);
+    largest_message(SOCK_DGRAM);
+    largest_message(SOCK_SEQPACKET);
+    unsent_until_read(SOCK_STREAM);
+    unsent_until_read(SOCK_SEQPACKET);
+    unsent_until_read(SOCK_DGRAM);
     return passed();
 }

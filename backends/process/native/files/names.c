@@ -146,6 +146,14 @@ long hs_sys_symlinkat(hs_call *call) {
     return make_symbolic_link(call, call->args[0], (int)call->args[1], call->args[2]);
 }
 
+/* As with fs.protected_hardlinks, which distributions turn on. */
+static bool may_link(const hs_node *node) {
+    if (node->is_users)
+        return !is_folder(node);
+    bool grants_rights = node->mode & S_ISUID || (node->mode & S_ISGID && node->mode & S_IXGRP);
+    return S_ISREG(node->mode) && !grants_rights && hs_node_allows(node, R_OK | W_OK);
+}
+
 static long make_link(hs_call *call, int old_fd, uint64_t old_path, int new_fd, uint64_t new_path,
                       int flags) {
     if (flags & ~(AT_SYMLINK_FOLLOW | AT_EMPTY_PATH))
@@ -159,7 +167,7 @@ static long make_link(hs_call *call, int old_fd, uint64_t old_path, int new_fd, 
         return r;
     if (node->builtin || !node->parent || node->disk != place.folder->disk)
         return -EXDEV;
-    if (is_folder(node) || !node->is_users)
+    if (!may_link(node))
         return -EPERM;
     if (node->links == 0 && !(S_ISREG(node->mode) && node->is_linkable))
         return -ENOENT;

@@ -8,8 +8,17 @@ enum {
     PACKET_OVERHEAD_BYTES = 768, /* what Linux charges a buffer for each packet, roughly */
 };
 
+static size_t charge_of(const hs_queue *queue) {
+    return queue->size + queue->count * PACKET_OVERHEAD_BYTES;
+}
+
 static bool holds(const hs_socket *socket, int bytes) {
-    return socket->inbox.size + socket->inbox.count * PACKET_OVERHEAD_BYTES >= (size_t)bytes;
+    return charge_of(&socket->inbox) >= (size_t)bytes;
+}
+
+/* A packet does not say which socket sent it, so only a receiver that takes from no other can tell. */
+size_t hs_datagram_unsent(const hs_socket *socket) {
+    return socket->peer && socket->peer->peer == socket ? charge_of(&socket->peer->inbox) : 0;
 }
 
 bool hs_datagram_is_full(const hs_socket *socket) {
@@ -113,7 +122,7 @@ static long send_unix(hs_call *call, hs_socket *socket, hs_message *message) {
         socket->state = HS_SOCKET_FRESH;
         return r;
     }
-    if (message->data->left > (size_t)socket->options.values[HS_OPTION_SEND_BUFFER])
+    if (message->data->left > hs_socket_packet_bytes_max(socket))
         return -EMSGSIZE;
     if (to->reads_ended || (to->peer && to->peer != socket))
         return to->reads_ended ? -EPIPE : -EPERM;

@@ -7,7 +7,6 @@
 #include <sys/ioctl.h>
 
 #include "backends/process/native/io/network.h"
-#include "backends/process/native/io/tcp.h"
 #include "backends/process/native/kernel/calls.h"
 #include "backends/process/native/kernel/clock.h"
 #include "backends/process/native/kernel/ending.h"
@@ -96,8 +95,8 @@ static long socket_ioctl(hs_call *call, hs_file *file, unsigned request, uint64_
         answer = (int)(socket->type == SOCK_DGRAM ? socket->inbox.first->size : socket->inbox.size);
         socket->shown_bytes = socket->inbox.size;
     }
-    if (request == SIOCOUTQ && socket->endpoint)
-        answer = (int)hs_tcp_unsent(socket);
+    if (request == SIOCOUTQ)
+        answer = (int)(socket->type == SOCK_DGRAM ? hs_datagram_unsent(socket) : hs_stream_unsent(socket));
     return HS_GUEST_PUT(argument, answer);
 }
 

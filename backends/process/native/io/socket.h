@@ -67,6 +67,11 @@ static inline bool hs_socket_is_tcp(const hs_socket *socket) {
     return socket->type == SOCK_STREAM && socket->family != AF_UNIX;
 }
 
+/* The largest datagram or sequenced packet of a Unix socket. Linux keeps 32 bytes of the buffer back. */
+static inline size_t hs_socket_packet_bytes_max(const hs_socket *socket) {
+    return (size_t)socket->options.values[HS_OPTION_SEND_BUFFER] - 32;
+}
+
 /* socket.c */
 hs_socket *hs_socket_new(int family, int type, int flags, int pid);
 /* The socket behind the call's first argument, held as by hs_fd_hold: 0, -EBADF or -ENOTSOCK. */
@@ -93,6 +98,8 @@ void hs_connection_announce(hs_socket *listener, hs_socket *client);
 long hs_stream_send(hs_call *call, hs_socket *socket, hs_message *message);
 long hs_stream_receive(hs_call *call, hs_socket *socket, hs_message *message);
 bool hs_stream_has_room(const hs_socket *socket);
+/* What SIOCOUTQ gives, as does its like for datagrams. */
+size_t hs_stream_unsent(const hs_socket *socket);
 
 /* datagram.c */
 int hs_datagram_connect(hs_process *process, hs_socket *socket, const hs_sockaddr *to);
@@ -102,6 +109,7 @@ long hs_datagram_receive(hs_call *call, hs_socket *socket, hs_message *message);
 /* Takes the first packet, which must be there, as one message. */
 long hs_datagram_take(hs_socket *socket, hs_message *message);
 bool hs_datagram_has_room(const hs_socket *socket);
+size_t hs_datagram_unsent(const hs_socket *socket);
 bool hs_datagram_is_full(const hs_socket *socket); /* for UDP */
 /* What it sent has met a closed port. */
 void hs_datagram_refuse(hs_socket *socket);

@@ -11,16 +11,23 @@ enum {
     UNIX_WHOLE_BYTES = 32768,  /* and a write that it never divides, given twice as large a buffer */
 };
 
+size_t hs_stream_unsent(const hs_socket *socket) {
+    if (socket->endpoint)
+        return hs_tcp_unsent(socket);
+    if (!socket->peer)
+        return 0;
+    const hs_queue *sent = &socket->peer->inbox;
+    if (!hs_socket_is_tcp(socket))
+        return sent->size + sent->count * UNIX_OVERHEAD_BYTES;
+    return sent->size - HS_MIN(sent->size, (size_t)socket->peer->options.values[HS_OPTION_RECEIVE_BUFFER]);
+}
+
 static size_t room_for(const hs_socket *socket) {
     size_t capacity = (size_t)socket->options.values[HS_OPTION_SEND_BUFFER] + SLACK_BYTES;
-    if (socket->endpoint)
-        return capacity - HS_MIN(capacity, hs_tcp_unsent(socket));
-    size_t used = socket->peer->inbox.size;
-    if (hs_socket_is_tcp(socket))
-        capacity += (size_t)socket->peer->options.values[HS_OPTION_RECEIVE_BUFFER];
-    else
-        used += socket->peer->inbox.count * UNIX_OVERHEAD_BYTES;
-    return capacity - HS_MIN(capacity, used);
+    if (socket->endpoint || !hs_socket_is_tcp(socket))
+        return capacity - HS_MIN(capacity, hs_stream_unsent(socket));
+    capacity += (size_t)socket->peer->options.values[HS_OPTION_RECEIVE_BUFFER];
+    return capacity - HS_MIN(capacity, socket->peer->inbox.size);
 }
 
 /* How much goes at once, if there is any room. */
@@ -82,7 +89,7 @@ static long send_some(hs_call *call, hs_socket *socket, hs_message *message) {
         hs_connection_reset(socket, EPIPE);
         return 0;
     }
-    if (is_framed && left > (size_t)socket->options.values[HS_OPTION_SEND_BUFFER])
+    if (is_framed && left > hs_socket_packet_bytes_max(socket))
         return -EMSGSIZE;
     if (hs_stream_has_room(socket)) {
         int r = deliver(call, socket, message, is_framed ? left : HS_MIN(left, step_for(socket)));
