@@ -33,6 +33,7 @@ static hs_thread *start_thread(hs_process *process, hs_thread *creator, const re
     hs_thread *thread = hs_thread_new(process, creator);
     memcpy(thread->name, creator->name, sizeof thread->name);
     thread->priority = creator->priority;
+    thread->priority.policy &= ~SCHED_RESET_ON_FORK;
     thread->signal_mask = creator->signal_mask;
     if (asked->flags & CLONE_THREAD)
         thread->others_signals = creator->others_signals;
@@ -143,7 +144,7 @@ static long find_zombie(hs_call *call, idtype_t type, int id, int options, hs_pr
         if (child->parent != parent || !is_of_kind(child, options) || (type == P_PID && child->pid != id) ||
             (type == P_PGID && child->group_id != (id ?: parent->group_id)))
             continue;
-        has_child = true;
+        has_child |= !child->exited; /* a zombie will never stop or continue */
         if (child->exited && (options & WEXITED)) {
             *ret = child;
             return 1;

@@ -7,9 +7,9 @@
 #include "backends/process/native/kernel/alarm.h"
 #include "backends/process/native/kernel/calls.h"
 #include "backends/process/native/kernel/ending.h"
-#include "backends/process/native/kernel/futex.h"
 #include "backends/process/native/kernel/host.h"
 #include "backends/process/native/kernel/process.h"
+#include "backends/process/native/kernel/signal.h"
 #include "backends/process/native/memory/guest.h"
 
 enum {
@@ -51,9 +51,7 @@ static int prepare(hs_call *call, int folder_fd, const uint64_t args[3], int fla
 
 static void shed_old_program(hs_thread *thread) {
     hs_process *process = thread->process;
-    hs_process_keep_only(process, thread);
-    hs_futex_thread_exits(thread);
-    thread->tid = process->pid;
+    hs_thread_take_over(thread);
     process->has_called_exec = true;
     process->exit_signal = SIGCHLD;
     process->is_undumpable = false;
@@ -63,6 +61,7 @@ static void shed_old_program(hs_thread *thread) {
         process->actions[i] = (hs_signal_action){
             (uint64_t)(process->actions[i].handler == (uint64_t)SIG_IGN ? SIG_IGN : SIG_DFL)};
     hs_alarms_drop(process, true);
+    hs_signal_discard_timers(thread);
     hs_files_exec(process);
     hs_process_release_parent(process);
 }

@@ -138,7 +138,7 @@ void hs_thread_exit(hs_thread *thread) {
         hs_thread_free(thread);
 }
 
-void hs_process_keep_only(hs_process *process, const hs_thread *survivor) {
+static void keep_only(hs_process *process, const hs_thread *survivor) {
     for (hs_thread *thread = TAILQ_FIRST(&hs_the_world->threads), *next; thread; thread = next) {
         next = TAILQ_NEXT(thread, link);
         if (thread->process == process && thread != survivor)
@@ -209,6 +209,20 @@ static void pass_children_on(const hs_thread *exited) {
     }
 }
 
+void hs_thread_take_over(hs_thread *thread) {
+    hs_process *process = thread->process, *child;
+    keep_only(process, thread);
+    hs_futex_thread_exits(thread);
+    TAILQ_FOREACH(child, &hs_the_world->processes, link) {
+        if (child->parent != process)
+            continue;
+        if (child->parent_tid != thread->tid)
+            send_death_signal(child);
+        child->parent_tid = process->pid;
+    }
+    thread->tid = process->pid;
+}
+
 static void orphan_children(const hs_process *parent) {
     hs_process *heir = parent->parent;
     while (heir && !heir->is_subreaper)
@@ -218,6 +232,7 @@ static void orphan_children(const hs_process *parent) {
         if (child->parent != parent)
             continue;
         child->parent = heir;
+        child->parent_tid = heir ? heir->pid : 0;
         child->exit_signal = SIGCHLD;
         if (child->exited)
             tell_parent(child);
@@ -237,7 +252,7 @@ void hs_process_exit(hs_process *process, int wait_status) {
     hs_story_exit(process, wait_status);
     if (hs_is_debugged())
         hs_debug_exit(process, wait_status);
-    hs_process_keep_only(process, NULL);
+    keep_only(process, NULL);
     process->exited = true;
     process->wait_status = wait_status;
     hs_the_world->task_count++;

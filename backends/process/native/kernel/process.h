@@ -22,7 +22,8 @@ hs_space *hs_space_new(uint64_t id);
 /* These run in the host of the process. The current thread's record stays until hs_thread_free. */
 void hs_thread_exit(hs_thread *thread);
 void hs_process_exit(hs_process *process, int wait_status);
-void hs_process_keep_only(hs_process *process, const hs_thread *survivor);
+/* For exec: ends the other threads, and gives this one the id of its process. */
+void hs_thread_take_over(hs_thread *thread);
 void hs_thread_free(hs_thread *thread);
 
 int hs_process_parent_id(const hs_process *process);

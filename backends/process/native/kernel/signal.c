@@ -44,6 +44,12 @@ static void enqueue(hs_signal_queue *queue, const siginfo_t *info) {
     hs_waitq_wake(&hs_the_world->signal_queue, POLLIN);
 }
 
+static void renumber(hs_signal_queue *queue) {
+    queue->numbers = 0;
+    HS_VECTOR_FOREACH(info, &queue->infos)
+        queue->numbers |= hs_signal_bit(info->si_signo);
+}
+
 static bool dequeue(hs_signal_queue *queue, uint64_t set, siginfo_t *ret) {
     if (!(queue->numbers & set))
         return false;
@@ -53,11 +59,20 @@ static bool dequeue(hs_signal_queue *queue, uint64_t set, siginfo_t *ret) {
         index++;
     *ret = queue->infos.items[index];
     HS_VECTOR_REMOVE(&queue->infos, index, 1);
-
-    queue->numbers = 0;
-    HS_VECTOR_FOREACH(info, &queue->infos)
-        queue->numbers |= hs_signal_bit(info->si_signo);
+    renumber(queue);
     return true;
+}
+
+static void discard_timers(hs_signal_queue *queue) {
+    for (size_t i = queue->infos.count; i-- > 0;)
+        if (queue->infos.items[i].si_code == SI_TIMER)
+            HS_VECTOR_REMOVE(&queue->infos, i, 1);
+    renumber(queue);
+}
+
+void hs_signal_discard_timers(hs_thread *thread) {
+    discard_timers(&thread->signals);
+    discard_timers(&thread->process->signals);
 }
 
 static bool stops(int number) {

@@ -55,6 +55,9 @@ bool hs_signal_is_ignored(const hs_process *process, int number);
 /* Drops a signal from all of a process's queues. */
 void hs_signal_discard(hs_process *process, int number);
 
+/* Drops what POSIX timers have queued for a thread and for its process. */
+void hs_signal_discard_timers(hs_thread *thread);
+
 /* The mask, less what cannot be blocked. */
 void hs_signal_set_mask(hs_thread *thread, uint64_t mask);
 

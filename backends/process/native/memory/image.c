@@ -110,7 +110,7 @@ static int unwrap_script(hs_image *image, hs_process *process, int folder_fd, co
     *end = '\0';
     char *interpreter = line + 2 + strspn(line + 2, " \t");
     char *gap = interpreter + strcspn(interpreter, " \t"), *argument = gap + strspn(gap, " \t");
-    if (gap == interpreter)
+    if (gap == interpreter || gap == line + SCRIPT_LINE_BYTES) /* no name, or one that may be cut short */
         return -ENOEXEC;
     HS_AUTO_FREE char *script = name_script(process, folder_fd, path);
     if (!script)
