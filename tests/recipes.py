@@ -27,7 +27,7 @@ def follow(hs, name):
             continue
         steady = line.replace(" -- ", " --seed 1 --budget-secs 1500 --trial-timeout-secs 300 -- ", 1)
         report = hs.run("-c", steady, program="sh", expect=1, timeout=None).stdout
-        assert "shrunk from" in report
+        assert "  steps (" in report
         assert "warning:" not in report
         (hint,) = re.findall(r"replay it with: (.*)", report)
         replayed = hs.run("-c", f"{hint} --format json", program="sh", expect=1, timeout=None).stdout

@@ -130,7 +130,8 @@ static void set_message(const hs_run *run, const hs_finding *finding, json_objec
     if (baseline)
         hs_set_format(failure, "message", "fails with no %s: %s",
                       run->job->target->kind == HS_TARGET_CLUSTER ? "fault" : "preemption", message);
-    else if (finding->shrinking == HS_SHRINKING_NOT_TRIED || !run->backend->ops->step_noun)
+    else if (finding->shrinking == HS_SHRINKING_NOT_TRIED || !run->backend->ops->step_noun ||
+             length >= finding->original_length)
         hs_set_text(failure, "message", message);
     else
         hs_set_format(failure, "message", "%s; shrunk from %zu to %zu %s%s", message,

@@ -43,7 +43,7 @@ def test_the_report_shows_what_a_sanitizer_found(hs):
     hs.write("freed.c", FREED)
     program = build(hs, "freed.c", "-g", "-fsanitize=address")
     report = hs.run("test", "--seed", 1, "--", program, expect=1, env={"ASAN_OPTIONS": None}).stdout
-    assert "to 1 preemption" in report
+    assert "  steps (1):" in report
     assert "SUMMARY: AddressSanitizer: heap-use-after-free" in report
 
 

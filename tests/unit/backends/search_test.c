@@ -140,6 +140,7 @@ static void a_shrunk_trace_that_does_not_repeat_gives_way_to_the_first(void **st
     assert_is(&self, "/status", "failed");
     assert_is(&self, "/failure/shrunk_len", field(&self, "/failure/original_len"));
     assert_says(&self, "/warnings/0", "shown as it was found");
+    assert_null(strstr(field(&self, "/failure/message"), "shrunk"));
 }
 
 static void wants_a_file(const toy_trial *trial) {
