@@ -118,12 +118,27 @@ static int for_configured(const hs_session *session, const hs_config *config, co
 int hs_request_for_name(const hs_session *session, const char *name, json_object **ret, hs_error *err) {
     HS_CLEANUP(hs_config_freep) hs_config *config = NULL;
     int r = load_config(session, &config, err);
-    return r < 0 ? r : for_configured(session, config, name, ret, err);
+    if (r < 0)
+        return r;
+    if (!uses_service(session) && !hs_config_find(config, name, err))
+        return hs_error_prefix(
+            err, "the bundle needs the hairspring.toml of its project, in this folder or as --config");
+    return for_configured(session, config, name, ret, err);
 }
 
 static bool is_local_program(const char *name) {
     struct stat status;
     return stat(name, &status) == 0 && S_ISREG(status.st_mode) && access(name, X_OK) == 0;
+}
+
+static int refuse_program(const hs_session *session, const char *operand, hs_error *err) {
+    HS_AUTO_FREE char *path = hs_format("%s%s", strchr(operand, '/') ? "" : "./", operand);
+    HS_AUTO_FREE char *word = hs_shell_word(path);
+    return hs_error_say(
+        err, -ENOENT,
+        "'%s' is not a target's name or a .c, .so, .wasm or .wat file; a program goes after --, as in "
+        "`hairspringctl %s -- %s`",
+        operand, session->args.command->name, word);
 }
 
 static int for_operand(const hs_session *session, const hs_config *config, const char *operand,
@@ -138,11 +153,12 @@ static int for_operand(const hs_session *session, const hs_config *config, const
         return hs_request_for_definition(session, definition, ret, err);
     }
     if (!is_known && (strchr(operand, '/') || (!uses_service(session) && is_local_program(operand))))
-        return hs_error_say(
-            err, -ENOENT,
-            "'%s' is not a target's name or a .c, .so, .wasm or .wat file; a program goes after --, as in "
-            "`hairspringctl %s -- %s%s`",
-            operand, session->args.command->name, strchr(operand, '/') ? "" : "./", operand);
+        return refuse_program(session, operand, err);
+    if (!is_known && !uses_service(session) && !hs_text_ends_with(err->message, "?")) {
+        HS_AUTO_FREE char *unknown = hs_strdup(err->message);
+        return hs_error_say(err, -ENOENT,
+                            "%s; `hairspringctl targets` lists them, and a program goes after --", unknown);
+    }
     return for_configured(session, config, operand, ret, err);
 }
 

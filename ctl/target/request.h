@@ -12,6 +12,8 @@ int hs_request_list_targets(hs_session *session, json_object **ret, hs_error *er
 /* definition is borrowed, and changed. */
 int hs_request_for_definition(const hs_session *session, json_object *definition, json_object **ret,
                               hs_error *err);
+
+/* For the configured target that a bundle names. */
 int hs_request_for_name(const hs_session *session, const char *name, json_object **ret, hs_error *err);
 
 /* For the fixed version of the target that failing asks for: a name, a model's file, or a program that takes

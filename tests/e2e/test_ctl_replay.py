@@ -25,6 +25,14 @@ def test_a_bundle_comes_from_a_file_a_hash_or_a_log(hs, new_project):
     assert record["bundle_hash"] in elsewhere.run("replay", record["bundle_hash"], expect=2).stderr
 
 
+def test_a_bundle_outside_its_project_asks_for_the_config(hs, new_project):
+    hs.write("hairspring.toml", '[target.mine]\nkind = "sim"\nsim = "lock-lease"\n')
+    log = hs.run("test", expect=1).stdout
+    refusal = new_project().run("replay", "-", input=log, expect=2).stderr
+    assert "needs the hairspring.toml of its project" in refusal
+    assert "unknown target 'mine'" in refusal
+
+
 def test_a_replay_goes_green_after_the_fix(hs):
     hs.write("m.c", counter())
     path = bundle_path(hs.run("test", "m.c", expect=1).stdout)

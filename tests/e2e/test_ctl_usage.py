@@ -53,6 +53,8 @@ def test_every_command_has_help_whose_examples_parse_and_whose_options_are_in_th
         ("test", "no target to test"),
         ("test --", "no command follows"),
         ("test lock-lease -- true", "not both"),
+        ("test python3 flaky.py", "`hairspringctl targets` lists them, and a program goes after --"),
+        ("test build/a&b", "`hairspringctl test -- 'build/a&b'`"),
         ("test lock-lease pubsub-bugy", "did you mean 'pubsub-buggy'?"),
         ("test ./program", "hairspringctl test -- ./program"),
         ("test missing.c", "missing.c: No such file"),
