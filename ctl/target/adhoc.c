@@ -3,6 +3,7 @@
 #include "ctl/target/adhoc.h"
 
 #include <unistd.h>
+#include <utf8proc.h>
 
 #include "protocol/base/alloc.h"
 #include "protocol/base/text.h"
@@ -60,9 +61,13 @@ bool hs_adhoc_is_module(const char *path) {
     return hs_text_ends_with(path, ".wasm") || hs_text_ends_with(path, ".wat");
 }
 
-/* The target is named after the first length bytes of a file's name. */
+/* The target is named after the first length bytes of a file's name, less its accents. */
 static json_object *new_definition(hs_target_kind kind, const char *file, size_t length) {
-    HS_AUTO_FREE char *name = hs_strndup(file, HS_MIN(length, HS_TARGET_NAME_BYTES_MAX));
+    HS_AUTO_FREE char *text = hs_text_clean(file, length, HS_TEXT_LINE);
+    HS_AUTO_FREE utf8proc_uint8_t *plain = NULL;
+    (void)utf8proc_map((const utf8proc_uint8_t *)text, 0, &plain,
+                       UTF8PROC_NULLTERM | UTF8PROC_DECOMPOSE | UTF8PROC_STRIPMARK);
+    HS_AUTO_FREE char *name = hs_strndup(hs_allocated(plain), HS_TARGET_NAME_BYTES_MAX);
     for (char *at = name; *at; at++)
         if (!strchr(HS_TARGET_NAME_CHARACTERS, *at))
             *at = '_';

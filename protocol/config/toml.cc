@@ -70,6 +70,17 @@ void refuse_endless_keys(std::string_view text) {
     }
 }
 
+/* Word processors and web pages put these in, and they look like the plain ones. */
+const char *hint_for(std::string_view text, unsigned line) {
+    for (; line > 1 && text.find('\n') != std::string_view::npos; line--)
+        text.remove_prefix(text.find('\n') + 1);
+    text = text.substr(0, text.find('\n'));
+    for (const char *quote : {"\u2018", "\u2019", "\u201c", "\u201d"})
+        if (text.find(quote) != std::string_view::npos)
+            return "; the line has curly quotes, and TOML takes only straight ones";
+    return "";
+}
+
 } // namespace
 
 int hs_toml_parse(const char *name, const char *text, size_t size, json_object **ret, hs_error *err) {
@@ -82,7 +93,8 @@ int hs_toml_parse(const char *name, const char *text, size_t size, json_object *
     } catch (const toml::parse_error &error) {
         std::string_view cause = error.description();
         HS_AUTO_FREE char *shown = hs_text_clean(cause.data(), cause.size(), HS_TEXT_LINE);
-        return hs_error_say(err, -EINVAL, "%s:%u: %s", name, error.source().begin.line, shown);
+        unsigned line = error.source().begin.line;
+        return hs_error_say(err, -EINVAL, "%s:%u: %s%s", name, line, shown, hint_for({text, size}, line));
     }
 }
 

@@ -47,6 +47,7 @@ def test_the_command_line(hs):
         ("hairspringd.toml", "\nmax_runing = 2\n", ["hairspringd.toml:2", "'max_running'"]),
         ("hairspringd.toml", 'run_group = "no such"\n', ["hairspringd.toml:1", "no group"]),
         ("targets.d/a.toml", '[target.a]\nkind = "sim"\nsmi = "x"\n', ["a.toml:3", "'sim'"]),
+        ("targets.d/a.toml", "[target.a]\nkind = \u201csim\u201d\n", ["a.toml:2", "curly quotes"]),
         ("targets.d/z.toml", TARGET.format("good"), ["z.toml", "already has a target 'good'"]),
     ],
     ids=["key", "group", "target", "twice"],

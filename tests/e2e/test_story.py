@@ -244,3 +244,12 @@ def test_replay_after_a_go_program_is_edited(hs):
     raised, filled = "\tatomic.StoreInt32(&s.full, 1)\n", "\ts.first = new(T) // BUG\n"
     build_go(hs, source.replace(raised + filled, filled + raised))
     assert "no longer found in 1000 trials" in replay(hs, 0, "--trials", 1000)
+
+
+def test_a_process_keeps_its_name_in_the_step_at_which_it_ends(hs):
+    script = "echo a >>f & echo b >>f & echo c >>f & wait; { read x; read y; read z; } <f; [ $x$y$z != acb ]"
+    hs.write("été", f"#!/bin/sh\n{script}\n").chmod(0o755)
+    failures = [hs.outcome("--seed", seed, "--", "./été", expect=1)["failure"] for seed in range(1, 5)]
+    assert {failure["target"] for failure in failures} == {"ete"}
+    labels = [step["label"] for failure in failures for step in failure["steps"] if " ends;" in step["label"]]
+    assert labels and all(re.match(r"process \d+ \(été\) ends", label) for label in labels), labels

@@ -37,6 +37,7 @@ typedef struct hs_story {
     char *bare_module;
     char *stack;  /* of a failure that came before the end */
     char *answer; /* of an errand */
+    char *exited; /* the name of the running thread, once it has exited: its process may be gone */
 } hs_story;
 
 static hs_story *story(void) {
@@ -51,8 +52,6 @@ static char *keep(json_object *value) {
 
 static char *name_within_machine(const hs_thread *thread) {
     uint64_t number = thread->runner->number;
-    if (thread->state == HS_THREAD_EXITED) /* its process may be gone */
-        return hs_format("thread %" PRIu64, number);
     const hs_process *process = thread->process;
     if (number == 0 && !hs_the_options.cluster)
         return hs_strdup("the main thread");
@@ -68,10 +67,21 @@ static char *name_within_machine(const hs_thread *thread) {
 }
 
 char *hs_story_name(const hs_thread *thread) {
+    if (thread->state == HS_THREAD_EXITED)
+        return hs_the_options.flags & HS_TRIAL_EXPLAIN ? hs_strdup(story()->exited)
+                                                       : hs_format("thread %" PRIu64, thread->runner->number);
     HS_AUTO_FREE char *name = name_within_machine(thread);
-    if (!hs_the_options.cluster || thread->state == HS_THREAD_EXITED)
+    if (!hs_the_options.cluster)
         return HS_TAKE(name);
     return hs_format("%s on %s", name, thread->process->machine->name);
+}
+
+void hs_story_keep_name(const hs_thread *thread) {
+    if (!(hs_the_options.flags & HS_TRIAL_EXPLAIN) || thread != hs_the_world->current)
+        return;
+    HS_AUTO_FREE char *name = hs_story_name(thread);
+    hs_arena_free(story()->exited);
+    story()->exited = hs_arena_strdup(HS_WORLD, name);
 }
 
 /* In the thread's own host. */

@@ -8,6 +8,9 @@
 /* What reports call a thread. The caller frees it. */
 char *hs_story_name(const hs_thread *thread);
 
+/* Just before a thread exits, while it still has a process to be named by. */
+void hs_story_keep_name(const hs_thread *thread);
+
 void hs_story_choice(hs_thread *thread, hs_place place, hs_move move, const hs_runner *usual);
 void hs_story_short_read(hs_thread *thread, size_t size, size_t available);
 void hs_story_answer(hs_thread *thread, const char *deed, const char *sequel);

@@ -57,6 +57,7 @@ static bool has_source_lines(json_object *failure) {
 
 static char *what_led_there(json_object *failure) {
     uint64_t count = hs_get_u64(failure, "shrunk_len", 0), before = hs_get_u64(failure, "original_len", 0);
+    HS_AUTO_FREE char *shrunk = before > count ? hs_format(", shrunk from %" PRIu64, before) : hs_strdup("");
     if (says(failure, "backend", "hermit"))
         return hs_strdup("Under Hermit a schedule is only a seed, so there are no steps to show.");
     if (says(failure, "kind", "unmet"))
@@ -68,30 +69,31 @@ static char *what_led_there(json_object *failure) {
     if (count == 0 && says(failure, "backend", "sim"))
         return hs_strdup("It fails in the initial state, so there are no steps.");
     if (says(failure, "backend", "wasm"))
-        return hs_format("`steps` tells the %" PRIu64 " choice%s that lead there, shrunk from %" PRIu64
-                         "; every later choice is 0. The guest's log follows them.",
-                         count, hs_plural(count), before);
+        return hs_format(
+            "`steps` tells the %" PRIu64
+            " choice%s that lead there%s; every later choice is 0. The guest's log follows them.",
+            count, hs_plural(count), shrunk);
     if (hs_value_length(hs_get(failure, "faults")) > 0)
         return hs_format(
-            "It takes the faults that `faults` counts, in %" PRIu64 " step%s shrunk from %" PRIu64
+            "It takes the faults that `faults` counts, in %" PRIu64 " step%s%s"
             ". guest.story tells what happened in virtual time, and guest.log is part of the merged log of all "
             "machines: pass a line's number as first_line to get_failure to read on from there. Look for what "
             "was acknowledged before or during a fault, and is missing after it.",
-            count, hs_plural(count), before);
+            count, hs_plural(count), shrunk);
     if (count == 0)
         return hs_strdup("It fails with no special order of events, so this is probably not a race: run the "
                          "program by itself first.");
     if (!says(failure, "backend", "native"))
         return hs_format(
-            "`steps` leads there from the start in %" PRIu64 " action%s, shrunk from %" PRIu64
+            "`steps` leads there from the start in %" PRIu64 " action%s%s"
             ", each with the state after it. Look for the step that should not have been possible.",
-            count, hs_plural(count), before);
+            count, hs_plural(count), shrunk);
     return hs_format(
-        "It takes %" PRIu64 " departure%s from the default schedule, shrunk from %" PRIu64
+        "It takes %" PRIu64 " departure%s from the default schedule%s"
         ", listed in `steps`. At a preemption, one thread stops at `location` and another runs. Look "
         "for what the first had checked or half done by then, and what the other then changed, "
         "read or locked.%s",
-        count, hs_plural(count), before,
+        count, hs_plural(count), shrunk,
         has_source_lines(failure)
             ? ""
             : " No step has a line of your source, as with an interpreter or a build without -g, so go by which "

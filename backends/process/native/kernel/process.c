@@ -127,6 +127,7 @@ void hs_thread_free(hs_thread *thread) {
 }
 
 void hs_thread_exit(hs_thread *thread) {
+    hs_story_keep_name(thread);
     hs_call_end(&thread->call);
     hs_schedule_remove(thread);
     thread->state = HS_THREAD_EXITED;
