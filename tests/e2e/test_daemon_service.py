@@ -50,7 +50,7 @@ def test_the_command_line(hs):
         ("targets.d/a.toml", "[target.a]\nkind = \u201csim\u201d\n", ["a.toml:2", "curly quotes"]),
         ("targets.d/z.toml", TARGET.format("good"), ["z.toml", "already has a target 'good'"]),
     ],
-    ids=["key", "group", "target", "twice"],
+    ids=["key", "group", "target", "quotes", "twice"],
 )
 def test_bad_configuration_is_named_to_whoever_starts_the_daemon(hs, name, text, words):
     configure(hs, TARGET.format("good"), "targets.d/good.toml")
