@@ -13,7 +13,7 @@ enum {
     WEIGHT_LIBRARY_ACCESS = 4,
     WEIGHT_CALL = 8,
     WEIGHT_FULL = 16,
-    WEIGHT_RENAMING_CALL = 24, /* it changes what every thread finds in the file system */
+    WEIGHT_RENAMING_CALL = 96, /* it changes what every thread finds in the file system */
     WEIGHT_GENERATED = 192, /* under a JIT, these few sites are the program and the many others its runtime */
     THREAD_BLOCK_BYTES = 2304, /* glibc's struct pthread, at the thread pointer */
 };
