@@ -29,10 +29,19 @@ static size_t index_from(const hs_space *space, uint64_t address) {
     return HS_FIRST_INDEX(i, space->regions.count, space->regions.items[i].end > address);
 }
 
+static bool holds(const hs_space *space, size_t index, uint64_t address) {
+    return index < space->regions.count && space->regions.items[index].start <= address &&
+           address < space->regions.items[index].end;
+}
+
+/* A trial that watches every access asks several times for each. A guess is checked, so none goes stale. */
 const hs_region *hs_space_find(const hs_space *space, uint64_t address) {
-    size_t index = index_from(space, address);
-    bool found = index < space->regions.count && space->regions.items[index].start <= address;
-    return found ? &space->regions.items[index] : NULL;
+    static uint32_t guesses[1024];
+    uint32_t *guess = &guesses[address / HS_PAGE_BYTES % HS_COUNT(guesses)];
+    size_t index = *guess;
+    if (!holds(space, index, address))
+        *guess = (uint32_t)(index = index_from(space, address));
+    return holds(space, index, address) ? &space->regions.items[index] : NULL;
 }
 
 void hs_space_key(uint64_t address, uint64_t key[2]) {

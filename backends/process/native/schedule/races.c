@@ -52,7 +52,6 @@ typedef struct word {
 } word;
 
 typedef struct lock {
-    location where;
     uint32_t clock[CLOCK_WIDTH];
 } lock;
 
@@ -70,6 +69,7 @@ static struct tables {
     hs_known_thread threads[HS_KNOWN_THREADS_MAX]; /* by number */
     word *words;
     lock *locks;
+    location *lock_places; /* apart from the locks, since every access looks here and few find one */
 } * seen;
 
 static enum {
@@ -84,6 +84,7 @@ void hs_races_init(void) {
     /* Not zeroed, which would touch every page: the arena is still fresh. */
     seen->words = hs_arena_realloc(HS_LASTING, NULL, WORD_COUNT * sizeof(word));
     seen->locks = hs_arena_realloc(HS_LASTING, NULL, LOCK_COUNT * sizeof(lock));
+    seen->lock_places = hs_arena_realloc(HS_LASTING, NULL, LOCK_COUNT * sizeof(location));
 }
 
 static uint32_t *own_time(const hs_runner *runner) {
@@ -152,14 +153,20 @@ static size_t index_of(const location *where, size_t unit, size_t count) {
     return (where->key[1] / unit + hs_fold(where->key[0], where->key[1] >> 16)) % count;
 }
 
+static bool is_same(const location *a, const location *b) {
+    return a->key[1] == b->key[1] && a->key[0] == b->key[0] && a->trial == b->trial;
+}
+
 static lock *find_lock(uint64_t address, bool create) {
     location where = locate(address);
-    lock *found = &seen->locks[index_of(&where, sizeof(uint32_t), LOCK_COUNT)];
-    if (memcmp(&found->where, &where, sizeof where) == 0)
-        return found;
-    if (create)
-        *found = (lock){where};
-    return create ? found : NULL;
+    size_t index = index_of(&where, sizeof(uint32_t), LOCK_COUNT);
+    if (is_same(&seen->lock_places[index], &where))
+        return &seen->locks[index];
+    if (!create)
+        return NULL;
+    seen->lock_places[index] = where;
+    seen->locks[index] = (lock){0};
+    return &seen->locks[index];
 }
 
 static void release(hs_runner *runner, lock *into) {
@@ -225,7 +232,7 @@ static void compare(const hs_runner *runner, const touch *now, const touch *earl
 static void touch_word(const hs_runner *runner, uint64_t address, touch now, bool writes) {
     location where = locate(address);
     word *found = &seen->words[index_of(&where, WORD_BYTES, WORD_COUNT)];
-    if (memcmp(&found->where, &where, sizeof where) != 0)
+    if (!is_same(&found->where, &where))
         *found = (word){where, .first_runner_number = now.runner_number};
     found->has_two_users |= now.runner_number != found->first_runner_number;
     if (found->has_two_users && now.weight == HS_WEIGHT_SHARED_MAPPING)
