@@ -23,7 +23,7 @@ ctl_report_dep = declare_dependency(
 )
 
 revision = vcs_tag(
-  command: ['git', 'log', '-1', '--format=%h %cs'],
+  command: ['sh', '-c', 'git log -1 --format="%h %cs" 2>/dev/null'],
   fallback: 'unknown revision',
   input: 'revision.h.in',
   output: 'revision.h',

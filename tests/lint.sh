@@ -104,13 +104,18 @@ clippy_crate() {
 }
 
 run_clippy() {
-    local file status=0 options=(--edition 2021 -D warnings --emit metadata --out-dir build/clippy)
+    local file have status=0 options=(--edition 2021 -D warnings --emit metadata --out-dir build/clippy)
+    have=$(rustc --version | cut -d ' ' -f 2)
     rustc "${options[@]}" --crate-type lib --crate-name hairspring_sdk "$sdk/rust/src/lib.rs" || return
     while read -r file; do
-        if [[ $file == *.toml ]]; then
+        if [[ $file == *.rs ]]; then
+            inside Cargo.toml "$file" ||
+                clippy-driver "${options[@]}" -L build/clippy --extern hairspring_sdk "$file" || status=1
+        elif { sed -n 's/^rust-version = "\(.*\)"/\1/p' "$file" && echo "$have"; } | sort -C -V; then
             clippy_crate "${file%/*}" || status=1
-        elif ! inside Cargo.toml "$file"; then
-            clippy-driver "${options[@]}" -L build/clippy --extern hairspring_sdk "$file" || status=1
+        else
+            echo "SKIPPED: ${file%/*}, which needs a later Rust than $have"
+            skipped=$((skipped + 1))
         fi
     done < <(each '.*(\.rs|/Cargo\.toml)' printf '%s\n')
     return "$status"

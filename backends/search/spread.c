@@ -122,7 +122,8 @@ static uint64_t choose_size(const hs_spread *self) {
     /* Many shares of one length would all come back at once. */
     double stagger = (double)(self->last_id % WORKERS_FEW) / WORKERS_FEW;
     size = HS_MIN(size, (growth - stagger * (growth - 1) / 2) * SHARE_MS_MAX / trial_ms(self));
-    size = HS_MAX(size, (double)HS_MIN(self->market.width, left / hands));
+    uint64_t one_round = HS_MIN(self->market.width, left / hands);
+    size = HS_MAX(size, (double)one_round);
     if (self->pace.bytes > 0)
         size = HS_MIN(size, HS_PARCEL_RESULTS_BYTES_MAX * self->pace.trials / (2 * self->pace.bytes));
     return HS_MIN((uint64_t)HS_MIN(HS_MAX(size, 1), HS_PARCEL_TRIALS_MAX), left);

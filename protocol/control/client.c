@@ -249,7 +249,14 @@ static int greet(const char *path, const hs_client_options *options, hs_client *
     HS_AUTO_CLOSE int fd =
         options->system ? connect_to_system(path, !options->no_start, err) : hs_endpoint_connect(path, err);
     int r = fd < 0 ? fd : check_peer(fd, path, options->system, err);
-    return r < 0 ? r : hs_client_adopt(HS_TAKE_FD(fd), path, options, ret, err);
+    if (r < 0)
+        return r;
+    r = hs_client_adopt(HS_TAKE_FD(fd), path, options, ret, err);
+    /* systemd keeps the socket open while it starts a failing service again and again. */
+    if (r == -ETIMEDOUT && options->system)
+        return hs_error_say(err, r, "the daemon on %s does not answer; see `systemctl status hairspringd`",
+                            path);
+    return r;
 }
 
 typedef struct finder {
