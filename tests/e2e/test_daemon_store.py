@@ -10,6 +10,7 @@ import signal
 import sqlite3
 import subprocess
 import threading
+import time
 
 import pytest
 from ctl_support import listed
@@ -158,6 +159,19 @@ def test_a_result_that_cannot_be_stored_is_no_verdict(hs):
         assert client.call("runs.watch", id=kept["run"]["id"]) == kept
         assert len(client.call("runs.list")["runs"]) == 2
         assert client.call("runs.start", target="pubsub-buggy")["run"]["state"] == "failed"
+
+
+def test_an_end_that_is_stored_late_is_not_among_the_runs_of_an_earlier_gc(hs):
+    with connect(start(hs)["socket"]) as client:
+        run, store = client.detach(), hs.state / "hairspring.db"
+        query(store, "CREATE TRIGGER refuse BEFORE UPDATE ON runs BEGIN SELECT raise(FAIL, 'no room'); END")
+        client.call("runs.cancel", id=run)
+        time.sleep(0.01)
+        cutoff = time.time_ns() // 10**6
+        report = client.call("store.gc", cutoff=cutoff)
+        query(store, "DROP TRIGGER refuse")
+        assert client.call("store.gc", cutoff=cutoff)["runs"] == report["runs"] == 0
+        assert client.run(run)["state"] == "error"
 
 
 def test_a_sweep_whose_trials_were_not_stored_never_shows_as_passed(hs):
