@@ -3,6 +3,7 @@
 
 import csv
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -25,6 +26,10 @@ def build(hs, source, *flags):
     path = hs.dir / source
     subprocess.run([*COMPILERS[path.suffix], path.name, *flags, "-o", path.stem], cwd=path.parent, check=True)
     return f"./{path.stem}"
+
+
+def go_version():
+    return tuple(map(int, re.findall(r"\d+", subprocess.getoutput("go env GOVERSION"))[:2]))
 
 
 def build_race(hs, source, *flags):

@@ -7,6 +7,7 @@ import subprocess
 import sys
 
 import pytest
+from guests import go_version
 from harness import NEEDS_ENGINE, REPOSITORY
 
 pytestmark = NEEDS_ENGINE
@@ -29,6 +30,8 @@ def build_python(hs, version):
 def build_go(hs, version):
     if not shutil.which("go"):
         pytest.skip("go is not installed")
+    if go_version() < (1, 24):
+        pytest.skip("the SDK needs Go 1.24")
     hs.write("stock.go", (GUESTS / "stock.go").read_bytes())
     hs.write("go.mod", "module stock\n")
     fetch(hs, "go", "get", f"{GO_SDK}@{version}")

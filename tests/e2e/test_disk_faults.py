@@ -90,7 +90,7 @@ CASES = {
 
 @pytest.mark.parametrize("steps", CASES)
 def test_a_power_loss_leaves_these_states_and_no_other(states, steps):
-    assert states(steps, trials=min(400, 25 * len(CASES[steps]) ** 2))["done"] == CASES[steps]
+    assert states(steps, trials=min(700, 25 * len(CASES[steps]) ** 2))["done"] == CASES[steps]
 
 
 def random_steps(seed):

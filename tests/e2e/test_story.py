@@ -8,7 +8,7 @@ import shutil
 import subprocess
 
 import pytest
-from guests import RACES, build, build_race
+from guests import RACES, build, build_race, go_version
 from harness import NEEDS_ENGINE, REPOSITORY
 
 pytestmark = NEEDS_ENGINE
@@ -155,11 +155,17 @@ def test_a_stripped_go_test_is_told_by_its_own_tables(hs, flags):
     lines = source.splitlines()
     own = [f for step in failure["steps"] for f in step["frames"] if not f["library"]]
     assert all(frame["file"].endswith("shelf_test.go") for frame in own)
-    assert any(f["function"].endswith("[...]).fill") and "BUG" in lines[f["line"] - 1] for f in own), own
+    assert any(
+        f["function"].startswith("runtime.") and f["line"]
+        for step in failure["steps"]
+        for f in step["frames"]
+    )
     assert "runtime.futex" not in report
 
-    # Go's own traceback is the reference. Before 1.21 its exit leaves no way back to the goroutine.
-    if tuple(map(int, re.findall(r"\d+", subprocess.getoutput("go env GOVERSION"))[:2])) >= (1, 21):
+    # Before Go 1.21, no way leads from the system stack back to the goroutine.
+    if go_version() >= (1, 21):
+        assert any(f["function"].endswith("[...]).fill") and "BUG" in lines[f["line"] - 1] for f in own), own
+        # Go's own traceback is the reference.
         expected = re.findall(r"^(example\S+)\(.*\)\n\t\S+:(\d+)", failure["stderr"], re.MULTILINE)
         ours = [(f["function"], str(f["line"])) for f in failure["stack"]["frames"] if not f["library"]]
         assert ours == expected
