@@ -22,6 +22,9 @@ NEEDS_ENGINE = pytest.mark.skipif(platform.machine() != "x86_64", reason="the na
 NEEDS_PLAIN_ENGINE = pytest.mark.skipif(
     SANITIZED, reason="a sanitized engine and a sanitized guest need the same addresses"
 )
+PLAIN_ONLY = pytest.mark.skipif(
+    SANITIZED, reason="it is slow, and other tests take its paths under the sanitizers"
+)
 
 # Root would hide every permission fault, so under root the product runs as nobody.
 UID = 65534 if os.geteuid() == 0 else os.geteuid()

@@ -8,7 +8,7 @@ import sys
 
 import pytest
 from guests import go_version
-from harness import NEEDS_ENGINE, REPOSITORY
+from harness import NEEDS_ENGINE, PLAIN_ONLY, REPOSITORY
 
 pytestmark = NEEDS_ENGINE
 GUESTS = REPOSITORY / "tests/guests/events/antithesis"
@@ -43,7 +43,12 @@ def build_go(hs, version):
 # The older releases truncate the file in each process, and the newer ones append.
 @pytest.mark.parametrize(
     ("build", "version"),
-    [(build_python, "0.2.0"), (build_python, "0.4.0"), (build_go, "v0.7.0"), (build_go, "v0.9.0")],
+    [
+        pytest.param(build_python, "0.2.0", marks=PLAIN_ONLY),
+        pytest.param(build_python, "0.4.0", marks=PLAIN_ONLY),
+        (build_go, "v0.7.0"),
+        (build_go, "v0.9.0"),
+    ],
 )
 def test_assertions_are_reported(hs, build, version):
     command = build(hs, version)

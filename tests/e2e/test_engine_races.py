@@ -3,7 +3,7 @@
 
 import pytest
 from guests import RACES, build, build_main, build_race, build_shared, each_shared
-from harness import NEEDS_ENGINE, SANITIZED
+from harness import NEEDS_ENGINE, PLAIN_ONLY, SANITIZED
 
 pytestmark = NEEDS_ENGINE
 
@@ -94,6 +94,7 @@ def test_a_far_alarm_leaves_each_trial_its_own_data(hs):
     assert "param.start" not in failure["bundle"] and "param.data_seed" not in failure["bundle"]
 
 
+@PLAIN_ONLY
 def test_the_number_of_jobs_changes_only_speed(hs):
     program = build_race(hs, "handshake.c", "-g")
     for variant, expect in (("buggy", 1), ("fixed", 0)):

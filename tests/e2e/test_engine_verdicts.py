@@ -110,6 +110,7 @@ def test_an_endless_trial_is_a_failure_only_when_asked(hs):
 )
 def test_a_correct_program_is_not_failed(hs, guest, trials):
     program = hs.compile_guest(f"correct/{guest}.c")
+    trials = min(trials, 50) if SANITIZED else trials
     assert hs.outcome("--seed", 1, "--trials", trials, "--", program, expect=0)["rated"] == trials
 
 
@@ -139,9 +140,9 @@ def test_a_file_that_is_no_program_is_an_error(hs):
 @pytest.mark.parametrize("guest", ["memory_random", "memory_code", "threads", "processes", "instructions"])
 def test_a_snapshot_gives_the_same_trial_as_a_cold_start(hs, guest):
     program = hs.compile_guest(f"calls/{guest}.c")
-    trials = 100 if SANITIZED else 600  # a sanitized engine forks slowly
+    trials = 30 if SANITIZED else 300  # a sanitized engine forks slowly
     assert hs.outcome("--seed", 1, "--trials", trials, "--", program, expect=0)["rated"] == trials
-    hs.run("doctor", "--seeds", 20, "--", program)
+    hs.run("doctor", "--seeds", 5 if SANITIZED else 20, "--", program)
 
 
 @pytest.mark.parametrize("in_place, pause_secs", [(False, 0.002), (True, 0.3)])

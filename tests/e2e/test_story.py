@@ -9,7 +9,7 @@ import subprocess
 
 import pytest
 from guests import RACES, build, build_race, go_version
-from harness import NEEDS_ENGINE, REPOSITORY
+from harness import NEEDS_ENGINE, PLAIN_ONLY, REPOSITORY
 
 pytestmark = NEEDS_ENGINE
 NEEDS_GO = pytest.mark.skipif(not shutil.which("go"), reason="go is not installed")
@@ -197,6 +197,7 @@ def test_an_interpreter_is_told_by_its_system_calls_wherever_it_is_installed(hs)
 
 
 @pytest.mark.skipif(not shutil.which("javac"), reason="javac is not installed")
+@PLAIN_ONLY
 def test_a_runtimes_threads_go_by_name_and_idle_ones_share_a_line(hs):
     body = 'new Thread(() -> Runtime.getRuntime().halt(3), "cashier").start();'
     hs.write("Shop.java", f"class Shop {{ public static void main(String[] words) {{ {body} }} }}")
@@ -242,6 +243,7 @@ def test_replay_after_every_address_has_moved(hs, source):
 
 
 @NEEDS_GO
+@PLAIN_ONLY
 def test_replay_after_a_go_program_is_edited(hs):
     source = (RACES / "shelf_test.go").read_text()
     find(hs, build_go(hs, source))

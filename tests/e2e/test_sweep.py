@@ -12,7 +12,7 @@ import hermits
 import pytest
 from ctl_support import counter, listed
 from guests import build_main, build_race
-from harness import NEEDS_ENGINE, wait_for
+from harness import NEEDS_ENGINE, PLAIN_ONLY, wait_for
 from scipy.stats import binomtest
 
 DEMO = ["pubsub-buggy", "--trial-steps", 40]
@@ -73,6 +73,7 @@ def test_the_statistics_are_scipys(hs):
 
 
 @pytest.mark.parametrize("backend", ["sim", pytest.param("native", marks=NEEDS_ENGINE)])
+@PLAIN_ONLY
 def test_a_trial_follows_from_its_seed_alone(hs, backend):
     target = DEMO if backend == "sim" else ["--", build_race(hs, "lock_order.c", "-g")]
     outcome, trials = sweep(hs, "1000..1700", "-j", 1, *target, expect=1)
