@@ -83,5 +83,9 @@ int hs_gc_start(hs_request *request, hs_error *err) {
         return hs_error_say(err, -EINVAL, "the cutoff lies in the daemon's future");
     if (hs_get_bool(params, "apply") && !(hs_get(params, "expect_runs") && hs_get(params, "expect_digest")))
         return hs_error_say(err, -EINVAL, "'apply' needs the 'expect_runs' and 'expect_digest' of a report");
-    return ask(request, HS_STORE_SURVEY_RUNS, on_surveyed, err);
+    hs_service *service = request->service;
+    uint64_t cutoff = hs_get_bool(params, "apply") ? hs_get_u64(params, "cutoff", 0) : 0;
+    int r = ask(request, HS_STORE_SURVEY_RUNS, on_surveyed, err);
+    service->gc_cutoff = HS_MAX(service->gc_cutoff, cutoff);
+    return r;
 }

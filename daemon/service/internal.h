@@ -19,6 +19,7 @@ struct hs_service {
     hs_settings *settings;
     hs_task **tasks;       /* an array, oldest first, of every job that is not yet answered for */
     json_object **unsaved; /* an array: see unsaved.c */
+    uint64_t gc_cutoff;    /* the latest before which a gc has set out to remove runs */
     char *project_stamp;   /* of the project file whose targets it has, if that is known */
     char *project_fault;   /* why it has older ones, or NULL */
     size_t sessions;

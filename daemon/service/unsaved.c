@@ -2,7 +2,6 @@
 /* Runs whose end the store would not take, as on a full disk. Each is offered again before every read, so
  * that it stops showing as running as soon as there is room. */
 #include "daemon/service/internal.h"
-#include "protocol/base/clock.h"
 #include "protocol/base/containers.h"
 
 typedef struct attempt {
@@ -30,8 +29,9 @@ void hs_unsaved_add(hs_service *service, json_object *run) {
 void hs_unsaved_retry(hs_service *service) {
     HS_AUTO_ARRAY json_object **waiting = HS_TAKE(service->unsaved);
     HS_FOREACH(args, waiting) {
-        /* An end that appeared in the past could be removed by a gc that had already counted. */
-        hs_set_u64(hs_get(*args, "run"), "finished_at", hs_clock_epoch_ms());
+        /* A gc that has already counted must not find more to remove. */
+        json_object *run = hs_get(*args, "run");
+        hs_set_u64(run, "finished_at", HS_MAX(hs_get_u64(run, "finished_at", 0), service->gc_cutoff));
         attempt *next = HS_NEW(attempt);
         *next = (attempt){service, *args};
         hs_error err;

@@ -169,6 +169,7 @@ def test_an_end_that_is_stored_late_is_not_among_the_runs_of_an_earlier_gc(hs):
         time.sleep(0.01)
         cutoff = time.time_ns() // 10**6
         report = client.call("store.gc", cutoff=cutoff)
+        client.call("store.gc", cutoff=cutoff, apply=True, expect_runs=0, expect_digest=report["digest"])
         query(store, "DROP TRIGGER refuse")
         assert client.call("store.gc", cutoff=cutoff)["runs"] == report["runs"] == 0
         assert client.run(run)["state"] == "error"
