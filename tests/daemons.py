@@ -156,6 +156,23 @@ def kill(pid):
     wait_for(lambda: not is_alive(pid), "the daemon to die")
 
 
+@contextlib.contextmanager
+def stuck_store(client):
+    """Stops the store's process, and yields its id. A new daemon starts no job until the store has told
+    it which runs the last one left, so the store gets to answer once first."""
+    client.call("runs.list")
+    writer = descendants(client.hello["pid"])[0]
+    os.kill(writer, signal.SIGSTOP)
+    try:
+        yield writer
+    finally:
+        os.kill(writer, signal.SIGCONT)
+
+
+def cgroup_of(pid):
+    return Path("/sys/fs/cgroup" + Path(f"/proc/{pid}/cgroup").read_text().strip().rpartition("0::")[2])
+
+
 def resident_kib(pid):
     return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE") // 1024
 

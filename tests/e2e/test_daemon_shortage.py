@@ -2,13 +2,22 @@
 """A daemon that is short of descriptors, or whose store is stuck. tests/soak goes further."""
 
 import contextlib
-import os
 import resource
-import signal
 import socket
 import time
 
-from daemons import Client, configure, connect, cpu_seconds, descendants, foreground, kill, limit_files, query
+from daemons import (
+    Client,
+    configure,
+    connect,
+    cpu_seconds,
+    descendants,
+    foreground,
+    kill,
+    limit_files,
+    query,
+    stuck_store,
+)
 from harness import DAEMON, wait_for
 
 
@@ -70,12 +79,10 @@ def test_an_executor_that_gets_the_last_descriptors_loses_no_trial(hs):
 
 def test_the_end_of_a_run_is_not_told_while_the_store_is_stuck(hs):
     with foreground(hs) as daemon, connect(daemon.socket) as client:
-        (writer,) = descendants(daemon.pid)
-        os.kill(writer, signal.SIGSTOP)
-        call = client.send("runs.start", target="pubsub-buggy", detach=True)
-        assert client.call("daemon.status")["queued"] == 0
-        wait_for(lambda: descendants(daemon.pid) == [writer], "the job to end")
-        os.kill(writer, signal.SIGCONT)
+        with stuck_store(client) as writer:
+            call = client.send("runs.start", target="pubsub-buggy", detach=True)
+            assert client.call("daemon.status")["queued"] == 0
+            wait_for(lambda: descendants(daemon.pid) == [writer], "the job to end")
         run = client.answer(call)["result"]["run"]
         assert (run["state"], run["finished_at"]) == ("running", None)
         assert client.call("runs.watch", id=run["id"])["run"]["state"] == "failed"

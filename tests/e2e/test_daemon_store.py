@@ -14,7 +14,18 @@ import time
 
 import pytest
 from ctl_support import listed
-from daemons import BACK_TO, configure, connect, descendants, foreground, is_alive, kill, query, start
+from daemons import (
+    BACK_TO,
+    configure,
+    connect,
+    descendants,
+    foreground,
+    is_alive,
+    kill,
+    query,
+    start,
+    stuck_store,
+)
 from harness import give_to_user, make_folder, wait_for
 
 
@@ -179,18 +190,14 @@ def test_a_sweep_whose_trials_were_not_stored_never_shows_as_passed(hs):
     with connect(start(hs)["socket"]) as client:
         refusal = "CREATE TRIGGER refuse BEFORE INSERT ON trials BEGIN SELECT raise(FAIL, 'no room'); END"
         query(hs.state / "hairspring.db", refusal)
-        (writer,) = descendants(client.hello["pid"])
-        os.kill(writer, signal.SIGSTOP)
-        try:
+        with stuck_store(client) as writer:
             started = client.send(
                 "runs.start", target="pubsub-atomic", mode="sweep", budget={"max_trials": 2}
             )
-            client.call("daemon.status")
+            assert client.call("daemon.status")["queued"] == 0
             wait_for(lambda: descendants(client.hello["pid"]) == [writer], "the job to end")
             listing = client.send("runs.list")
             client.call("daemon.status")
-        finally:
-            os.kill(writer, signal.SIGCONT)
         assert "no room" in client.answer(started)["result"]["outcome"]["error"]
         assert client.answer(listing)["result"]["runs"][0]["state"] == "running"
 
@@ -223,16 +230,12 @@ def test_a_run_that_its_writer_stored_but_never_acknowledged_does_not_stay_queue
 
 def test_a_dead_daemons_run_is_not_interrupted_while_its_result_may_yet_be_written(hs):
     with connect(start(hs)["socket"]) as first, foreground(hs) as daemon, connect(daemon.socket) as second:
-        (writer,) = descendants(first.hello["pid"])
         run = first.detach()
-        os.kill(writer, signal.SIGSTOP)
-        try:
+        with stuck_store(first) as writer:
             first.send("runs.cancel", id=run)
             wait_for(lambda: descendants(first.hello["pid"]) == [writer], "the job to end")
             kill(first.hello["pid"])
             assert second.run(run)["state"] == "running"
-        finally:
-            os.kill(writer, signal.SIGCONT)
         assert second.call("runs.watch", id=run)["run"]["state"] in {"cancelled", "interrupted"}
 
 

@@ -3,17 +3,15 @@
 
 import contextlib
 import json
-import os
 import re
 import shlex
 import shutil
-import signal
 import time
 from pathlib import Path
 
 import pytest
 from ctl_support import bundle_path, counter, listed
-from daemons import configure, connect, descendants, foreground, in_own_mounts, query, start
+from daemons import configure, connect, descendants, foreground, in_own_mounts, query, start, stuck_store
 from gateways import serve
 from harness import CTL, DAEMON, REPOSITORY, make_folder, wait_for
 
@@ -240,9 +238,7 @@ def test_a_backup_replaces_no_file_and_leaves_no_half_of_one(hs, client):
 
 @pytest.mark.parametrize("meanwhile", ["killed", "overtaken"])
 def test_a_backup_under_way_has_no_file_yet_and_replaces_none(hs, client, meanwhile):
-    (writer,) = descendants(client.hello["pid"])
-    os.kill(writer, signal.SIGSTOP)
-    try:
+    with stuck_store(client):
         backup = hs.start("backup", "copy.db")
         drafts = ["-maxdepth", 1, "-lname", f"{hs.dir}/*"]
         wait_for(
@@ -253,8 +249,6 @@ def test_a_backup_under_way_has_no_file_yet_and_replaces_none(hs, client, meanwh
             backup.kill()
         else:
             hs.write("copy.db", "another's")
-    finally:
-        os.kill(writer, signal.SIGCONT)
     assert ("File exists" in backup.communicate()[1]) == (meanwhile == "overtaken")
     assert [path.read_text() for path in hs.dir.iterdir()] == ["another's"] * (meanwhile == "overtaken")
 

@@ -8,9 +8,18 @@ import signal
 import subprocess
 from pathlib import Path
 
-from daemons import configure, connect, descendants, is_alive, is_listening, query, use_system_service
+from daemons import (
+    cgroup_of,
+    configure,
+    connect,
+    descendants,
+    is_alive,
+    is_listening,
+    query,
+    use_system_service,
+)
 from gateways import TOKENS, Gateway, write_tokens
-from harness import DAEMON, make_folder, wait_for
+from harness import DAEMON, UID, make_folder, wait_for
 from postgres import free_port
 
 PR_SET_CHILD_SUBREAPER = 36
@@ -60,6 +69,13 @@ class Stand:
     def configure(self, settings=""):
         gateway = f'addr = "{self.address}", rate_limit = 0, tokens_file = "{write_tokens(self.hs)}"'
         configure(self.hs, f"{settings}\ngateway = {{ {gateway} }}\n")
+
+    def delegate(self):
+        """Gives the daemon a cgroup to arrange, if the user has a systemd to get one from."""
+        runtime = Path(f"/run/user/{UID}")
+        if (runtime / "systemd/private").exists():
+            scope = ["--user", "--scope", "--quiet", "--collect", "--property=Delegate=yes"]
+            self.wrapper = ["env", f"XDG_RUNTIME_DIR={runtime}", "systemd-run", *scope]
 
     def spawn(self):
         program, *arguments = [*self.wrapper, DAEMON, *self.arguments]
@@ -141,6 +157,15 @@ class Stand:
 
     def mounts(self):
         return len(Path(f"/proc/{self.daemon.pid}/mountinfo").read_text().splitlines())
+
+    def cgroups(self):
+        """Those below the delegated one, and those that were removed but that the kernel still holds."""
+        lines = (cgroup_of(self.daemon.pid).parent / "cgroup.stat").read_text().splitlines()
+        counts = dict(map(str.split, lines))
+        return {
+            "cgroups": int(counts["nr_descendants"]),
+            "dying cgroups": int(counts["nr_dying_descendants"]),
+        }
 
     def files(self):
         return {str(path.relative_to(self.folder)) for path in self.folder.rglob("*")}

@@ -18,7 +18,7 @@ pytestmark = [NEEDS_ENGINE, pytest.mark.timeout(3600)]
 
 MINUTES = 30
 SAMPLES = 30
-CORE_SHARE = 0.2
+CORE_SHARE = float(os.environ.get("HAIRSPRING_TEST_CORE_SHARE", "0.2"))
 # The gateway keeps a connection that it cut short for a few seconds.
 SLACK = {"daemon KiB": 256, "store KiB": 256, "gateway KiB": 256, "gateway descriptors": 2}
 DAPR_TARGET = '[target.orders]\nkind = "process"\ncommand = ["hairspring-dapr-sim"]\n'
@@ -121,19 +121,29 @@ def own_memory_kib(pid):
     return int(Path(f"/proc/{pid}/status").read_text().split("RssAnon:")[1].split()[0])
 
 
-def measure(stand):
+def measure(stand, has_cgroups):
     stand.settle(clients=1)
     time.sleep(0.2)  # for the last connections to be closed
     residents = stand.residents()
     sample = {f"{role} KiB": own_memory_kib(pid) for role, pid in residents.items()}
     sample |= {f"{role} descriptors": open_descriptors(pid) for role, pid in residents.items()}
+    sample |= stand.cgroups() if has_cgroups else {}
     return sample | {"mounts": stand.mounts(), "files": len(stand.files())}
+
+
+def makes_cgroups(client):
+    report = client.call("runs.start", target="pubsub-buggy")["outcome"]["sandbox"]
+    if "cgroup" not in report["layers"]:
+        assert not os.environ.get("HAIRSPRING_TEST_ALL_LAYERS"), report
+        print("cgroups are not counted, since the daemon has none; tests/system/run --soak counts them")
+    return "cgroup" in report["layers"]
 
 
 def test_nothing_grows(stand, rng, scale):
     copy_example(stand.hs)
     stand.hs.write("dapr-scenario.toml", ORDER_7)
     stand.hs.write("hairspring.toml", TARGETS + DAPR_TARGET)
+    stand.delegate()
     stand.start()
     residents, done, samples = stand.residents(), collections.Counter(), []
 
@@ -141,7 +151,7 @@ def test_nothing_grows(stand, rng, scale):
         return sum(map(cpu_seconds, [os.getpid(), *residents.values()]))
 
     with stand.connect() as client:
-        errands = Errands(stand, client, rng)
+        errands, has_cgroups = Errands(stand, client, rng), makes_cgroups(client)
         for errand in filter(WEIGHTS.get, WEIGHTS):  # some open a file for good the first time
             errand(errands)
         began, cpu_before = time.monotonic(), cpu_used()
@@ -151,7 +161,7 @@ def test_nothing_grows(stand, rng, scale):
             done[errand.__name__] += 1
             time.sleep(max(0, began + (cpu_used() - cpu_before) / CORE_SHARE - time.monotonic()))
             if time.monotonic() - began > (len(samples) + 1) * MINUTES * scale * 60 / SAMPLES:
-                samples.append(measure(stand))
+                samples.append(measure(stand, has_cgroups))
                 print(f"{done.total():6} errands: {samples[-1]}", flush=True)
     print(dict(done))
 

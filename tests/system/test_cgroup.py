@@ -8,6 +8,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from daemons import cgroup_of
 from harness import DAEMON, UID, wait_for
 from probing import GREEDY_STEPS, Sandbox, assert_stopped_and_named, wait_until_gone
 
@@ -31,10 +32,6 @@ def serve(installed, hs):
     hs.run("shutdown")
     subprocess.run(["systemctl", "stop", f"user@{UID}"], check=True)
     wait_for(lambda: not list(Path("/sys/fs/cgroup").rglob("hairspringd.own.service")), "the unit to end")
-
-
-def cgroup_of(pid):
-    return Path("/sys/fs/cgroup" + Path(f"/proc/{pid}/cgroup").read_text().strip().removeprefix("0::"))
 
 
 @pytest.mark.parametrize("manager", ["system", "user"])
