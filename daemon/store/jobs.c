@@ -3,11 +3,8 @@
 #include <inttypes.h>
 
 #include "daemon/store/workforce.h"
-#include "protocol/base/alloc.h"
 #include "protocol/base/text.h"
 #include "protocol/control/workers.h"
-
-#define LEASE_COLUMNS "number AS job, posting, state, holder, fence, until_ms, failures"
 
 /* IS TRUE keeps the database from making a join of it, which would read and sort the whole queue. */
 /* clang-format off */
@@ -18,70 +15,12 @@
     "ORDER BY number LIMIT 1" SKIP_LOCKED
 /* clang-format on */
 
-static hs_lease lease_of(json_object *job) {
-    return (hs_lease){
-        .state = (hs_lease_state)hs_get_u64(job, "state", HS_LEASE_DONE),
-        .ticket = {hs_get_u64(job, "holder", 0), hs_get_u64(job, "fence", 0)},
-        .until_ms = hs_get_u64(job, "until_ms", 0),
-        .failures = hs_get_u64(job, "failures", 0),
-    };
-}
-
-/* Also sets those of `name`, `error`, `trusted`, `results`, `elapsed_us` and `remark` that were put in job.
- */
-static int save(hs_db *db, json_object *job, const hs_lease *lease, hs_error *err) {
-    hs_set_u64(job, "state", lease->state);
-    hs_set_u64(job, "holder", lease->ticket.worker);
-    hs_set_u64(job, "fence", lease->ticket.fence);
-    hs_set_u64(job, "until_ms", lease->until_ms);
-    hs_set_u64(job, "failures", lease->failures);
-    int r =
-        hs_sql_run(db,
-                   "UPDATE jobs SET state = :state, holder = :holder, fence = :fence, until_ms = :until_ms, "
-                   "    failures = :failures, name = coalesce(:name, name), "
-                   "    worker_id = coalesce(:worker_id, worker_id), error = :error, trusted = :trusted, "
-                   "    elapsed_us = :elapsed_us, remark = :remark, results = :results "
-                   "WHERE number = :job",
-                   job, err);
-    if (r < 0 || lease->state == HS_LEASE_LEASED)
-        return r;
-    return lease->state == HS_LEASE_QUEUED ? hs_sql_notify(db, HS_TOPIC_JOBS, err)
-                                           : hs_postings_tell(db, hs_get_text(job, "posting", ""), err);
-}
-
 static void copy(json_object *to, json_object *from, const char *key) {
     hs_set(to, key, json_object_get(hs_get(from, key)));
 }
 
 static uint64_t term_of(json_object *args) {
     return hs_get_u64(args, "now", 0) + hs_get_u64(args, "lease_ms", 0);
-}
-
-int hs_jobs_release(hs_db *db, json_object *args, hs_error *err) {
-    HS_AUTO_VALUE json_object *page = hs_new_object();
-    int r = hs_sql_page(db, "SELECT " LEASE_COLUMNS " FROM jobs WHERE holder = :worker AND state = " LEASED,
-                        args, page, "jobs", err);
-    HS_VALUE_FOREACH(job, hs_get(page, "jobs")) {
-        hs_lease lease = lease_of(job);
-        if (r >= 0 && hs_lease_release(&lease, lease.ticket))
-            r = save(db, job, &lease, err);
-    }
-    return r;
-}
-
-int hs_jobs_expire(hs_db *db, json_object *args, hs_error *err) {
-    HS_AUTO_VALUE json_object *page = hs_new_object();
-    int r = hs_sql_page(db,
-                        "SELECT " LEASE_COLUMNS " FROM jobs "
-                        "WHERE posting = :posting AND state = " LEASED " AND until_ms <= :now",
-                        args, page, "jobs", err);
-    HS_VALUE_FOREACH(job, hs_get(page, "jobs")) {
-        hs_lease lease = lease_of(job);
-        hs_set_text(job, "error", "it fell silent, and its lease ran out");
-        if (r >= 0 && hs_lease_expire(&lease, hs_get_u64(args, "now", 0)))
-            r = save(db, job, &lease, err);
-    }
-    return r;
 }
 
 /* The knowledge is large, and changes only between a search's generations. */
@@ -100,12 +39,12 @@ static int add_knowledge(hs_db *db, json_object *args, json_object *told, hs_err
 }
 
 static int grant(hs_db *db, json_object *args, json_object *job, json_object *result, hs_error *err) {
-    hs_lease lease = lease_of(job);
+    hs_lease lease = hs_lease_row_read(job);
     HS_ASSERT(hs_lease_grant(&lease, hs_get_u64(args, "worker", 0), term_of(args)));
     copy(job, args, "name");
     copy(job, args, "worker_id");
     json_object *told = NULL;
-    if (save(db, job, &lease, err) < 0 ||
+    if (hs_lease_row_save(db, job, &lease, err) < 0 ||
         hs_sql_row(
             db,
             "SELECT posting, run_id, runs.target, mode, runs.seed, terms, inputs, lessons, jobs.trials, "
@@ -127,7 +66,7 @@ static int grant(hs_db *db, json_object *args, json_object *job, json_object *re
 int hs_jobs_lease(hs_db *db, json_object *args, json_object *result, hs_error *err) {
     HS_AUTO_VALUE json_object *job = NULL;
     HS_AUTO_VALUE json_object *left = NULL;
-    if (hs_workers_admit(db, args, err) < 0 || hs_jobs_release(db, args, err) < 0 ||
+    if (hs_workers_admit(db, args, err) < 0 || hs_lease_rows_release(db, args, err) < 0 ||
         hs_sql_row(db, OLDEST_FIT_JOB, args, &job, err) < 0 ||
         (job && grant(db, args, job, result, err) < 0) ||
         hs_sql_row(db, "SELECT count(*) AS queued FROM jobs WHERE state = " QUEUED, NULL, &left, err) < 0)
@@ -155,18 +94,18 @@ int hs_jobs_renew(hs_db *db, json_object *args, json_object *result, hs_error *e
     HS_AUTO_VALUE json_object *job = NULL;
     if (find(db, args, &job, err) < 0)
         return hs_error_code(err->code);
-    hs_lease lease = lease_of(job);
+    hs_lease lease = hs_lease_row_read(job);
     bool ok = hs_lease_renew(&lease, ticket_of(args), term_of(args));
     hs_set_bool(result, "ok", ok);
     hs_set_bool(result, "continue", ok);
-    return ok ? save(db, job, &lease, err) : 0;
+    return ok ? hs_lease_row_save(db, job, &lease, err) : 0;
 }
 
 int hs_jobs_complete(hs_db *db, json_object *args, json_object *result, hs_error *err) {
     HS_AUTO_VALUE json_object *job = NULL;
     if (find(db, args, &job, err) < 0)
         return hs_error_code(err->code);
-    hs_lease lease = lease_of(job);
+    hs_lease lease = hs_lease_row_read(job);
     bool ok = hs_lease_complete(&lease, ticket_of(args));
     hs_set_bool(result, "ok", ok);
     if (!ok)
@@ -174,14 +113,14 @@ int hs_jobs_complete(hs_db *db, json_object *args, json_object *result, hs_error
     static const char *const delivered[] = {"trusted", "results", "elapsed_us", "remark"};
     for (size_t i = 0; i < HS_COUNT(delivered); i++)
         copy(job, args, delivered[i]);
-    return save(db, job, &lease, err);
+    return hs_lease_row_save(db, job, &lease, err);
 }
 
 int hs_jobs_fail(hs_db *db, json_object *args, json_object *result, hs_error *err) {
     HS_AUTO_VALUE json_object *job = NULL;
     if (find(db, args, &job, err) < 0)
         return hs_error_code(err->code);
-    hs_lease lease = lease_of(job);
+    hs_lease lease = hs_lease_row_read(job);
     bool is_unfit = hs_get_bool(args, "unfit");
     bool ok = (is_unfit ? hs_lease_release : hs_lease_fail)(&lease, ticket_of(args));
     hs_set_bool(result, "ok", ok);
@@ -189,5 +128,5 @@ int hs_jobs_fail(hs_db *db, json_object *args, json_object *result, hs_error *er
         return 0;
     copy(job, args, "error");
     copy(args, job, "posting");
-    return save(db, job, &lease, err) ?: is_unfit ? hs_postings_refuse(db, args, err) : 0;
+    return hs_lease_row_save(db, job, &lease, err) ?: is_unfit ? hs_postings_refuse(db, args, err) : 0;
 }

@@ -1,14 +1,8 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 /* A coordinator's calls: it offers shares of its run as jobs, and collects their results. */
 #include "daemon/store/workforce.h"
-#include "protocol/base/alloc.h"
 #include "protocol/base/clock.h"
 #include "protocol/control/workers.h"
-
-int hs_postings_tell(hs_db *db, const char *posting, hs_error *err) {
-    HS_AUTO_FREE char *topic = hs_format(HS_TOPIC_NEWS "%s", posting);
-    return hs_sql_notify(db, topic, err);
-}
 
 int hs_postings_refuse(hs_db *db, json_object *refusal, hs_error *err) {
     return hs_sql_run(db,
@@ -117,7 +111,7 @@ int hs_postings_tend(hs_db *db, json_object *args, json_object *result, hs_error
     if (update(db, args, err) < 0 || apply(db, args, hs_get(args, "offers"), offer, err) < 0 ||
         apply(db, args, hs_get(args, "withdrawals"), withdraw, err) < 0 ||
         apply(db, args, hs_get(args, "rejections"), hs_postings_refuse, err) < 0 ||
-        hs_jobs_expire(db, args, err) < 0 || collect(db, args, result, err) < 0)
+        hs_lease_rows_expire(db, args, err) < 0 || collect(db, args, result, err) < 0)
         return -EIO;
     hs_set_u64(result, "lease_ms", hs_get_u64(args, "lease_ms", 0));
     return survey(db, args, result, err);

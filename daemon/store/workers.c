@@ -76,7 +76,7 @@ int hs_workers_add(hs_db *db, json_object *args, json_object *result, hs_error *
 }
 
 int hs_workers_remove(hs_db *db, json_object *args, json_object *result, hs_error *err) {
-    if (hs_workers_admit(db, args, err) < 0 || hs_jobs_release(db, args, err) < 0)
+    if (hs_workers_admit(db, args, err) < 0 || hs_lease_rows_release(db, args, err) < 0)
         return hs_error_code(err->code);
     hs_set_bool(result, "ok", true);
     return hs_sql_run(db, "DELETE FROM workers WHERE number = :worker", args, err);

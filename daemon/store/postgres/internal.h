@@ -60,6 +60,17 @@ static inline hs_postgres *hs_postgres_of(hs_db *db) {
     return (hs_postgres *)db;
 }
 
+/* failure.c */
+
+/* Records what libpq says of the connection, or of result unless that is NULL. */
+int hs_postgres_failed(hs_postgres *self, const PGresult *result, hs_error *err);
+
+/* prepared.c */
+
+/* If the statement is worth keeping, has the server keep it and sets *ret to its name. types is an array. */
+int hs_postgres_prepare(hs_postgres *self, const char *sql, const Oid *types, const char **ret,
+                        hs_error *err);
+
 /* statement.c */
 
 void hs_postgres_parameters_done(hs_postgres_parameters *parameters);
@@ -70,16 +81,8 @@ int hs_postgres_send(hs_postgres *self, const char *sql, const hs_postgres_param
                      hs_driver_visit *visit, void *context, hs_error *err);
 /* The same with no parameters. Sets *ret, unless that is NULL, to the number that starts the last row. */
 HS_PRINTF(4, 5) int hs_postgres_ask(hs_postgres *self, uint64_t *ret, hs_error *err, const char *format, ...);
-/* Records what libpq says of the connection, or of result unless that is NULL. */
-int hs_postgres_failed(hs_postgres *self, const PGresult *result, hs_error *err);
 int hs_postgres_query(hs_db *db, const hs_driver_query *query, hs_error *err);
 int hs_postgres_script(hs_db *db, const char *sql, hs_error *err);
-
-/* prepared.c */
-
-/* If the statement is worth keeping, has the server keep it and sets *ret to its name. types is an array. */
-int hs_postgres_prepare(hs_postgres *self, const char *sql, const Oid *types, const char **ret,
-                        hs_error *err);
 
 /* insertion.c */
 

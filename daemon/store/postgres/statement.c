@@ -9,10 +9,6 @@
 #include "protocol/base/containers.h"
 #include "protocol/base/text.h"
 
-#define UNIQUE_VIOLATION "23505"
-#define SERIALIZATION_FAILURE "40001"
-#define DEADLOCK_DETECTED "40P01"
-
 void hs_postgres_parameters_done(hs_postgres_parameters *parameters) {
     HS_FOREACH(text, parameters->texts)
         arrfree(*text);
@@ -26,16 +22,6 @@ void hs_postgres_write_cell(const hs_cell *cell, char **text) {
         hs_postgres_encode(cell->text, cell->size, text);
     else
         HS_APPEND(*text, digits, (size_t)snprintf(digits, sizeof digits, "%" PRId64, (int64_t)cell->number));
-}
-
-int hs_postgres_failed(hs_postgres *self, const PGresult *result, hs_error *err) {
-    const char *state = hs_pq.resultErrorField(result, PG_DIAG_SQLSTATE);
-    self->met_another |= hs_text_is(state, SERIALIZATION_FAILURE) || hs_text_is(state, DEADLOCK_DETECTED) ||
-                         (self->insertion && hs_text_is(state, UNIQUE_VIOLATION));
-    const char *message =
-        hs_pq.resultErrorField(result, PG_DIAG_MESSAGE_PRIMARY) ?: hs_pq.errorMessage(self->connection);
-    return hs_error_say(err, -EIO, "store %s: %.*s", self->database->name, (int)strcspn(message, "\n"),
-                        message);
 }
 
 /* As sql.h has it. */

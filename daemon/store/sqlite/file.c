@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: Apache-2.0 */
-/* The rules for opening a file, and for sharing it with other daemons. */
+/* The rules for opening a file. */
 #include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -12,7 +12,6 @@
 
 enum {
     APPLICATION_ID = 0x48535052, /* "HSPR" */
-    OPENING_BYTE = 0,            /* of the owners file: locked while a store is being opened */
 
     /* Of the 32-bit big-endian words that start every SQLite file. */
     HEADER_WORDS = 25,
@@ -117,35 +116,10 @@ static int open_file(hs_sqlite *self, const char *path, hs_error *err) {
     return 0;
 }
 
-static int open_owners(const char *path, hs_error *err) {
-    HS_AUTO_FREE char *owners_path = hs_format("%s" HS_OWNERS_SUFFIX, path);
-    int fd = open(owners_path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-    return fd < 0 ? hs_error_set(err, -errno, "open %s", owners_path) : fd;
-}
-
-static int lock_byte(int fd, const char *path, short type, uint64_t offset, hs_error *err) {
-    struct flock lock = {.l_type = type, .l_start = (off_t)offset, .l_len = 1};
-    if (TEMP_FAILURE_RETRY(fcntl(fd, F_OFD_SETLKW, &lock)) < 0)
-        return hs_error_set(err, -errno, "lock %s" HS_OWNERS_SUFFIX, path);
-    return 0;
-}
-
-int hs_sqlite_lock_opening(const hs_sqlite *self, const char *path, short type, hs_error *err) {
-    return lock_byte(self->owners_fd, path, type, OPENING_BYTE, err);
-}
-
 int hs_sqlite_claim(const char *path, uint64_t owner, hs_error *err) {
     if (check_file(path, err) < 0)
         return hs_error_code(err->code);
-    HS_AUTO_CLOSE int fd = open_owners(path, err);
-    if (fd < 0 || lock_byte(fd, path, F_WRLCK, owner, err) < 0)
-        return hs_error_code(err->code);
-    return HS_TAKE_FD(fd);
-}
-
-static int is_alive(hs_db *db, uint64_t owner, hs_error *err) {
-    struct flock lock = {.l_type = F_WRLCK, .l_start = (off_t)owner, .l_len = 1};
-    return fcntl(hs_sqlite_of(db)->owners_fd, F_OFD_GETLK, &lock) < 0 || lock.l_type != F_UNLCK;
+    return hs_sqlite_lock_owner(path, owner, err);
 }
 
 static void close_file(hs_db *db) {
@@ -164,7 +138,7 @@ int hs_sqlite_open(const char *path, uint64_t owner, hs_db **ret, hs_error *err)
         .insert = hs_sqlite_insert,
         .flush = hs_sqlite_flush,
         .transact = hs_sqlite_transact,
-        .is_alive = is_alive,
+        .is_alive = hs_sqlite_is_alive,
         .measure = hs_sqlite_measure,
         .shrink = hs_sqlite_shrink,
         .read_backup = hs_sqlite_read_backup,
@@ -173,7 +147,7 @@ int hs_sqlite_open(const char *path, uint64_t owner, hs_db **ret, hs_error *err)
     };
     /* The owners file is opened anew: a lock is invisible through the descriptor that holds it. */
     hs_sqlite *self = HS_NEW(hs_sqlite);
-    *self = (hs_sqlite){.base = {&driver, owner}, .owners_fd = open_owners(path, err)};
+    *self = (hs_sqlite){.base = {&driver, owner}, .owners_fd = hs_sqlite_open_owners(path, err)};
     HS_CLEANUP(hs_db_closep) hs_db *db = &self->base;
     if (self->owners_fd < 0 || hs_sqlite_lock_opening(self, path, F_WRLCK, err) < 0 ||
         open_file(self, path, err) < 0 || hs_sqlite_lock_opening(self, path, F_UNLCK, err) < 0)

@@ -26,8 +26,12 @@ static inline hs_sqlite *hs_sqlite_of(hs_db *db) {
     return (hs_sqlite *)db;
 }
 
-/* file.c */
+/* owners.c. Each path is the store's. */
 
+/* Both return a descriptor of the owners file. The second's holds the lock of owner. */
+int hs_sqlite_open_owners(const char *path, hs_error *err);
+int hs_sqlite_lock_owner(const char *path, uint64_t owner, hs_error *err);
+int hs_sqlite_is_alive(hs_db *db, uint64_t owner, hs_error *err);
 /* Takes or gives back the lock under which one daemon at a time opens the store. type is as for fcntl. */
 int hs_sqlite_lock_opening(const hs_sqlite *self, const char *path, short type, hs_error *err);
 
