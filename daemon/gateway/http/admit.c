@@ -127,7 +127,7 @@ static void decide(hs_exchange *exchange, bool is_known) {
                            "a server with no tokens answers only to localhost, and to no other origin");
     } else if ((excess = count_request(exchange))) {
         hs_exchange_fail(exchange, excess);
-    } else if (exchange->caller.role < hs_mount_find(exchange->path)->role) {
+    } else if (exchange->caller.role < exchange->mount->role) {
         hs_exchange_set_header(exchange, "WWW-Authenticate",
                                bearer_token(exchange) ? CHALLENGE ", error=\"invalid_token\"" : CHALLENGE);
         hs_exchange_refuse(exchange, 401, "unauthorized", "%s",

@@ -55,7 +55,7 @@ static void finish(hs_relayed *self, const char *key, json_object *value) {
 
 static void on_answer(void *context, json_object *result, const hs_error *err) {
     hs_relayed *self = context;
-    hs_rest_forget(self->exchange->http);
+    hs_cache_forget(self->exchange->http);
     if (err) {
         json_object *error = hs_new_object();
         hs_set_text(error, "code", hs_error_word(err->code));

@@ -116,7 +116,7 @@ static void on_page(void *context, json_object *page, const hs_error *err) {
     hs_feed *feed = context;
     feed->asked = 0;
     if (hs_value_length(hs_get(page, "events")) > 0) {
-        hs_rest_forget(feed->http);
+        hs_cache_forget(feed->http);
         poll_within(feed, SOON_SECS); /* there may be more */
     }
     while (err && arrlenu(feed->listeners) > 0)

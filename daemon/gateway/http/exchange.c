@@ -3,7 +3,6 @@
 #include "daemon/gateway/http/exchange.h"
 
 #include <inttypes.h>
-#include <poll.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <sys/socket.h>
@@ -13,7 +12,6 @@
 #include "protocol/base/json_text.h"
 #include "protocol/base/text.h"
 
-static const ev_tstamp CHECK_SECS = 1, HEARTBEAT_SECS = 15;
 enum {
     STREAM_BLOCK_BYTES = 4096,
     /* What one client's large bodies and unread replies may hold of our memory. */
@@ -68,30 +66,10 @@ void hs_exchange_resume(hs_exchange *exchange) {
     hs_http_wake(exchange->http);
 }
 
-static int socket_of(const hs_exchange *exchange) {
-    return MHD_get_connection_info(exchange->connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
-}
-
 void hs_exchange_drop(hs_exchange *exchange) {
     exchange->dropped = true;
-    (void)shutdown(socket_of(exchange), SHUT_RDWR);
+    (void)shutdown(hs_socket_of(exchange->connection), SHUT_RDWR);
     hs_exchange_resume(exchange);
-}
-
-/* libmicrohttpd does not watch a connection that is suspended. */
-static void on_check(struct ev_loop *loop, ev_timer *timer, int events) {
-    hs_exchange *exchange = timer->data;
-    if (poll(&(struct pollfd){socket_of(exchange), POLLRDHUP}, 1, 0) > 0)
-        hs_exchange_drop(exchange);
-    else if (exchange->heartbeat && ev_now(loop) - exchange->written_at >= HEARTBEAT_SECS)
-        hs_exchange_write(exchange, exchange->heartbeat, exchange->heartbeat_size);
-    hs_admit_refresh(exchange->http);
-}
-
-void hs_exchange_hold(hs_exchange *exchange, void (*gone)(void *context), void *context) {
-    exchange->gone = gone;
-    exchange->context = context;
-    ev_timer_again(exchange->http->loop, &exchange->check);
 }
 
 static void let_go(hs_exchange *exchange) {
@@ -110,8 +88,6 @@ hs_exchange *hs_exchange_new(hs_http *http, struct MHD_Connection *connection, c
         .path = path,
         .arrived_at = ev_time(),
     };
-    ev_timer_init(&exchange->check, on_check, 0, CHECK_SECS);
-    exchange->check.data = exchange;
     arrput(http->exchanges, exchange);
     return exchange;
 }
@@ -195,7 +171,7 @@ static void set_response(hs_exchange *exchange, unsigned status, const char *typ
     HS_ASSERT(!exchange->status);
     exchange->status = status;
     exchange->response = hs_allocated(response);
-    hs_metrics_count(&exchange->http->metrics, status, ev_time() - exchange->arrived_at);
+    hs_tally_count(&exchange->http->tally, status, ev_time() - exchange->arrived_at);
     if (type)
         (void)MHD_add_response_header(response, "Content-Type", type);
     for (size_t i = 0; i < HS_COUNT(unless_set); i++)

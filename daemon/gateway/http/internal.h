@@ -39,11 +39,11 @@ enum {
     HS_DURATION_BUCKETS = 10
 };
 
-typedef struct hs_metrics {
+typedef struct hs_tally {
     uint64_t replies[600];                   /* by status */
     uint64_t durations[HS_DURATION_BUCKETS]; /* the last has no upper bound */
     double total_secs;
-} hs_metrics;
+} hs_tally;
 
 struct hs_http {
     hs_http_setup setup;
@@ -69,7 +69,7 @@ struct hs_http {
     char *openapi; /* once it has been asked for */
 
     uint64_t streams;
-    hs_metrics metrics;
+    hs_tally tally;
 };
 
 typedef enum hs_exchange_phase {
@@ -84,6 +84,7 @@ struct hs_exchange {
     size_t index; /* in http->exchanges */
     struct MHD_Connection *connection;
     const char *method, *path;
+    const struct hs_mount *mount; /* once its head is found sound */
     hs_exchange_phase phase;
     ev_tstamp arrived_at;
     hs_caller caller;
@@ -112,6 +113,10 @@ struct hs_exchange {
 /* Has libmicrohttpd look at its connections before the loop next waits. */
 static inline void hs_http_wake(hs_http *http) {
     ev_feed_event(http->loop, &http->woken, EV_TIMER);
+}
+
+static inline int hs_socket_of(struct MHD_Connection *connection) {
+    return MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
 }
 
 /* head.c */
@@ -163,6 +168,19 @@ bool hs_tokens_match(const hs_tokens *tokens, const char *text, hs_caller *ret, 
 bool hs_rate_allows(hs_rate *rate, hs_client_key client, uint64_t limit, ev_tstamp window_secs,
                     ev_tstamp now);
 
+/* tally.c */
+
+extern const double hs_bucket_secs[HS_DURATION_BUCKETS]; /* their upper bounds */
+void hs_tally_count(hs_tally *tally, unsigned status, ev_tstamp secs);
+
+/* cache.c */
+
+void hs_cache_keep(hs_http *http, const char *path, json_object *reply);
+/* The reply's text, or NULL if there is no fresh one. */
+const char *hs_cache_find(hs_http *http, const char *path);
+/* For whenever a caller may have learned of a change by another route. */
+void hs_cache_forget(hs_http *http);
+
 /* mounts.c */
 
 typedef struct hs_mount {
@@ -176,12 +194,9 @@ const hs_mount *hs_mount_find(const char *path);
 /* The handlers, each in the file of its name */
 
 void hs_rest_serve(hs_exchange *exchange);
-/* Drops the replies that it keeps. */
-void hs_rest_forget(hs_http *http);
 void hs_control_serve(hs_exchange *exchange);
 void hs_mcp_serve(hs_exchange *exchange);
 void hs_metrics_serve(hs_exchange *exchange);
-void hs_metrics_count(hs_metrics *metrics, unsigned status, ev_tstamp secs);
 void hs_openapi_serve(hs_exchange *exchange);
 void hs_files_serve(hs_exchange *exchange);
 /* page is the first reply of the view list_events to params. */

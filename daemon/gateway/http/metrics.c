@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: Apache-2.0 */
-/* Counts replies, and serves the counts with the daemon's in Prometheus's text format. */
+/* Serves the gateway's counts and the daemon's in Prometheus's text format. */
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
@@ -9,23 +9,10 @@
 #include "daemon/gateway/http/internal.h"
 #include "protocol/base/containers.h"
 
-static const double bucket_secs[HS_DURATION_BUCKETS] = {0.001, 0.005, 0.025, 0.1, 0.25,
-                                                        1,     5,     15,    60,  INFINITY};
-
 typedef struct scrape {
     hs_exchange *exchange;
     uint64_t asked;
 } scrape;
-
-void hs_metrics_count(hs_metrics *metrics, unsigned status, ev_tstamp secs) {
-    HS_ASSERT(status < HS_COUNT(metrics->replies));
-    metrics->replies[status]++;
-    size_t bucket = 0;
-    while (secs > bucket_secs[bucket])
-        bucket++;
-    metrics->durations[bucket]++;
-    metrics->total_secs += HS_MAX(secs, 0);
-}
 
 static void describe(FILE *out, const char *name, const char *type, const char *help) {
     (void)fprintf(out, "# HELP hairspring_%s %s.\n# TYPE hairspring_%s %s\n", name, help, name, type);
@@ -54,28 +41,28 @@ static void print_daemon(FILE *out, json_object *status) {
                       hs_get_u64(hs_get(status, "ended"), states[i], 0));
 }
 
-static void print_durations(FILE *out, const hs_metrics *metrics) {
+static void print_durations(FILE *out, const hs_tally *tally) {
 #define DURATION "hairspring_http_request_duration_seconds"
     describe(out, "http_request_duration_seconds", "histogram", "From a request's head to its reply's");
     uint64_t count = 0;
     for (size_t i = 0; i < HS_DURATION_BUCKETS; i++) {
-        count += metrics->durations[i];
-        if (isfinite(bucket_secs[i]))
-            (void)fprintf(out, DURATION "_bucket{le=\"%g\"} %" PRIu64 "\n", bucket_secs[i], count);
+        count += tally->durations[i];
+        if (isfinite(hs_bucket_secs[i]))
+            (void)fprintf(out, DURATION "_bucket{le=\"%g\"} %" PRIu64 "\n", hs_bucket_secs[i], count);
     }
     (void)fprintf(out, DURATION "_bucket{le=\"+Inf\"} %" PRIu64 "\n", count);
-    (void)fprintf(out, DURATION "_sum %f\n" DURATION "_count %" PRIu64 "\n", metrics->total_secs, count);
+    (void)fprintf(out, DURATION "_sum %f\n" DURATION "_count %" PRIu64 "\n", tally->total_secs, count);
 }
 
 static void print_http(FILE *out, const hs_http *http) {
     print_one(out, "http_connections", "gauge", "Open connections", arrlenu(http->peers));
     print_one(out, "http_streams", "gauge", "Open streams", http->streams);
     describe(out, "http_requests_total", "counter", "Replies, by status");
-    for (size_t status = 0; status < HS_COUNT(http->metrics.replies); status++)
-        if (http->metrics.replies[status] > 0)
+    for (size_t status = 0; status < HS_COUNT(http->tally.replies); status++)
+        if (http->tally.replies[status] > 0)
             (void)fprintf(out, "hairspring_http_requests_total{code=\"%zu\"} %" PRIu64 "\n", status,
-                          http->metrics.replies[status]);
-    print_durations(out, &http->metrics);
+                          http->tally.replies[status]);
+    print_durations(out, &http->tally);
 }
 
 static void on_status(void *context, json_object *status, const hs_error *err) {

@@ -11,19 +11,6 @@
 #define JSON "application/json"
 #define NDJSON "application/x-ndjson"
 
-/* A run's reply is kept for a moment, so that many readers cost the store no more than a few. It is forgotten
- * whenever a caller may have learned of a change by another route. */
-static const ev_tstamp CACHE_SECS = 0.02;
-enum {
-    CACHE_ENTRIES_MAX = 64
-};
-
-typedef struct hs_cached {
-    char *key; /* the path */
-    char *text;
-    ev_tstamp made_at;
-} hs_cached;
-
 typedef struct request {
     hs_exchange *exchange;
     const hs_route *route;
@@ -31,34 +18,11 @@ typedef struct request {
     hs_view_call *call;
 } request;
 
-void hs_rest_forget(hs_http *http) {
-    for (size_t i = 0; i < shlenu(http->cache); i++)
-        free(http->cache[i].text);
-    shfree(http->cache);
-}
-
-static void remember(hs_http *http, const char *path, json_object *reply) {
-    if (shlenu(http->cache) >= CACHE_ENTRIES_MAX)
-        hs_rest_forget(http);
-    if (!http->cache)
-        sh_new_strdup(http->cache);
-    if (shgeti(http->cache, path) < 0)
-        shputs(http->cache, ((hs_cached){.key = (char *)path}));
-    hs_cached *cached = shgetp(http->cache, path);
-    free(cached->text);
-    cached->text = hs_json_text(reply, false);
-    cached->made_at = ev_now(http->loop);
-}
-
 static bool reply_from_cache(hs_exchange *exchange) {
-    hs_http *http = exchange->http;
-    const hs_cached *cached = http->cache ? shgetp_null(http->cache, exchange->path) : NULL;
-    if (!cached)
+    const char *text = hs_cache_find(exchange->http, exchange->path);
+    if (!text || exchange->caller.role < hs_view_get_run.role)
         return false;
-    ev_tstamp age = ev_now(http->loop) - cached->made_at;
-    if (age < 0 || age > CACHE_SECS || exchange->caller.role < hs_view_get_run.role)
-        return false;
-    hs_exchange_reply(exchange, 200, JSON, cached->text, strlen(cached->text));
+    hs_exchange_reply(exchange, 200, JSON, text, strlen(text));
     return true;
 }
 
@@ -86,9 +50,9 @@ static void send_reply(const request *self, json_object *reply) {
     hs_exchange *exchange = self->exchange;
     const hs_route *route = self->route;
     if (route->view == &hs_view_get_run)
-        remember(exchange->http, exchange->path, reply);
+        hs_cache_keep(exchange->http, exchange->path, reply);
     else
-        hs_rest_forget(exchange->http);
+        hs_cache_forget(exchange->http);
 
     if (!reply) {
         hs_exchange_reply(exchange, 204, JSON, "", 0);

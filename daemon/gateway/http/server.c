@@ -90,7 +90,7 @@ static void on_connection(void *context, struct MHD_Connection *connection, void
     *slot = client = HS_NEW(peer);
     *client = (peer){
         .http = http,
-        .fd = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd,
+        .fd = hs_socket_of(connection),
         .is_surplus = !make_room(http),
     };
     client->index = arrlenu(http->peers);
@@ -129,6 +129,7 @@ static void begin(hs_exchange *exchange, const peer *client, const char *version
         hs_exchange_set_header(exchange, "Accept-Encoding", "identity");
         hs_exchange_refuse(exchange, 415, "bad_type", "a body may not be compressed");
     } else {
+        exchange->mount = hs_mount_find(exchange->path);
         hs_admit(exchange);
     }
 }
@@ -175,7 +176,7 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
     }
     if (exchange->phase == HS_EXCHANGE_RECEIVING && !exchange->status) {
         exchange->phase = HS_EXCHANGE_HANDLED;
-        hs_mount_find(exchange->path)->serve(exchange);
+        exchange->mount->serve(exchange);
     }
     return reply_or_wait(exchange, client);
 }
@@ -288,7 +289,7 @@ void hs_http_free(hs_http *http) {
     ev_timer_stop(http->loop, &http->woken);
     hs_linger_done(http);
     hs_admit_done(http);
-    hs_rest_forget(http);
+    hs_cache_forget(http);
     arrfree(http->exchanges);
     hs_events_done(http);
     hmfree(http->client_streams);
