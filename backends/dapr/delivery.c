@@ -57,20 +57,6 @@ static int start_app(hs_dapr_sidecar *sidecar, hs_error *err) {
     }
 }
 
-static void crash(hs_dapr_sidecar *sidecar) {
-    hs_dapr_app_kill();
-    sidecar->is_app_killed = true;
-    sidecar->crashes++;
-}
-
-void hs_dapr_after_effect(hs_dapr_sidecar *sidecar, const char *deed) {
-    const hs_dapr_message *message = sidecar->in_hand;
-    if (message && !sidecar->is_app_killed &&
-        hs_dapr_fault_fires(&sidecar->faults, HS_DAPR_CRASH_MID_DELIVERY, message->number,
-                            "the app crashes after %s, so %s is delivered again", deed, message->name))
-        crash(sidecar);
-}
-
 static hs_dapr_answer ask_app(hs_dapr_sidecar *sidecar, const char *path, const char *event) {
     hs_dapr_answer answer = hs_dapr_http_ask(sidecar->http, sidecar->app_port, path, event,
                                              sidecar->scenario.limits.delivery_timeout_secs * 1000);
@@ -176,7 +162,7 @@ static int deliver(hs_dapr_sidecar *sidecar, json_object *subscription, hs_dapr_
     if (r < 0 || !hs_dapr_fault_fires(&sidecar->faults, HS_DAPR_CRASH_APP, message->number,
                                       "the app crashes after it has handled %s", message->name))
         return r;
-    crash(sidecar);
+    hs_dapr_crash(sidecar);
     return start_app(sidecar, err);
 }
 

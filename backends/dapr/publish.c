@@ -111,7 +111,7 @@ int hs_dapr_publish(hs_dapr_sidecar *sidecar, hs_dapr_call *call, const char *pu
     if (arrlenu(sidecar->broker.pending) >= WAITING_MAX)
         return hs_dapr_refuse(call, 429, "ERR_PUBSUB_LIMIT", "%d messages are waiting", WAITING_MAX);
     HS_AUTO_VALUE json_object *event = NULL;
-    if (read_event(call, hs_dapr_app_id(sidecar), &event) < 0)
+    if (read_event(call, hs_dapr_app_id(&sidecar->scenario), &event) < 0)
         return -EINVAL;
 
     hs_dapr_message *message = hs_dapr_broker_add(&sidecar->broker, pubsub, topic, NULL, event);

@@ -6,13 +6,9 @@
 #include "protocol/base/containers.h"
 #include "protocol/base/text.h"
 
-const char *hs_dapr_app_id(const hs_dapr_sidecar *sidecar) {
-    return hs_pairs_get(sidecar->scenario.app.env, "APP_ID") ?: "app";
-}
-
 static int get_health(hs_dapr_sidecar *sidecar, hs_dapr_call *call, const char *name, const char *rest) {
     const char *wanted = hs_dapr_query(call, "appid");
-    if (!*name && wanted && !hs_text_is(wanted, hs_dapr_app_id(sidecar)))
+    if (!*name && wanted && !hs_text_is(wanted, hs_dapr_app_id(&sidecar->scenario)))
         return hs_dapr_refuse(call, 500, "ERR_HEALTH_APPID_NOT_MATCH", "dapr app-id does not match");
     return 0;
 }
@@ -30,7 +26,7 @@ static void add_component(json_object *components, const char *name, const char 
 
 static int get_metadata(hs_dapr_sidecar *sidecar, hs_dapr_call *call, const char *name, const char *rest) {
     HS_AUTO_VALUE json_object *body = hs_new_object();
-    hs_set_text(body, "id", hs_dapr_app_id(sidecar));
+    hs_set_text(body, "id", hs_dapr_app_id(&sidecar->scenario));
     hs_set_text(body, "runtimeVersion", "edge"); /* as any Dapr that is not a release */
     hs_set(body, "extended", json_object_get(sidecar->attributes));
     if (hs_value_length(sidecar->broker.subscriptions) > 0)

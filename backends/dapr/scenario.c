@@ -166,3 +166,7 @@ void hs_dapr_scenario_done(hs_dapr_scenario *scenario) {
     arrfree(scenario->publications);
     hs_keys_done(file_keys, scenario);
 }
+
+const char *hs_dapr_app_id(const hs_dapr_scenario *scenario) {
+    return hs_pairs_get(scenario->app.env, "APP_ID") ?: "app";
+}

@@ -49,5 +49,7 @@ typedef struct hs_dapr_scenario {
 int hs_dapr_scenario_load(const char *path, char *const *command, hs_dapr_scenario *scenario, hs_error *err);
 void hs_dapr_scenario_done(hs_dapr_scenario *scenario);
 
+const char *hs_dapr_app_id(const hs_dapr_scenario *scenario);
+
 /* Its key in [faults]. */
 const char *hs_dapr_fault_name(hs_dapr_fault fault);

@@ -29,12 +29,14 @@ typedef struct hs_dapr_sidecar {
 /* delivery.c: starts the app, delivers every message, and ends with the app's own check. */
 int hs_dapr_run(hs_dapr_sidecar *sidecar, hs_error *err);
 
+/* crash.c: kills the app, which the course of the run then starts again. */
+void hs_dapr_crash(hs_dapr_sidecar *sidecar);
+
 /* A call of the app's has taken effect, and has no reply yet: the app may crash here. */
 void hs_dapr_after_effect(hs_dapr_sidecar *sidecar, const char *deed);
 
 /* routes.c: an hs_dapr_handler. */
 void hs_dapr_route(void *context, hs_dapr_call *call);
-const char *hs_dapr_app_id(const hs_dapr_sidecar *sidecar);
 
 /* A route gets the name of a component and the rest of the path. It is negative if it refused the call. */
 typedef int hs_dapr_route_handler(hs_dapr_sidecar *sidecar, hs_dapr_call *call, const char *name,
