@@ -103,6 +103,6 @@ void hs_label_world(const void *state, char *text, size_t size) {
         const hs_local *local = hs_world_local(state, i);
         add(&words, "%zu: %s | ", i, local->is_down ? "down" : hs_words_for_state(local).text);
     }
-    add(&words, "%zu in flight", hs_actors_in_flight(state));
+    add(&words, "%zu in flight", hs_world_in_flight(state));
     snprintf(text, size, "%s", words.text);
 }

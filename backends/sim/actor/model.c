@@ -39,12 +39,7 @@ bool hs_actors_is_down(const void *state, hs_actor_id actor) {
 }
 
 size_t hs_actors_in_flight(const void *state) {
-    const hs_world *world = state;
-    size_t count = 0;
-    for (size_t actor = 0; actor < hs_system.count; actor++)
-        for (uint32_t i = 0; i < hs_inbox_count(world->actors[actor].inbox); i++)
-            count += hs_inbox_items(world->actors[actor].inbox)[i].copies;
-    return count;
+    return hs_world_in_flight(state);
 }
 
 const void *hs_actors_deliverable(const void *state, hs_actor_id to, size_t index, hs_actor_id *from) {

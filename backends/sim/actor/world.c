@@ -102,6 +102,14 @@ bool hs_world_is_steady(const hs_world *world, hs_action action) {
            hs_reaction_work_out(local, input);
 }
 
+size_t hs_world_in_flight(const hs_world *world) {
+    size_t count = 0;
+    for (size_t actor = 0; actor < hs_system.count; actor++)
+        for (uint32_t i = 0; i < hs_inbox_count(world->actors[actor].inbox); i++)
+            count += hs_inbox_items(world->actors[actor].inbox)[i].copies;
+    return count;
+}
+
 static void take_message(hs_world *world, hs_move move) {
     hs_ref *inbox = &world->actors[move.actor].inbox;
     replace(world, inbox, hs_inbox_without(*inbox, move.index));

@@ -42,6 +42,9 @@ static inline hs_ref hs_world_envelope(const hs_world *world, hs_move move) {
     return hs_inbox_items(world->actors[move.actor].inbox)[move.index].envelope;
 }
 
+/* The messages in all inboxes, with each copy counted. */
+size_t hs_world_in_flight(const hs_world *world);
+
 /* All but the labels, once the system has been declared. */
 void hs_world_set_callbacks(hs_model *model);
 
