@@ -104,13 +104,8 @@ static int for_service(const hs_session *session, const char *name, json_object 
     return 0;
 }
 
-static int for_configured(const hs_session *session, const hs_config *config, const char *name,
-                          json_object **ret, hs_error *err) {
-    if (uses_service(session))
-        return for_service(session, name, ret, err);
-    const hs_target *target = hs_config_find(config, name, err);
-    if (!target)
-        return hs_error_code(err->code);
+static int for_configured(const hs_session *session, const hs_target *target, json_object **ret,
+                          hs_error *err) {
     HS_AUTO_VALUE json_object *definition = hs_target_to_value(target, true);
     return hs_request_for_definition(session, definition, ret, err);
 }
@@ -120,10 +115,13 @@ int hs_request_for_name(const hs_session *session, const char *name, json_object
     int r = load_config(session, &config, err);
     if (r < 0)
         return r;
-    if (!uses_service(session) && !hs_config_find(config, name, err))
+    if (uses_service(session))
+        return for_service(session, name, ret, err);
+    const hs_target *target = hs_config_find(config, name, NULL, err);
+    if (!target)
         return hs_error_prefix(
             err, "the bundle needs the hairspring.toml of its project, in this folder or as --config");
-    return for_configured(session, config, name, ret, err);
+    return for_configured(session, target, ret, err);
 }
 
 static bool is_local_program(const char *name) {
@@ -143,23 +141,26 @@ static int refuse_program(const hs_session *session, const char *operand, hs_err
 
 static int for_operand(const hs_session *session, const hs_config *config, const char *operand,
                        json_object **ret, hs_error *err) {
-    bool is_known = hs_config_find(config, operand, err);
+    bool has_suggestion = false;
+    const hs_target *target = hs_config_find(config, operand, &has_suggestion, err);
     bool is_module = hs_adhoc_is_module(operand);
-    if (!is_known && (is_module || hs_adhoc_is_model(operand))) {
+    if (!target && (is_module || hs_adhoc_is_model(operand))) {
         if (access(operand, R_OK) < 0)
             return hs_error_set(err, -errno, "read the %s %s", is_module ? "module" : "model", operand);
         HS_AUTO_VALUE json_object *definition =
             is_module ? hs_adhoc_module(operand) : hs_adhoc_model(operand);
         return hs_request_for_definition(session, definition, ret, err);
     }
-    if (!is_known && (strchr(operand, '/') || (!uses_service(session) && is_local_program(operand))))
+    if (!target && (strchr(operand, '/') || (!uses_service(session) && is_local_program(operand))))
         return refuse_program(session, operand, err);
-    if (!is_known && !uses_service(session) && !hs_text_ends_with(err->message, "?")) {
-        HS_AUTO_FREE char *unknown = hs_strdup(err->message);
-        return hs_error_say(err, -ENOENT,
-                            "%s; `hairspringctl targets` lists them, and a program goes after --", unknown);
-    }
-    return for_configured(session, config, operand, ret, err);
+    if (uses_service(session))
+        return for_service(session, operand, ret, err);
+    if (target)
+        return for_configured(session, target, ret, err);
+    if (has_suggestion)
+        return hs_error_code(err->code);
+    return hs_error_say(err, -ENOENT, "%s; `hairspringctl targets` lists them, and a program goes after --",
+                        err->message);
 }
 
 int hs_request_for_control(const hs_session *session, const char *operand, json_object *failing,

@@ -78,13 +78,16 @@ int hs_config_load(const char *path, bool must_exist, hs_config **ret, hs_error 
     return hs_config_from_targets(path, hs_get(file, "target"), ret, err);
 }
 
-hs_target *hs_config_find(const hs_config *config, const char *name, hs_error *err) {
+hs_target *hs_config_find(const hs_config *config, const char *name, bool *ret_has_suggestion,
+                          hs_error *err) {
     hs_suggestion guess = {.typed = name};
     HS_FOREACH(entry, config->entries) {
         if (hs_text_is(entry->target->name, name))
             return entry->target;
         hs_suggest(&guess, entry->target->name);
     }
+    if (ret_has_suggestion)
+        *ret_has_suggestion = guess.best != NULL;
     HS_AUTO_FREE char *shown = hs_text_line(name);
     hs_error_say(err, -ENOENT, "unknown target '%.80s'%s", shown, guess.hint);
     return NULL;

@@ -20,8 +20,9 @@ int hs_config_load(const char *path, bool must_exist, hs_config **ret, hs_error 
 /* From the "target" table, which may be NULL, of a file that holds other things too. */
 int hs_config_from_targets(const char *path, json_object *targets, hs_config **ret, hs_error *err);
 
-/* The target is borrowed. NULL, with a suggestion in err, if there is none of that name. */
-hs_target *hs_config_find(const hs_config *config, const char *name, hs_error *err);
+/* The target is borrowed. If there is none of that name it is NULL, err suggests any name that is near, and
+ * *ret_has_suggestion says whether one is. That may be NULL. */
+hs_target *hs_config_find(const hs_config *config, const char *name, bool *ret_has_suggestion, hs_error *err);
 
 void hs_config_free(hs_config *config);
 HS_DEFINE_CLEANUP(hs_config *, hs_config_free)

@@ -34,8 +34,8 @@ static hs_config *load(const char *text) {
 static void defaults_are_filled_in(void **state) {
     AUTO_CONFIG hs_config *sim = load(SIM);
     AUTO_CONFIG hs_config *process = load("\xef\xbb\xbf[target.t]\r\nkind='process'\r\ncommand=['sh']\r\n");
-    const hs_target *target = hs_config_find(process, "t", &err);
-    assert_int_equal(hs_config_find(sim, "t", &err)->trial_timeout_secs, 10);
+    const hs_target *target = hs_config_find(process, "t", NULL, &err);
+    assert_int_equal(hs_config_find(sim, "t", NULL, &err)->trial_timeout_secs, 10);
     assert_int_equal(target->trial_timeout_secs, 60);
     assert_int_equal(target->budget.max_steps, 200000);
     assert_int_equal(target->budget.max_trials, 0);
@@ -46,7 +46,7 @@ static void defaults_are_filled_in(void **state) {
 
 static void values_are_read_and_demos_give_way(void **state) {
     AUTO_CONFIG hs_config *config = load(full);
-    const hs_target *target = hs_config_find(config, "t", &err);
+    const hs_target *target = hs_config_find(config, "t", NULL, &err);
     assert_int_equal(target->budget.max_steps, UINT64_MAX);
     assert_int_equal(target->budget.max_trials, 1);
     assert_int_equal(target->memory_max, 512 * HS_MIB);
@@ -57,8 +57,12 @@ static void values_are_read_and_demos_give_way(void **state) {
         assert_int_equal(config->entries[i].is_demo,
                          strcmp(name, "lock-lease") != 0 && strcmp(name, "t") != 0);
     }
-    assert_null(hs_config_find(config, "lock-lease", &err)->command);
-    assert_null(hs_config_find(config, "pubsub_bugy", &err));
+    assert_null(hs_config_find(config, "lock-lease", NULL, &err)->command);
+    bool has_suggestion = true;
+    assert_null(hs_config_find(config, "nothing like it", &has_suggestion, &err));
+    assert_false(has_suggestion);
+    assert_null(hs_config_find(config, "pubsub_bugy", &has_suggestion, &err));
+    assert_true(has_suggestion);
     assert_string_equal(err.message, "unknown target 'pubsub_bugy'; did you mean 'pubsub-buggy'?");
 }
 
@@ -152,7 +156,7 @@ static void check_environment(const hs_job *job, const char *expected) {
 
 static void the_environment_is_pinned_under_the_targets_own(void **state) {
     AUTO_CONFIG hs_config *config = load(full);
-    hs_job job = {.target = hs_config_find(config, "t", &err), .project = "/p"};
+    hs_job job = {.target = hs_config_find(config, "t", NULL, &err), .project = "/p"};
     check_environment(&job, "LANG=de_DE LC_ALL=C PATH=/usr/local/bin:/usr/bin:/bin TOKEN=secret TZ=UTC");
     free(job.target->backend);
     job.target->backend = hs_strdup("native");
