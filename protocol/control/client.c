@@ -211,8 +211,10 @@ int hs_client_adopt(int fd, const char *name, const hs_client_options *options, 
     int r = hs_client_call(client, &(hs_call){HS_METHOD_HELLO, params}, &client->hello, err);
     if (r == -ESHUTDOWN || r == -ERESTART)
         return -ECONNRESET;
+    /* systemd keeps the socket open while it starts a failing service again and again. */
     if (r == -EAGAIN)
-        return hs_error_say(err, -ETIMEDOUT, "the daemon on %s does not answer", name);
+        return hs_error_say(err, -ETIMEDOUT, "the daemon on %s does not answer%s", name,
+                            options->system ? "; see `systemctl status hairspringd`" : "");
     if (r < 0)
         return r;
     limit_waiting(client->fd, 0);
@@ -249,14 +251,7 @@ static int greet(const char *path, const hs_client_options *options, hs_client *
     HS_AUTO_CLOSE int fd =
         options->system ? connect_to_system(path, !options->no_start, err) : hs_endpoint_connect(path, err);
     int r = fd < 0 ? fd : check_peer(fd, path, options->system, err);
-    if (r < 0)
-        return r;
-    r = hs_client_adopt(HS_TAKE_FD(fd), path, options, ret, err);
-    /* systemd keeps the socket open while it starts a failing service again and again. */
-    if (r == -ETIMEDOUT && options->system)
-        return hs_error_say(err, r, "the daemon on %s does not answer; see `systemctl status hairspringd`",
-                            path);
-    return r;
+    return r < 0 ? r : hs_client_adopt(HS_TAKE_FD(fd), path, options, ret, err);
 }
 
 typedef struct finder {
