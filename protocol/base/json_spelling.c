@@ -54,15 +54,19 @@ static const char *skip_token(const char *at, const char *end, hs_json_spelling 
     return hs_text_after(at, "true") ?: hs_text_after(at, "false") ?: hs_text_after(at, "null");
 }
 
-bool hs_json_spelling_read(const char *text, size_t size, hs_json_spelling *ret) {
+int hs_json_spelling_read(const char *text, size_t size, hs_json_spelling *ret, hs_error *err) {
     *ret = (hs_json_spelling){0};
     int depth = 0;
-    const char *at = text;
-    for (; at && at < text + size; at = skip_token(at, text + size, ret)) {
-        ret->last_token = (size_t)(at - text);
+    for (const char *at = text, *next; at < text + size; at = next) {
+        next = skip_token(at, text + size, ret);
+        if (!next)
+            return hs_error_say(
+                err, -EINVAL,
+                "a misspelt number or word, or a string with a bare control character, at byte %td",
+                at - text);
         depth += (*at == '{' || *at == '[') - (*at == '}' || *at == ']');
         ret->depth = HS_MAX(ret->depth, depth);
         ret->keys += *at == ':';
     }
-    return at != NULL;
+    return 0;
 }

@@ -101,11 +101,8 @@ int hs_json_parse_nested(const char *text, size_t size, int depth_max, int limit
                             "not JSON: %s at byte %zu", json_tokener_error_desc(fault),
                             json_tokener_get_parse_end(tokener));
     hs_json_spelling spelling;
-    if (!hs_json_spelling_read(start, strlen(start), &spelling))
-        return hs_error_say(
-            err, -EINVAL,
-            "not JSON: a misspelt number or word, or a string with a bare control character, at byte %zu",
-            spelling.last_token);
+    if (hs_json_spelling_read(start, strlen(start), &spelling, err) < 0)
+        return hs_error_prefix(err, "not JSON");
     /* json-c clamps such an integer, which would turn one seed into another. */
     if (spelling.has_huge_integer || spelling.has_huge_real)
         return hs_error_say(err, limit_code, "a%s number in the JSON does not fit in 64 bits",

@@ -54,10 +54,7 @@ int hs_json_read_strictly(const char *text, size_t size, json_object **ret, hs_j
     if (!hs_text_is_utf8(text, size))
         return hs_error_say(err, -EBADMSG, "it is not UTF-8");
     HS_AUTO_FREE char *ended = memcpy(hs_alloc(size + 1, 1), text, size);
-    if (!hs_json_spelling_read(ended, size, ret_spelling))
-        return hs_error_say(
-            err, -EBADMSG,
-            "its JSON has a misspelt number or word, or a string with a bare control character, at byte %zu",
-            ret_spelling->last_token);
+    if (hs_json_spelling_read(ended, size, ret_spelling, err) < 0)
+        return hs_error_say(err, -EBADMSG, "its JSON has %s", err->message);
     return count_keys(*ret) == ret_spelling->keys ? 0 : hs_error_say(err, -EBADMSG, "a key appears twice");
 }

@@ -228,6 +228,7 @@ FINE = line(v=2, kind="assert", id="a", type="always", ok=True)
 FALSE = line(v=2, kind="assert", id="a", type="always", ok=False, vals=[3, -4])
 BAD_STREAMS = {
     "cut short": (f"echo '{FINE[:-1]}'", "its JSON is cut short"),
+    "misspelt": ("echo 'HAIRSPRING_EVENT {\"v\": NaN}'", "its JSON has a misspelt number or word"),
     "half a line": (f"exec 3>$HAIRSPRING_CHANNEL; printf '{FINE[:30]}' >&3", "event"),
     "not an event": ("echo hello >$HAIRSPRING_CHANNEL", "does not start with HAIRSPRING_EVENT"),
     "long": ("printf 'HAIRSPRING_EVENT {%70000s}\\n' '' >&2", "longer than 65536 bytes"),
