@@ -24,13 +24,17 @@ each() {
         xargs -0 -r -n "${batch:-8}" -P "$(nproc)" "${@:2}"
 }
 
+skip() {
+    echo "SKIPPED: $1"
+    skipped=$((skipped + 1))
+}
+
 # lint_with TOOL COMMAND...
 lint_with() {
     if command -v "$1" >/dev/null; then
         check "$@"
     else
-        echo "SKIPPED: $1, which this system does not offer"
-        skipped=$((skipped + 1))
+        skip "$1, which this system does not offer"
     fi
 }
 
@@ -74,6 +78,14 @@ inside() {
     [[ $2 == */* ]] && { [[ -f ${2%/*}/$1 ]] || inside "$1" "${2%/*}"; }
 }
 
+# new_enough LANGUAGE VERSION MANIFEST SED-SCRIPT: whether the version is at least the one that the script finds in
+# the manifest. If not, the manifest's folder is counted as skipped.
+new_enough() {
+    { sed -n "$4" "$3" && echo "$2"; } | sort -C -V && return
+    skip "${3%/*}, which needs a later $1 than $2"
+    return 1
+}
+
 # A file outside any module is vetted by itself, from the SDK's module so that it can import that.
 run_go_vet() {
     local file have status=0
@@ -81,11 +93,8 @@ run_go_vet() {
     while read -r file; do
         if [[ $file == *.go ]]; then
             inside go.mod "$file" || (cd "$sdk/go" && go vet "$OLDPWD/$file") || status=1
-        elif { sed -n 's/^go /go/p' "$file" && echo "$have"; } | sort -C -V; then
+        elif new_enough Go "$have" "$file" 's/^go /go/p'; then
             (cd "${file%/*}" && go vet ./...) || status=1
-        else
-            echo "SKIPPED: ${file%/*}, which needs a later Go than $have"
-            skipped=$((skipped + 1))
         fi
     done < <(each '.*(\.go|/go\.mod)' printf '%s\n')
     return "$status"
@@ -111,11 +120,8 @@ run_clippy() {
         if [[ $file == *.rs ]]; then
             inside Cargo.toml "$file" ||
                 clippy-driver "${options[@]}" -L build/clippy --extern hairspring_sdk "$file" || status=1
-        elif { sed -n 's/^rust-version = "\(.*\)"/\1/p' "$file" && echo "$have"; } | sort -C -V; then
+        elif new_enough Rust "$have" "$file" 's/^rust-version = "\(.*\)"/\1/p'; then
             clippy_crate "${file%/*}" || status=1
-        else
-            echo "SKIPPED: ${file%/*}, which needs a later Rust than $have"
-            skipped=$((skipped + 1))
         fi
     done < <(each '.*(\.rs|/Cargo\.toml)' printf '%s\n')
     return "$status"
