@@ -253,6 +253,21 @@ def test_a_backup_under_way_has_no_file_yet_and_replaces_none(hs, client, meanwh
     assert [path.read_text() for path in hs.dir.iterdir()] == ["another's"] * (meanwhile == "overtaken")
 
 
+@pytest.mark.parametrize("without", ["tmpfile", "tmpfile noreplace"])
+def test_a_backup_on_a_plainer_file_system_replaces_no_file_and_leaves_no_draft(hs, client, without):
+    kept = run(client)
+    wrapper = hs.dir / hs.compile_guest("sandbox/without.c")
+    hs.run(without, CTL, "backup", "first.db", program=wrapper)
+    assert query(hs.dir / "first.db", "SELECT id FROM runs") == [(kept,)]
+    with stuck_store(client):
+        overtaken = hs.start(without, CTL, "backup", "second.db", program=wrapper)
+        wait_for(lambda: list(hs.dir.glob("second.db.*")), "a draft with a name")
+        hs.write("second.db", "another's")
+    assert "write second.db: File exists" in overtaken.communicate()[1] and overtaken.returncode == 2
+    assert (hs.dir / "second.db").read_text() == "another's"
+    assert {path.name for path in hs.dir.iterdir()} == {"without", "first.db", "second.db"}
+
+
 def test_no_store_is_made_just_to_be_backed_up(hs):
     assert "--system" in hs.run("backup", "copy.db", expect=2).stderr
     assert "no store at typo.db" in hs.run("--db", "typo.db", "backup", "copy.db", expect=2).stderr
