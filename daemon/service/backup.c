@@ -37,19 +37,21 @@ void hs_backup_catch_up(hs_request *request) {
         hs_request_fail(request, &err);
 }
 
+static void on_released(void *context, json_object *result, const hs_error *err) {
+}
+
+/* It fails only if the store is gone, and its copy with it. */
+static void release_copy(hs_request *request) {
+    hs_service *service = request->service;
+    service->backup = NULL;
+    (void)hs_service_ask(service, HS_STORE_END_BACKUP, NULL, on_released, NULL, &(hs_error){0});
+}
+
 int hs_backup_start(hs_request *request, hs_error *err) {
     if (request->service->backup)
         return hs_error_say(err, -EBUSY, "another backup is under way; try again when it has ended");
     request->service->backup = request;
     request->service->backup_bytes = 0;
+    request->on_end = release_copy;
     return hs_request_ask(request, HS_STORE_READ_BACKUP, NULL, on_piece, err);
-}
-
-static void on_released(void *context, json_object *result, const hs_error *err) {
-}
-
-/* It fails only if the store is gone, and its copy with it. */
-void hs_backup_release(hs_service *service) {
-    service->backup = NULL;
-    (void)hs_service_ask(service, HS_STORE_END_BACKUP, NULL, on_released, NULL, &(hs_error){0});
 }

@@ -88,10 +88,15 @@ void hs_followers_answer(hs_task *task) {
         answer_follower(task, task->followers[0]);
 }
 
-void hs_task_follow(hs_task *task, hs_request *request) {
+void hs_followers_add(hs_task *task, hs_request *request) {
     request->task = task;
     arrput(task->followers, request);
     tell_so_far(request);
+}
+
+void hs_followers_remove(hs_request *request) {
+    hs_task *task = HS_TAKE(request->task);
+    HS_REMOVE(task->followers, request);
 }
 
 bool hs_task_belongs_to(const hs_request *request) {
@@ -99,18 +104,10 @@ bool hs_task_belongs_to(const hs_request *request) {
            request->method != HS_METHOD_RUNS_CANCEL && !hs_request_is_detached(request);
 }
 
-void hs_task_leave(hs_request *request) {
-    bool was_owner = hs_task_belongs_to(request);
-    hs_task *task = HS_TAKE(request->task);
-    HS_REMOVE(task->followers, request);
-    if (was_owner)
-        hs_task_cancel(task, "its client went away");
-}
-
 static void on_stall(struct ev_loop *loop, ev_timer *timer, int events) {
     hs_task *task = timer->data;
     task->stalled = true;
-    hs_tasks_schedule(task->service);
+    task->on_yield(task->service);
 }
 
 void hs_followers_relay_output(hs_task *task, json_object *output) {

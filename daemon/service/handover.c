@@ -7,51 +7,8 @@
  *   detached, of a definition       the stored job, with the values that hs_service_variables carried over */
 #include "daemon/log/log.h"
 #include "daemon/service/internal.h"
-#include "protocol/base/clock.h"
 #include "protocol/base/containers.h"
 #include "protocol/base/text.h"
-
-/* The heir of a run that only its client may resume. */
-#define CLIENT ""
-
-enum {
-    CLIENT_AWAITED_MS = 120000
-};
-
-/* Daemons that share a store may serve different projects, and each takes only its own runs back. */
-static const char *heir_of(const hs_service *service) {
-    return service->host.source->project_file ?: service->host.source->path;
-}
-
-static json_object *variables_of(const hs_target *target) {
-    HS_AUTO_VALUE json_object *value = hs_target_to_value(target, true);
-    return json_object_get(hs_get(value, "env"));
-}
-
-hs_bequest hs_handover_bequest(const hs_request *request, const hs_job *job, json_object *warnings) {
-    bool is_configured = hs_request_names_target(request);
-    hs_bequest bequest = {hs_new_object(), is_configured ? NULL : variables_of(job->target)};
-    hs_set_bool(bequest.note, "is_configured", is_configured);
-    hs_set(bequest.note, "warnings", json_object_get(warnings));
-    return bequest;
-}
-
-json_object *hs_handover_prepare(hs_service *service, json_object *run, const hs_bequest *bequest) {
-    hs_record_requeue(run);
-    json_object *args = hs_new_object();
-    hs_set(args, "run", json_object_get(run));
-    hs_set_text(args, "heir", bequest->note ? heir_of(service) : CLIENT);
-    hs_set(args, "note", json_object_get(bequest->note));
-    if (!bequest->note)
-        hs_set_u64(args, "awaited_until", hs_clock_epoch_ms() + CLIENT_AWAITED_MS);
-    if (bequest->variables)
-        hs_set(service->variables, hs_get_text(run, "id", ""), json_object_get(bequest->variables));
-    return args;
-}
-
-json_object *hs_service_variables(const hs_service *service) {
-    return service->variables;
-}
 
 typedef struct ending {
     hs_service *service;
@@ -88,7 +45,7 @@ static void end_run(hs_service *service, json_object *run, const char *state, co
 static json_object *configured_variables(const hs_service *service, json_object *run) {
     const hs_served_target *served = hs_settings_target(service->settings, hs_get_text(run, "target", ""));
     return served && hs_text_is(served->project, hs_get_text(run, "project", NULL))
-               ? variables_of(served->target)
+               ? hs_bequest_variables_of(served->target)
                : NULL;
 }
 
@@ -149,7 +106,7 @@ static void on_taken(void *context, json_object *result, const hs_error *err) {
 
 static void take_more(hs_service *service) {
     HS_AUTO_VALUE json_object *args = hs_new_object();
-    hs_set_text(args, "heir", heir_of(service));
+    hs_set_text(args, "heir", hs_bequest_heir(service));
     service->is_taking_over = true;
     hs_error err;
     if (hs_service_ask(service, HS_STORE_TAKE_RUNS, args, on_taken, service, &err) < 0)
@@ -205,24 +162,16 @@ static int take_one(hs_request *request, const char *key, const char *heir, hs_s
 int hs_handover_resume(hs_request *request, hs_error *err) {
     if (hs_get_bool(request->params, "detach"))
         return hs_error_say(err, -EINVAL, "'resume' does not go with 'detach'");
-    return take_one(request, "resume", CLIENT, on_taken_to_resume, err);
+    return take_one(request, "resume", HS_HEIR_CLIENT, on_taken_to_resume, err);
 }
 
-static void on_taken_to_cancel(void *context, json_object *result, const hs_error *failure) {
-    hs_request *request = context;
-    json_object *run = only_run(result);
+int hs_handover_take_to_cancel(hs_request *request, hs_store_done *done, hs_error *err) {
+    return take_one(request, "id", NULL, done, err);
+}
+
+json_object *hs_handover_cancel(hs_service *service, json_object *taken) {
+    json_object *run = only_run(taken);
     if (run)
-        end_run(request->service, run, "cancelled", "a client cancelled it");
-    if (!hs_request_returned(request, failure))
-        return;
-    request->kept = json_object_get(run);
-    /* This daemon may have taken it over in the meantime. */
-    bool is_here = hs_task_find(request->service, hs_get_text(request->params, "id", ""));
-    hs_error err;
-    if ((is_here ? hs_method_perform(request, &err) : hs_read_stored(request, HS_STORE_GET_RUN, &err)) < 0)
-        hs_request_fail(request, &err);
-}
-
-int hs_handover_cancel(hs_request *request, hs_error *err) {
-    return take_one(request, "id", NULL, on_taken_to_cancel, err);
+        end_run(service, run, "cancelled", "a client cancelled it");
+    return run;
 }

@@ -1,67 +1,11 @@
 /* SPDX-License-Identifier: Apache-2.0 */
-/* The service's own life: reloading, being idle and stopping. */
+/* The service's own life: it is made, reloaded and freed. */
 #include "daemon/log/log.h"
 #include "daemon/service/internal.h"
 #include "protocol/base/containers.h"
 
-/* When there is nothing to wait for, the timer is set this far ahead. It is a periodic because libev,
- * unless it has had one, wakes every minute to see whether the clock has jumped. */
-static const ev_tstamp NEVER_SECS = 1e9;
-
 static void on_idle(struct ev_loop *loop, ev_periodic *timer, int events) {
     hs_service_stop(timer->data, "the daemon was idle");
-}
-
-static void arm_idle_timer(hs_service *service) {
-    struct ev_loop *loop = service->host.loop;
-    ev_tstamp wait_secs = NEVER_SECS;
-    if (service->sessions == 0 && arrlenu(service->tasks) == 0) {
-        if (service->exit_once_idle)
-            wait_secs = 0;
-        else if (service->settings->idle_exit_secs > 0)
-            wait_secs = (ev_tstamp)service->settings->idle_exit_secs;
-    }
-    ev_periodic_set(&service->idle_timer, ev_time() + wait_secs, 0, NULL);
-    ev_periodic_again(loop, &service->idle_timer);
-}
-
-void hs_service_changed(hs_service *service) {
-    const hs_service_options *host = &service->host;
-    if (service->stopping) {
-        if (arrlenu(service->tasks) == 0 && service->errands == 0)
-            host->events->stopped(host->context);
-        return;
-    }
-    size_t running, queued;
-    hs_tasks_count(service, &running, &queued);
-    host->events->load(host->context, running, queued);
-    arm_idle_timer(service);
-}
-
-typedef struct errand {
-    hs_service *service;
-    hs_store_done *done;
-    void *context;
-} errand;
-
-static void on_errand_done(void *context, json_object *result, const hs_error *err) {
-    HS_AUTO_FREE errand *asked = context;
-    asked->done(asked->context, result, err);
-    asked->service->errands--;
-    if (asked->service->stopping)
-        hs_service_changed(asked->service);
-}
-
-int hs_service_ask(hs_service *service, hs_store_op op, json_object *args, hs_store_done *done, void *context,
-                   hs_error *err) {
-    errand *asked = HS_NEW(errand);
-    *asked = (errand){service, done, context};
-    int r = hs_store_submit(service->host.store, op, args, on_errand_done, asked, err);
-    if (r < 0)
-        free(asked);
-    else
-        service->errands++;
-    return r;
 }
 
 hs_service *hs_service_new(const hs_service_options *options, hs_settings *settings) {
@@ -72,7 +16,7 @@ hs_service *hs_service_new(const hs_service_options *options, hs_settings *setti
     hs_store_listen(options->store, hs_peers_hear, service);
     ev_init(&service->idle_timer, on_idle);
     service->idle_timer.data = service;
-    arm_idle_timer(service);
+    hs_service_arm_idle_timer(service);
     return service;
 }
 
@@ -127,31 +71,4 @@ int hs_service_reload(hs_service *service, hs_error *err) {
     }
     host->events->reloaded(host->context);
     return r;
-}
-
-void hs_service_stop(hs_service *service, const char *reason) {
-    if (service->stopping)
-        return;
-    service->stopping = true;
-    hs_log(LOG_INFO, NULL, "stopping: %s", reason);
-    ev_periodic_stop(service->host.loop, &service->idle_timer);
-    service->host.events->stopping(service->host.context);
-    /* From the end, since a task may leave the array as it is cancelled. */
-    for (size_t i = arrlenu(service->tasks); i-- > 0;)
-        if (service->restarting)
-            hs_task_put_off(service->tasks[i]);
-        else
-            hs_task_cancel(service->tasks[i], reason);
-    hs_service_changed(service);
-}
-
-void hs_service_restart(hs_service *service, const char *reason) {
-    service->restarting |= !service->stopping;
-    hs_service_stop(service, reason);
-}
-
-int hs_service_check_open(const hs_service *service, hs_error *err) {
-    if (service->restarting)
-        return hs_error_say(err, -ERESTART, "the daemon is restarting");
-    return service->stopping ? hs_error_say(err, -ESHUTDOWN, "the daemon is stopping") : 0;
 }

@@ -85,15 +85,19 @@ static int start_run(hs_request *request, hs_error *err) {
     return hs_task_submit(request, hs_job_mode_of_run(request->params), err);
 }
 
-static int watch_or_cancel(hs_request *request, hs_error *err) {
-    hs_task *task = hs_task_find(request->service, hs_get_text(request->params, "id", ""));
-    if (!task)
-        return request->method == HS_METHOD_RUNS_CANCEL ? hs_handover_cancel(request, err)
-                                                        : hs_read_stored(request, HS_STORE_GET_RUN, err);
-    hs_task_follow(task, request);
-    if (request->method == HS_METHOD_RUNS_CANCEL)
-        hs_task_cancel(task, "a client cancelled it");
-    return 0;
+static int start_confirmation(hs_request *request, json_object *found, hs_error *err) {
+    if (hs_service_check_open(request->service, err) < 0)
+        return err->code;
+    if (!hs_set(request->params, "bundle", json_object_get(hs_get(found, "bundle"))))
+        return hs_error_say(err, -EINVAL, "that failure has no bundle, so it cannot be run again");
+    return hs_task_submit(request, HS_JOB_CONFIRM, err);
+}
+
+static void on_read_to_confirm(void *context, json_object *found, const hs_error *failure) {
+    hs_request *request = context;
+    hs_error err;
+    if (hs_read_returned(request, found, failure) && start_confirmation(request, found, &err) < 0)
+        hs_request_fail(request, &err);
 }
 
 static int get_bundle(hs_request *request, hs_error *err) {
@@ -114,6 +118,32 @@ static int add_token(hs_request *request, hs_error *err) {
                ?: hs_read_stored(request, HS_STORE_ADD_TOKEN, err);
 }
 
+/* Returns whether the call was one that can be cancelled. */
+static bool cancel_call(hs_session *session, uint64_t id) {
+    for (size_t i = 0; i < arrlenu(session->requests); i++) {
+        hs_request *request = session->requests[i];
+        if (request->id != id)
+            continue;
+        if (hs_task_belongs_to(request)) {
+            hs_task_cancel(request->task, "its client cancelled it");
+            return true;
+        }
+        if (request->method == HS_METHOD_JOBS_LEASE) {
+            hs_request_answer(request, hs_new_object());
+            return true;
+        }
+        if (request->method == HS_METHOD_RUNS_WATCH || request->method == HS_METHOD_STORE_BACKUP) {
+            hs_error err;
+            (void)hs_error_say(&err, -ECANCELED, "%s",
+                               request->method == HS_METHOD_RUNS_WATCH ? "no longer watching; the run goes on"
+                                                                       : "the backup was cancelled");
+            hs_request_fail(request, &err);
+            return true;
+        }
+    }
+    return false;
+}
+
 static int pass_input(hs_request *request, hs_error *err) {
     HS_FOREACH(other, request->session->requests)
         if ((*other)->id == hs_get_u64(request->params, "id", 0) && hs_task_belongs_to(*other))
@@ -128,7 +158,7 @@ int hs_method_perform(hs_request *request, hs_error *err) {
         return hello(request, err);
     case HS_METHOD_CALL_CANCEL:
         return answer_flag(request, "cancelled",
-                           hs_session_cancel(request->session, hs_get_u64(request->params, "id", 0)));
+                           cancel_call(request->session, hs_get_u64(request->params, "id", 0)));
     case HS_METHOD_CALL_INPUT:
         return pass_input(request, err);
     case HS_METHOD_DAEMON_STATUS:
@@ -149,7 +179,7 @@ int hs_method_perform(hs_request *request, hs_error *err) {
         return start_run(request, err);
     case HS_METHOD_RUNS_WATCH:
     case HS_METHOD_RUNS_CANCEL:
-        return watch_or_cancel(request, err);
+        return hs_watch_or_cancel(request, err);
     case HS_METHOD_RUNS_LIST:
         return hs_read_stored(request, HS_STORE_LIST_RUNS, err);
     case HS_METHOD_RUNS_GET:
@@ -165,8 +195,9 @@ int hs_method_perform(hs_request *request, hs_error *err) {
     case HS_METHOD_FAILURES_LIST:
         return hs_read_stored(request, HS_STORE_LIST_FAILURES, err);
     case HS_METHOD_FAILURES_GET:
-    case HS_METHOD_FAILURES_CONFIRM:
         return hs_read_stored(request, HS_STORE_GET_FAILURE, err);
+    case HS_METHOD_FAILURES_CONFIRM:
+        return hs_read_ask(request, HS_STORE_GET_FAILURE, on_read_to_confirm, err);
     case HS_METHOD_FAILURES_CHECKS:
         return hs_read_stored(request, HS_STORE_GET_CHECKS, err);
     case HS_METHOD_BUNDLES_GET:
@@ -192,7 +223,7 @@ int hs_method_perform(hs_request *request, hs_error *err) {
     case HS_METHOD_TOKENS_REVOKE:
         return hs_read_stored(request, HS_STORE_REVOKE_TOKEN, err);
     case HS_METHOD_WORKERS_LIST:
-        return hs_read_stored(request, HS_STORE_LIST_WORKERS, err);
+        return hs_workers_describe(request, err);
     case HS_METHOD_WORKERS_TRUST:
         return hs_workers_set_trust(request, err);
     case HS_METHOD_WORKERS_REGISTER:

@@ -2,7 +2,6 @@
 /* The queue: which jobs it takes, and when each starts. */
 #include "daemon/service/task.h"
 #include "protocol/base/containers.h"
-#include "protocol/base/text.h"
 
 /* Descriptors come free in too many places for each to say so. */
 static const ev_tstamp SHORTAGE_RETRY_SECS = 0.05;
@@ -51,24 +50,9 @@ void hs_tasks_schedule(hs_service *service) {
         if (hs_upgrade_is_due(service))
             hs_service_restart(service, "its programs were replaced");
         else
-            hs_task_start(next);
+            hs_task_start(next, hs_tasks_schedule);
     }
     hs_service_changed(service);
-}
-
-void hs_tasks_count(const hs_service *service, size_t *ret_running, size_t *ret_queued) {
-    *ret_queued = 0;
-    HS_FOREACH(task, service->tasks)
-        *ret_queued += (*task)->job != NULL;
-    *ret_running = arrlenu(service->tasks) - *ret_queued;
-}
-
-json_object *hs_tasks_running_runs(const hs_service *service) {
-    json_object *runs = hs_new_array();
-    HS_FOREACH(task, service->tasks)
-        if ((*task)->sandbox && (*task)->run)
-            hs_push(runs, json_object_get((*task)->run));
-    return runs;
 }
 
 /* A run that was left gets its place back. Only such a one can arrive while the service stops. */
@@ -115,7 +99,7 @@ int hs_task_submit(hs_request *request, hs_job_mode mode, hs_error *err) {
     if (request->method == HS_METHOD_FAILURES_CONFIRM)
         task->failure_id = hs_strdup(hs_get_text(request->params, "id", ""));
     if (hs_request_is_detached(request))
-        task->bequest = hs_handover_bequest(request, task->job, task->warnings);
+        task->bequest = hs_bequest_new(request, task->job, task->warnings);
     hs_task_follow(task, request);
     enqueue(task, left_run);
     return 0;
@@ -126,18 +110,4 @@ void hs_task_inherit(hs_service *service, hs_job *job, json_object *left_run, hs
     task->bequest = bequest;
     task->is_configured = hs_get_bool(bequest.note, "is_configured");
     enqueue(task, true);
-}
-
-hs_task *hs_task_find(const hs_service *service, const char *id) {
-    HS_FOREACH(task, service->tasks)
-        if (hs_text_is(hs_task_run_id(*task), id))
-            return *task;
-    return NULL;
-}
-
-void hs_task_refresh(const hs_service *service, json_object *run) {
-    const hs_task *task =
-        hs_get(run, "finished_at") ? NULL : hs_task_find(service, hs_get_text(run, "id", NULL));
-    if (task)
-        hs_record_progress(run, task->progress);
 }

@@ -54,17 +54,18 @@ static void on_waited(struct ev_loop *loop, ev_timer *timer, int events) {
         answer(request, NULL);
 }
 
+static void remove_seeker(hs_request *request) {
+    hs_seekers *seekers = &request->service->seekers;
+    HS_REMOVE(seekers->requests, request);
+}
+
 int hs_seekers_add(hs_request *request, hs_error *err) {
     arrput(request->service->seekers.requests, request);
+    request->on_end = remove_seeker;
     ev_timer_init(&request->poll, on_waited, (ev_tstamp)hs_get_u64(request->params, "wait_ms", 0) / 1000, 0);
     request->poll.data = request;
     ev_timer_start(request->service->host.loop, &request->poll);
     return ask(request, err);
-}
-
-void hs_seekers_remove(const hs_request *request) {
-    hs_seekers *seekers = &request->service->seekers;
-    HS_REMOVE(seekers->requests, request);
 }
 
 void hs_seekers_hear(void *context, const char *topic) {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: Apache-2.0 */
-/* Sessions and their requests. Every call is authorised and validated here, and nowhere else. */
+/* Sessions. Every call is authorised and validated here, and nowhere else. */
 #include <inttypes.h>
 
 #include "daemon/service/internal.h"
@@ -27,80 +27,17 @@ int hs_session_new(hs_service *service, hs_rights rights, const hs_session_event
     return 0;
 }
 
-static void request_free(hs_request *request) {
-    ev_timer_stop(request->service->host.loop, &request->poll);
-    if (request == request->service->backup)
-        hs_backup_release(request->service);
-    if (request->method == HS_METHOD_JOBS_LEASE)
-        hs_seekers_remove(request);
-    json_object_put(request->kept);
-    json_object_put(request->params);
-    free(request);
-}
-
-/* Parts a request from its session and its job. If the store still holds it, it is freed on its return. */
-static void release(hs_request *request) {
-    hs_session *session = HS_TAKE(request->session);
-    if (session) {
-        HS_REMOVE(session->requests, request);
-    }
-    if (request->task)
-        hs_task_leave(request);
-    if (!request->in_store)
-        request_free(request);
-}
-
 void hs_session_free(hs_session *session) {
     if (!session)
         return;
     /* Newest first, or each cancelled job would make room to start the next. */
     while (arrlenu(session->requests) > 0)
-        release(arrlast(session->requests));
+        hs_request_release(arrlast(session->requests));
     session->service->sessions--;
     hs_service_changed(session->service);
     hs_project_leave(session);
     arrfree(session->requests);
     free(session);
-}
-
-static void conclude(hs_request *request, json_object *result, const hs_error *err) {
-    const hs_session *session = request->session;
-    uint64_t id = request->id;
-    release(request);
-    if (session)
-        session->events->answer(session->context, id, result, err);
-}
-
-void hs_request_answer(hs_request *request, json_object *result) {
-    conclude(request, result, NULL);
-    json_object_put(result);
-}
-
-void hs_request_fail(hs_request *request, const hs_error *err) {
-    conclude(request, NULL, err);
-}
-
-int hs_request_ask(hs_request *request, hs_store_op op, json_object *args, hs_store_done *done,
-                   hs_error *err) {
-    int r = hs_service_ask(request->service, op, args, done, request, err);
-    request->in_store = r >= 0;
-    return r;
-}
-
-bool hs_request_returned(hs_request *request, const hs_error *err) {
-    request->in_store = false;
-    if (!err && request->session)
-        return true;
-    hs_request_fail(request, err);
-    return false;
-}
-
-void hs_request_event(const hs_request *request, const char *event, json_object *data) {
-    request->session->events->event(request->session->context, request->id, event, data);
-}
-
-bool hs_request_is_congested(const hs_request *request) {
-    return request->session->events->is_congested(request->session->context);
 }
 
 /* The lowest role that would do. Of those that groups give, only admin has the adhoc right. */
@@ -148,31 +85,6 @@ void hs_session_call(hs_session *session, uint64_t id, const char *method, json_
     hs_error err;
     if (admit(request, method, params, &err) < 0 || hs_method_perform(request, &err) < 0)
         hs_request_fail(request, &err);
-}
-
-bool hs_session_cancel(hs_session *session, uint64_t id) {
-    for (size_t i = 0; i < arrlenu(session->requests); i++) {
-        hs_request *request = session->requests[i];
-        if (request->id != id)
-            continue;
-        if (hs_task_belongs_to(request)) {
-            hs_task_cancel(request->task, "its client cancelled it");
-            return true;
-        }
-        if (request->method == HS_METHOD_JOBS_LEASE) {
-            hs_request_answer(request, hs_new_object());
-            return true;
-        }
-        if (request->method == HS_METHOD_RUNS_WATCH || request->method == HS_METHOD_STORE_BACKUP) {
-            hs_error err;
-            (void)hs_error_say(&err, -ECANCELED, "%s",
-                               request->method == HS_METHOD_RUNS_WATCH ? "no longer watching; the run goes on"
-                                                                       : "the backup was cancelled");
-            hs_request_fail(request, &err);
-            return true;
-        }
-    }
-    return false;
 }
 
 void hs_session_drained(hs_session *session) {

@@ -17,13 +17,6 @@
 #include "protocol/base/containers.h"
 #include "protocol/base/text.h"
 
-enum {
-    PENDING_WRITES_MAX = 8,
-    /* Progress is stored this often at first, and ever less often in a run of over ten minutes. */
-    PROGRESS_GAP_MS = 500,
-    PROGRESS_GAPS_A_RUN = 1200,
-};
-
 static void conclude(hs_task *task);
 
 static void note_store_error(hs_task *task, const hs_error *err) {
@@ -35,7 +28,7 @@ static void note_store_error(hs_task *task, const hs_error *err) {
 
 static void on_written(void *context, json_object *result, const hs_error *err) {
     hs_task *task = context;
-    if (task->writes-- == PENDING_WRITES_MAX && task->sandbox)
+    if (task->writes-- == HS_TASK_WRITES_MAX && task->sandbox)
         hs_sandbox_resume(task->sandbox);
     if (err)
         note_store_error(task, err);
@@ -48,8 +41,7 @@ static void on_written(void *context, json_object *result, const hs_error *err) 
         hs_task_cancel(task, err->message);
 }
 
-/* Takes args. A failure shows when the task concludes. */
-static void write_to_store(hs_task *task, hs_store_op op, json_object *args) {
+void hs_task_write(hs_task *task, hs_store_op op, json_object *args) {
     hs_error err;
     if (hs_store_submit(task->service->host.store, op, args, on_written, task, &err) < 0)
         note_store_error(task, &err);
@@ -62,7 +54,7 @@ static void save_checks(hs_task *task, json_object *outcome) {
     json_object *args = hs_new_object();
     hs_set_text(args, "id", task->failure_id);
     hs_set(args, "outcome", json_object_get(outcome));
-    write_to_store(task, HS_STORE_ADD_CHECKS, args);
+    hs_task_write(task, HS_STORE_ADD_CHECKS, args);
 }
 
 void hs_task_save(hs_task *task, json_object *outcome) {
@@ -74,7 +66,7 @@ void hs_task_save(hs_task *task, json_object *outcome) {
     hs_set(args, "run", json_object_get(task->run));
     hs_set(args, "outcome", json_object_get(outcome));
     hs_set(args, "failures", hs_record_failures(task->run, outcome));
-    write_to_store(task, HS_STORE_SAVE_RUN, args);
+    hs_task_write(task, HS_STORE_SAVE_RUN, args);
 }
 
 /* The client still gets what was found, but not as a verdict. */
@@ -121,8 +113,8 @@ static void store_end(hs_task *task) {
     task->has_sent_end = true;
     if (task->is_handed_over) {
         if (task->run)
-            write_to_store(task, HS_STORE_LEAVE_RUN,
-                           hs_handover_prepare(task->service, task->run, &task->bequest));
+            hs_task_write(task, HS_STORE_LEAVE_RUN,
+                          hs_bequest_leave(task->service, task->run, &task->bequest));
         return;
     }
     if (task->run) {
@@ -163,126 +155,18 @@ static void mark_finished(hs_task *task, json_object *outcome) {
     task->outcome = outcome;
 }
 
-static void hand_over(hs_task *task) {
+void hs_task_hand_over(hs_task *task) {
     mark_finished(task, hs_record_bare_outcome("cancelled", NULL));
     task->is_handed_over = true;
     conclude(task);
 }
 
-/* Takes outcome. */
-static void finish(hs_task *task, json_object *outcome) {
+void hs_task_finish(hs_task *task, json_object *outcome) {
     mark_finished(task, outcome);
     HS_VALUE_FOREACH(warning, hs_get(outcome, "warnings"))
         hs_push(task->warnings, json_object_get(warning));
     hs_set(outcome, "warnings", json_object_get(task->warnings));
     conclude(task);
-}
-
-/* It keeps its place in the queue, so it starts at once. */
-static void queue_control(hs_task *task, json_object *outcome) {
-    task->earlier_outcome = json_object_get(outcome);
-    task->job = HS_TAKE(task->control_job);
-    if (task->cancel_reason)
-        finish(task, hs_record_bare_outcome("cancelled", NULL));
-}
-
-static void on_outcome(void *context, json_object *outcome) {
-    hs_task *task = context;
-    hs_service *service = task->service;
-    task->sandbox = NULL;
-    /* A job that ran while its programs were being replaced may have got some of each version. */
-    if (!task->cancel_reason && !service->stopping && hs_upgrade_is_due(service))
-        hs_service_restart(service, "its programs were replaced");
-    else if (!task->cancel_reason && task->is_put_off)
-        hand_over(task);
-    else if (task->control_job && hs_confirmation_has_checks(outcome))
-        queue_control(task, outcome);
-    else
-        finish(task, task->is_confirmation ? hs_confirmation_conclude(task->earlier_outcome, outcome)
-                                           : json_object_get(outcome));
-    hs_tasks_schedule(service);
-}
-
-static void await_debugger(hs_task *task, json_object *stopped) {
-    task->is_debugged = true;
-    hs_sandbox_lift_deadline(task->sandbox);
-    HS_FOREACH(request, task->followers)
-        hs_request_event(*request, "stopped", stopped);
-    hs_tasks_schedule(task->service);
-}
-
-/* A run's clock stands still while it waits for workers. */
-static void store_progress(hs_task *task, bool begins_wait) {
-    uint64_t now_ms = hs_get_u64(task->progress, "elapsed_ms", 0);
-    bool is_due = now_ms >= task->progress_stored_ms + HS_MAX(now_ms / PROGRESS_GAPS_A_RUN, PROGRESS_GAP_MS);
-    if (!task->run || task->writes + 1 >= PENDING_WRITES_MAX || !(is_due || begins_wait))
-        return;
-    task->progress_stored_ms = now_ms;
-    json_object *args = hs_new_object();
-    hs_set_text(args, "run", hs_task_run_id(task));
-    hs_set(args, "data", json_object_get(task->progress));
-    write_to_store(task, HS_STORE_ADD_PROGRESS, args);
-}
-
-static void store_from_job(hs_task *task, hs_store_op op, json_object *message) {
-    write_to_store(task, op, json_object_get(message));
-    if (task->writes >= PENDING_WRITES_MAX)
-        hs_sandbox_pause(task->sandbox);
-}
-
-static void relay_progress(hs_task *task, json_object *progress) {
-    bool is_waiting = hs_text_is(hs_get_text(progress, "phase", NULL), HS_PHASE_WAITING);
-    bool begins_wait = is_waiting && !task->is_waiting;
-    task->is_waiting = is_waiting;
-    json_object_put(task->progress);
-    task->progress = json_object_get(progress);
-    store_progress(task, begins_wait);
-    hs_followers_tell_progress(task);
-    if (begins_wait)
-        hs_tasks_schedule(task->service);
-}
-
-static void on_message(void *context, json_object *message) {
-    hs_task *task = context;
-    HS_AUTO_FREE char *type = hs_strdup(hs_get_text(message, "type", ""));
-    json_object_object_del(message, "type");
-    if (hs_text_is(type, "output")) {
-        hs_followers_relay_output(task, message);
-    } else if (hs_text_is(type, "stopped") && task->wants_debugger) {
-        await_debugger(task, message);
-    } else if (hs_text_is(type, "progress")) {
-        relay_progress(task, message);
-    } else if (hs_text_is(type, "tend") && task->run) {
-        task->posting = task->posting ?: hs_posting_new(task->service, task->sandbox);
-        hs_posting_tend(task->posting, task->run, message);
-    } else if (hs_text_is(type, "trials") && task->run) {
-        hs_set_text(message, "run", hs_task_run_id(task));
-        store_from_job(task, HS_STORE_ADD_TRIALS, message);
-    } else if (hs_text_is(type, "failure") && task->run && hs_get_object(message, "failure")) {
-        hs_set(message, "record", hs_record_new_failure(task->run, hs_get(message, "failure")));
-        store_from_job(task, HS_STORE_ADD_FAILURE, message);
-    }
-}
-
-void hs_task_start(hs_task *task) {
-    if (task->run) {
-        hs_record_start(task->run);
-        hs_task_save(task, NULL);
-        hs_log(LOG_INFO, hs_task_run_id(task), "testing %s with seed %" PRIu64, task->job->target->name,
-               task->job->seed);
-    }
-    static const hs_sandbox_handlers handlers = {.message = on_message, .outcome = on_outcome};
-    HS_CLEANUP(hs_job_freep) hs_job *job = HS_TAKE(task->job);
-    if (task->is_configured)
-        job->reach = hs_workers_reach(task->service, job->mode);
-    hs_error err;
-    if (task->store_error)
-        finish(task, hs_record_bare_outcome("error", task->store_error));
-    else if (hs_supervisor_start(task->service->host.supervisor, job, &handlers, task, &task->sandbox, &err) <
-             0)
-        finish(task, hs_record_bare_outcome("error", err.message));
-    else
-        hs_followers_tell_started(task);
 }
 
 hs_task *hs_task_new(hs_service *service, hs_job *job, json_object *warnings, json_object *left_run) {
@@ -300,12 +184,6 @@ hs_task *hs_task_new(hs_service *service, hs_job *job, json_object *warnings, js
     return task;
 }
 
-int hs_task_pass_input(hs_task *task, json_object *bytes, hs_error *err) {
-    if (!task->is_debugged || !task->sandbox)
-        return hs_error_say(err, -EINVAL, "that job has not stopped for a debugger");
-    return hs_sandbox_send_input(task->sandbox, bytes, err);
-}
-
 void hs_task_cancel(hs_task *task, const char *reason) {
     if (task->outcome || task->cancel_reason)
         return;
@@ -313,7 +191,7 @@ void hs_task_cancel(hs_task *task, const char *reason) {
     if (task->sandbox)
         hs_sandbox_cancel(task->sandbox);
     else
-        finish(task, hs_record_bare_outcome("cancelled", NULL));
+        hs_task_finish(task, hs_record_bare_outcome("cancelled", NULL));
 }
 
 void hs_task_put_off(hs_task *task) {
@@ -323,5 +201,18 @@ void hs_task_put_off(hs_task *task) {
     if (task->sandbox)
         hs_sandbox_cancel(task->sandbox);
     else
-        hand_over(task);
+        hs_task_hand_over(task);
+}
+
+static void on_follower_gone(hs_request *request) {
+    hs_task *task = request->task;
+    bool was_owner = hs_task_belongs_to(request);
+    hs_followers_remove(request);
+    if (was_owner)
+        hs_task_cancel(task, "its client went away");
+}
+
+void hs_task_follow(hs_task *task, hs_request *request) {
+    request->on_end = on_follower_gone;
+    hs_followers_add(task, request);
 }

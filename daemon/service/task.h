@@ -1,13 +1,21 @@
 /* SPDX-License-Identifier: Apache-2.0 */
-/* What task.c, queue.c and followers.c share. To the rest of the service a task is opaque. */
+/* What roster.c, followers.c, task.c, execution.c and queue.c share. To the rest a task is opaque. */
 #pragma once
 
 #include "daemon/service/internal.h"
+
+enum {
+    HS_TASK_WRITES_MAX = 8 /* that the store may be behind before the job is paused */
+};
+
+/* Tells the queue that a task has given up its place: its sandbox has ended, or it counts as stalled. */
+typedef void hs_task_yield(hs_service *service);
 
 struct hs_task {
     hs_service *service;
     hs_job *job;                 /* NULL once started or finished, so that no secret lingers */
     hs_sandbox *sandbox;         /* while running */
+    hs_task_yield *on_yield;     /* once started */
     hs_request **followers;      /* an array */
     json_object *run;            /* NULL unless the job is a search or a sweep */
     json_object *run_before_end; /* all that may be told of it, from its end until that is stored */
@@ -44,20 +52,31 @@ static inline bool hs_request_is_detached(const hs_request *request) {
     return hs_get_bool(request->params, "detach");
 }
 
-/* task.c */
-
-/* Takes job and warnings. left_run, unless it is NULL, is the record that another daemon made of it. */
-hs_task *hs_task_new(hs_service *service, hs_job *job, json_object *warnings, json_object *left_run);
-/* The task may be gone when it returns. */
-void hs_task_start(hs_task *task);
-/* outcome is NULL until it has one. */
-void hs_task_save(hs_task *task, json_object *outcome);
-
 /* followers.c */
 
+void hs_followers_add(hs_task *task, hs_request *request);
+void hs_followers_remove(hs_request *request);
 /* Once the store has the run. */
 void hs_followers_announce(hs_task *task);
 void hs_followers_tell_started(const hs_task *task);
 void hs_followers_tell_progress(const hs_task *task);
 void hs_followers_relay_output(hs_task *task, json_object *output);
 void hs_followers_answer(hs_task *task);
+
+/* task.c */
+
+/* Takes job and warnings. left_run, unless it is NULL, is the record that another daemon made of it. */
+hs_task *hs_task_new(hs_service *service, hs_job *job, json_object *warnings, json_object *left_run);
+/* outcome is NULL until it has one. */
+void hs_task_save(hs_task *task, json_object *outcome);
+/* Takes args. A failure shows when the task concludes. */
+void hs_task_write(hs_task *task, hs_store_op op, json_object *args);
+
+/* The task may be gone when these return. hs_task_finish takes outcome. */
+void hs_task_finish(hs_task *task, json_object *outcome);
+void hs_task_hand_over(hs_task *task);
+
+/* execution.c */
+
+/* The task may be gone when it returns. */
+void hs_task_start(hs_task *task, hs_task_yield *on_yield);

@@ -17,12 +17,6 @@ void hs_service_take_workers(hs_service *service) {
     hs_store_listen(service->host.store, hs_postings_hear, service);
 }
 
-hs_job_reach hs_workers_reach(const hs_service *service, hs_job_mode mode) {
-    if (!service->takes_workers || (mode != HS_JOB_SEARCH && mode != HS_JOB_SWEEP))
-        return HS_REACH_HERE;
-    return service->settings->remote_only ? HS_REACH_WORKERS : HS_REACH_BOTH;
-}
-
 /* Turns a worker's parameters into the store's. */
 static void prepare(hs_request *request) {
     json_object *params = request->params;
@@ -111,7 +105,8 @@ static json_object *new_local_worker(const hs_service *service, size_t running) 
     return worker;
 }
 
-void hs_workers_complete_list(const hs_request *request, json_object *found) {
+/* Adds this daemon to what the store found. */
+static void complete_list(const hs_request *request, json_object *found) {
     size_t running, queued;
     hs_tasks_count(request->service, &running, &queued);
     json_object *queue = hs_set(found, "queue", hs_new_object());
@@ -128,4 +123,16 @@ void hs_workers_complete_list(const hs_request *request, json_object *found) {
         hs_push(all, json_object_get(worker));
     }
     hs_set(found, "workers", all);
+}
+
+static void on_listed(void *context, json_object *found, const hs_error *err) {
+    hs_request *request = context;
+    if (!hs_read_returned(request, found, err))
+        return;
+    complete_list(request, found);
+    hs_request_answer(request, json_object_get(found));
+}
+
+int hs_workers_describe(hs_request *request, hs_error *err) {
+    return hs_read_ask(request, HS_STORE_LIST_WORKERS, on_listed, err);
 }
