@@ -21,7 +21,15 @@ SAMPLES = 30
 CORE_SHARE = float(os.environ.get("HAIRSPRING_TEST_CORE_SHARE", "0.2"))
 # The gateway keeps a connection that it cut short for a few seconds.
 SLACK = {"daemon KiB": 256, "store KiB": 256, "gateway KiB": 256, "gateway descriptors": 2}
-DAPR_TARGET = '[target.orders]\nkind = "process"\ncommand = ["hairspring-dapr-sim"]\n'
+# On an emulated CPU, its one trial takes over a minute.
+PATIENCE_SECS = 600
+DAPR_TARGET = f"""
+[target.orders]
+kind = "process"
+command = ["hairspring-dapr-sim"]
+trial_timeout_secs = {PATIENCE_SECS}
+budget.wall_secs = {PATIENCE_SECS}
+"""
 
 
 class Errands:
@@ -151,6 +159,7 @@ def test_nothing_grows(stand, rng, scale):
         return sum(map(cpu_seconds, [os.getpid(), *residents.values()]))
 
     with stand.connect() as client:
+        client.socket.settimeout(PATIENCE_SECS)
         errands, has_cgroups = Errands(stand, client, rng), makes_cgroups(client)
         for errand in filter(WEIGHTS.get, WEIGHTS):  # some open a file for good the first time
             errand(errands)
