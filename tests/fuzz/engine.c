@@ -2,13 +2,15 @@
 /* The linker puts two functions from here in the place of the engine's. */
 #include "tests/fuzz/engine.h"
 
-#include "backends/process/native/cluster/machine.h"
+#include "backends/process/native/cluster/boot.h"
 #include "backends/process/native/cpu/cpu.h"
 #include "backends/process/native/files/files.h"
+#include "backends/process/native/files/open.h"
 #include "backends/process/native/files/tree.h"
-#include "backends/process/native/kernel/process.h"
+#include "backends/process/native/kernel/output.h"
+#include "backends/process/native/memory/regions.h"
 #include "backends/process/native/memory/space.h"
-#include "backends/process/native/schedule/schedule.h"
+#include "backends/process/native/schedule/queue.h"
 #include "backends/search/channel.h"
 #include "tests/fuzz/harness.h"
 
@@ -45,6 +47,7 @@ hs_thread *hs_fuzz_load(const uint8_t *bytes, size_t size) {
     program.identity++;
 
     hs_world_boot();
+    hs_output_boot();
     hs_schedule_boot();
     (void)hs_machine_new(HS_GUEST_HOST_NAME, 0);
     hs_image *image = HS_WORLD_NEW(hs_image);

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "backends/process/native/cluster/boot.h"
 #include "backends/process/native/cluster/course.h"
 #include "backends/process/native/cluster/fault.h"
 #include "backends/process/native/cluster/recovery.h"
@@ -16,10 +17,12 @@
 #include "backends/process/native/files/files.h"
 #include "backends/process/native/guest/choices.h"
 #include "backends/process/native/kernel/host.h"
-#include "backends/process/native/kernel/process.h"
+#include "backends/process/native/kernel/output.h"
 #include "backends/process/native/kernel/run.h"
 #include "backends/process/native/memory/pager.h"
+#include "backends/process/native/memory/regions.h"
 #include "backends/process/native/schedule/lore.h"
+#include "backends/process/native/schedule/queue.h"
 #include "backends/process/native/schedule/races.h"
 #include "backends/process/native/schedule/recipe.h"
 #include "backends/process/native/schedule/schedule.h"
@@ -56,6 +59,7 @@ static void add_strings(hs_strings *strings, json_object *array) {
 static void empty_world(void) {
     hs_space_release_memory();
     hs_world_boot();
+    hs_output_boot();
     hs_schedule_boot();
     hs_start_boot();
 }
@@ -131,7 +135,7 @@ static hs_recipe draw_recipe(const hs_trial_request *request) {
 
 static void race(const engine *self, const hs_trial_request *request) {
     hs_the_world->racing = true;
-    hs_world_seed(request->seed);
+    hs_machine_seed(request->seed);
     hs_schedule_begin();
     adopt_lore(self, request);
     hs_recipe recipe = draw_recipe(request);

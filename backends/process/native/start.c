@@ -4,10 +4,9 @@
 
 #include <sys/syscall.h>
 
-#include "backends/process/native/guest/devices.h"
-#include "backends/process/native/kernel/clock.h"
 #include "backends/process/native/kernel/host.h"
-#include "backends/process/native/schedule/schedule.h"
+#include "backends/process/native/kernel/timer.h"
+#include "backends/process/native/schedule/queue.h"
 #include "protocol/base/text.h"
 
 /* The first thread starts on a multiple of this, and on a new slice, so that a longer environment, which
@@ -86,7 +85,7 @@ static bool pass_alarm(const hs_starts *starts, long number) {
            starts->passed[FIRST_SPAWN].start != HS_START_AT_ALARM && pass(FIRST_SPAWN, HS_START_AT_ALARM);
 }
 
-bool hs_start_is_reached(const hs_thread *thread) {
+bool hs_start_is_reached(const hs_thread *thread, bool asks_for_choice) {
     hs_starts *starts = hs_the_world->starts;
     if (hs_the_options.cluster)
         return false;
@@ -102,7 +101,7 @@ bool hs_start_is_reached(const hs_thread *thread) {
         starts->ticks_at_last_spawn = hs_the_world->ticks;
         return pass(FIRST_SPAWN, 0);
     }
-    if (!starts->has_asked && hs_call_asks_for_choice(thread))
+    if (!starts->has_asked && asks_for_choice)
         return pass_request(starts);
     if (pass_alarm(starts, number))
         return true;

@@ -22,7 +22,7 @@ void hs_start_boot(void);
 void hs_start_note_file(const char *path);
 
 /* Sees each system call before it is made. True if the start is here and the world is not yet racing. */
-bool hs_start_is_reached(const hs_thread *thread);
+bool hs_start_is_reached(const hs_thread *thread, bool asks_for_choice);
 
 /* What this trial has to offer, as costs from each start to now. */
 void hs_start_report(hs_start_offer offers[HS_STARTS_MAX]);

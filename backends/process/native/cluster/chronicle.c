@@ -5,7 +5,8 @@
 #include <arpa/inet.h>
 #include <unistd.h>
 
-#include "backends/process/native/schedule/schedule.h"
+#include "backends/process/native/kernel/clock.h"
+#include "backends/process/native/schedule/queue.h"
 #include "protocol/base/containers.h"
 #include "protocol/base/fd.h"
 #include "protocol/base/text.h"

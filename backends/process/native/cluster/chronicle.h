@@ -3,7 +3,7 @@
  * Nothing is kept unless the trial is explained. */
 #pragma once
 
-#include "backends/process/native/cluster/machine.h"
+#include "backends/process/native/kernel/machine.h"
 
 /* Whether there is any use in adding. */
 bool hs_chronicle_is_kept(void);

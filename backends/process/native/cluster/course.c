@@ -5,15 +5,18 @@
 #include <arpa/inet.h>
 #include <sys/wait.h>
 
-#include "backends/process/native/cluster/episode.h"
+#include "backends/process/native/cluster/boot.h"
 #include "backends/process/native/cluster/fault.h"
+#include "backends/process/native/cluster/power.h"
+#include "backends/process/native/cluster/state.h"
 #include "backends/process/native/cluster/timetable.h"
 #include "backends/process/native/files/disk.h"
 #include "backends/process/native/guest/choices.h"
 #include "backends/process/native/kernel/ending.h"
 #include "backends/process/native/kernel/host.h"
 #include "backends/process/native/kernel/process.h"
-#include "backends/process/native/kernel/signal.h"
+#include "backends/process/native/kernel/signal_state.h"
+#include "backends/process/native/kernel/timer.h"
 #include "backends/process/native/schedule/schedule.h"
 #include "backends/process/native/schedule/strategy.h"
 #include "protocol/base/alloc.h"
@@ -98,13 +101,6 @@ static void work(void) {
     end_phase_after("duration_ns", heal);
     hs_timetable_begin(setting("duration_ns"));
     start_all(HS_MACHINE_CLIENT);
-}
-
-void hs_cluster_restart(hs_machine *node) {
-    if (node->process_count > 0 || node->is_stopping || node->restart.running || hs_episodes_hold_down(node))
-        return;
-    hs_chronicle_add(node, "machine", true, "starts again");
-    hs_machine_start(node, node->setup);
 }
 
 static void restart(hs_timer *timer) {

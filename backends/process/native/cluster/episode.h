@@ -3,7 +3,7 @@
 #pragma once
 
 #include "backends/process/native/cluster/chronicle.h"
-#include "backends/process/native/cluster/course.h"
+#include "backends/process/native/cluster/state.h"
 
 typedef struct hs_episode {
     TAILQ_ENTRY(hs_episode) link;
@@ -28,12 +28,25 @@ typedef struct hs_episode {
     for (hs_episode * (episode) = TAILQ_FIRST(&hs_the_cluster()->under_way); (episode);                      \
          (episode) = TAILQ_NEXT(episode, link))
 
-/* Picks the victim and the rest. False if the limits or the cluster's state rule it out now. */
-bool hs_episode_prepare(hs_episode *episode);
+static inline bool hs_fault_is_cut(hs_fault_kind kind) {
+    return kind == HS_FAULT_PARTITION || kind == HS_FAULT_ONE_WAY_PARTITION || kind == HS_FAULT_ISOLATION;
+}
 
-/* It has just been recorded. It ends by itself, or sooner by hs_episode_end. */
-void hs_episode_begin(hs_episode *episode);
-void hs_episode_end(hs_episode *episode);
+static inline bool hs_fault_stops(hs_fault_kind kind) {
+    return kind == HS_FAULT_KILL || kind == HS_FAULT_POWER_LOSS;
+}
+
+typedef enum hs_side {
+    HS_BOTH_SIDES,
+    HS_NEAR_SIDE, /* the victim's */
+    HS_FAR_SIDE,
+} hs_side;
+
+/* Where a machine stands in a cut. */
+hs_side hs_episode_side(const hs_episode *self, const hs_machine *machine);
+
+/* NULL for a fault that is between machines. */
+const hs_machine *hs_episode_subject(const hs_episode *self);
 
 /* Counts it and tells of it, the first time. */
 void hs_episode_takes_effect(hs_episode *episode);

@@ -6,9 +6,9 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "backends/process/native/schedule/fault.h"
+#include "backends/process/native/schedule/choose.h"
 #include "backends/process/native/schedule/lore.h"
-#include "backends/process/native/story.h"
+#include "backends/process/native/story/story.h"
 #include "protocol/base/alloc.h"
 #include "protocol/base/text.h"
 

@@ -2,7 +2,6 @@
 /* Asks the episodes that are under way. */
 #include "backends/process/native/cluster/links.h"
 
-#include "backends/process/native/cluster/course.h"
 #include "backends/process/native/cluster/episode.h"
 #include "backends/process/native/io/sockaddr.h"
 

@@ -2,7 +2,7 @@
 /* The network between a cluster's machines, as the faults of the moment leave it. */
 #pragma once
 
-#include "backends/process/native/cluster/machine.h"
+#include "backends/process/native/kernel/machine.h"
 
 /* NULL if no machine has this address. */
 hs_machine *hs_machine_at(const struct in6_addr *ip);

@@ -3,11 +3,12 @@
  * fault cut it short. */
 #include "backends/process/native/cluster/recovery.h"
 
+#include "backends/process/native/cluster/boot.h"
 #include "backends/process/native/cluster/fault.h"
+#include "backends/process/native/cluster/power.h"
 #include "backends/process/native/files/disk.h"
-#include "backends/process/native/files/files.h"
+#include "backends/process/native/files/open.h"
 #include "backends/process/native/kernel/output.h"
-#include "protocol/base/alloc.h"
 
 static json_object *recover(void) {
     return hs_get(hs_the_options.setup, "recover");

@@ -4,7 +4,9 @@
 
 #include "backends/process/native/cluster/episode.h"
 #include "backends/process/native/cluster/fault.h"
-#include "backends/process/native/schedule/fault.h"
+#include "backends/process/native/cluster/strike.h"
+#include "backends/process/native/kernel/timer.h"
+#include "backends/process/native/schedule/choose.h"
 #include "backends/process/native/schedule/script.h"
 
 #define UDP_KINDS                                                                                            \

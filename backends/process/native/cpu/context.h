@@ -21,10 +21,9 @@ typedef struct hs_context {
 #define HS_CONTEXT ((hs_context *)HS_CONTEXT_ADDRESS)
 
 /* In switch.S. hs_switch_enter runs translated code from entry, and returns when that code jumps to
- * hs_switch_leave. hs_switch_signal is the signal handler, which calls hs_fault_handle. */
+ * hs_switch_leave. */
 void hs_switch_enter(hs_registers *registers, const void *entry);
 void hs_switch_leave(void);
-void hs_switch_signal(void);
 extern hs_registers *hs_switch_parked;
 extern bool hs_switch_may_park;
 extern uint32_t hs_switch_xsave_mask;

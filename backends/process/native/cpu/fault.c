@@ -23,7 +23,7 @@ int hs_fault_init(hs_error *err) {
         return hs_error_set(err, -errno, "set the signal stack");
 
     struct sigaction action = {
-        .sa_sigaction = (void (*)(int, siginfo_t *, void *))hs_switch_signal,
+        .sa_sigaction = (void (*)(int, siginfo_t *, void *))hs_fault_entry,
         .sa_flags = SA_SIGINFO | SA_ONSTACK,
     };
     sigset_t faults;

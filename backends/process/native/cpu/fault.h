@@ -4,11 +4,12 @@
 
 #include <signal.h>
 
-#include "backends/process/native/cpu/cpu.h"
+#include "backends/process/native/cpu/stop.h"
 
 int hs_fault_init(hs_error *err);
 
-/* Called by hs_switch_signal alone. */
+/* The signal handler is in fault.S, and it alone calls the second. */
+void hs_fault_entry(void);
 void hs_fault_handle(int number, siginfo_t *info, ucontext_t *context);
 
 /* After an exit of kind HS_EXIT_FAULT: sets rip, and says what happened. */

@@ -6,6 +6,7 @@ engine_sources += files(
   'cpuid.c',
   'decode.c',
   'emit.c',
+  'fault.S',
   'fault.c',
   'pauses.c',
   'points.c',

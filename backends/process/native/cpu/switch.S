@@ -148,17 +148,6 @@ function hs_switch_leave
         .endr
         ret
 
-/* The kernel has already saved the vector state, but leaves the thread pointer as it found it. */
-function hs_switch_signal
-        rdfsbase rax
-        push rax
-        mov rax, [rip + hs_switch_engine_fs]
-        wrfsbase rax
-        call hs_fault_handle@PLT
-        pop rax
-        wrfsbase rax
-        ret
-
         .data
         .irp name, hs_switch_engine_fs, hs_switch_xsave_mask, hs_switch_parked, hs_switch_may_park
         .globl \name

@@ -7,7 +7,7 @@
 #include "backends/process/native/debug/packet.h"
 #include "backends/process/native/debug/session.h"
 #include "backends/process/native/memory/guest.h"
-#include "backends/process/native/story.h"
+#include "backends/process/native/story/names.h"
 #include "protocol/base/containers.h"
 #include "protocol/base/text.h"
 

@@ -12,17 +12,17 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
-#include "backends/process/native/cluster/machine.h"
 #include "backends/process/native/debug/inspect.h"
 #include "backends/process/native/debug/packet.h"
 #include "backends/process/native/debug/session.h"
 #include "backends/process/native/kernel/ending.h"
 #include "backends/process/native/kernel/host.h"
+#include "backends/process/native/kernel/machine.h"
 #include "backends/process/native/kernel/output.h"
-#include "backends/process/native/kernel/signal.h"
+#include "backends/process/native/kernel/signal_state.h"
 #include "backends/process/native/schedule/runner.h"
 #include "backends/process/native/schedule/schedule.h"
-#include "backends/process/native/story.h"
+#include "backends/process/native/story/names.h"
 #include "protocol/base/alloc.h"
 #include "protocol/base/text.h"
 

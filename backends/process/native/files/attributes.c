@@ -5,7 +5,6 @@
 
 #include "backends/process/native/files/path.h"
 #include "backends/process/native/kernel/calls.h"
-#include "backends/process/native/kernel/clock.h"
 #include "backends/process/native/memory/guest.h"
 
 enum {

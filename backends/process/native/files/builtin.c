@@ -1,79 +1,13 @@
 /* SPDX-License-Identifier: Apache-2.0 */
-/* The top of the tree of built-in files, and how such files are found and read. */
+/* Finds built-in files, and makes their text. */
 #include "backends/process/native/files/builtin.h"
 
 #include "protocol/base/containers.h"
 #include "protocol/base/text.h"
 
-/* The text is made by the first read from the start, so later reads see one consistent whole. */
-typedef struct text_file {
-    hs_file file;
-    char *text;
-    size_t size;
-} text_file;
-
-static void print_users(FILE *out, const hs_node *node) {
-    fprintf(out,
-            "root:x:0:0:root:/root:/bin/sh\n"
-            "user:x:%d:%d::%s:/bin/sh\n"
-            "nobody:x:65534:65534:nobody:/nonexistent:/usr/sbin/nologin\n",
-            HS_GUEST_UID, HS_GUEST_GID, hs_tree()->home);
-}
-
-static void print_groups(FILE *out, const hs_node *node) {
-    fprintf(out, "root:x:0:\nuser:x:%d:\nnogroup:x:65534:\n", HS_GUEST_GID);
-}
-
-static void print_cpu_range(FILE *out, const hs_node *node) {
-    fprintf(out, "0-%d\n", HS_GUEST_CPUS - 1);
-}
-
 void hs_builtin_print_host_name(FILE *out, const hs_node *node) {
     fprintf(out, "%s\n", hs_here()->name);
 }
-
-static void print_hosts(FILE *out, const hs_node *node) {
-    (void)fputs("127.0.0.1 localhost\n", out);
-    HS_EACH_MACHINE(machine)
-        fprintf(out, "%s %s\n", hs_get_text(machine->setup, "address", "127.0.0.1"), machine->name);
-    (void)fputs("::1 localhost ip6-localhost ip6-loopback\n", out);
-}
-
-static const hs_builtin etc[] = {
-    HS_BUILTIN_FILE("group", .print = print_groups),
-    HS_BUILTIN_FILE("hostname", .print = hs_builtin_print_host_name),
-    HS_BUILTIN_FILE("hosts", .print = print_hosts),
-    HS_BUILTIN_FILE("nsswitch.conf", .text = "passwd: files\ngroup: files\nhosts: files dns\n"
-                                             "protocols: files\nservices: files\n"),
-    HS_BUILTIN_FILE("passwd", .print = print_users),
-    {0},
-};
-
-static const hs_builtin cpu[] = {
-    HS_BUILTIN_FILE("online", .print = print_cpu_range),
-    HS_BUILTIN_FILE("possible", .print = print_cpu_range),
-    HS_BUILTIN_FILE("present", .print = print_cpu_range),
-    {0},
-};
-
-static const hs_builtin var[] = {
-    {"tmp", S_IFDIR | S_ISVTX | 0777},
-    {0},
-};
-
-static const hs_builtin top[] = {
-    {"dev", S_IFDIR | 0755, .children = hs_builtin_dev, .is_opaque = true},
-    {"etc", S_IFDIR | 0755, .children = etc},
-    {"proc", S_IFDIR | 0555, .children = hs_builtin_proc, .is_opaque = true},
-    HS_BUILTIN_FOLDER("sys", HS_BUILTIN_FOLDER("devices", HS_BUILTIN_FOLDER("system", {"cpu", S_IFDIR | 0555,
-                                                                                       .children = cpu,
-                                                                                       .is_opaque = true}))),
-    {"tmp", S_IFDIR | S_ISVTX | 0777},
-    {"var", S_IFDIR | 0755, .children = var},
-    {0},
-};
-
-const hs_builtin hs_builtin_root = {"", S_IFDIR | 0755, .children = top};
 
 /* -1 unless name is a number as the kernel would write it. */
 static int number_in(const char *name) {
@@ -125,31 +59,4 @@ char *hs_builtin_text(const hs_node *node, size_t *ret_size) {
         (void)fputs(node->builtin->text, out);
     HS_ASSERT(fclose(out) == 0);
     return text;
-}
-
-static long text_read(hs_call *call, hs_file *file, hs_cursor *to) {
-    text_file *opened = (text_file *)file;
-    if (!opened->text || *to->position == 0) {
-        HS_AUTO_FREE char *text = hs_builtin_text(file->node, &opened->size);
-        opened->text = memcpy(hs_arena_realloc(HS_WORLD, opened->text, opened->size), text, opened->size);
-    }
-    if (*to->position >= opened->size)
-        return 0;
-    long done = hs_cursor_put(to, opened->text + *to->position, opened->size - *to->position);
-    *to->position += (uint64_t)HS_MAX(done, 0);
-    return done;
-}
-
-static long text_write(hs_call *call, hs_file *file, hs_cursor *from) {
-    return file->node->builtin->write(call, file->node, from);
-}
-
-static void text_close(hs_file *file) {
-    hs_arena_free(((text_file *)file)->text);
-}
-
-hs_file *hs_builtin_open(int flags) {
-    static const hs_file_ops ops = {
-        .seekable = true, .read = text_read, .write = text_write, .close = text_close};
-    return hs_file_new(sizeof(text_file), &ops, flags);
 }

@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "backends/process/native/files/tree.h"
+#include "backends/process/native/files/node.h"
 
 typedef struct hs_builtin hs_builtin;
 struct hs_builtin {
@@ -43,10 +43,6 @@ struct hs_builtin {
 #define HS_BUILTIN_LINK(link_name, ...)                                                                      \
     { link_name, S_IFLNK | 0777, __VA_ARGS__ }
 
-extern const hs_builtin hs_builtin_root;
-extern const hs_builtin hs_builtin_dev[];
-extern const hs_builtin hs_builtin_proc[];
-
 static inline bool hs_builtin_is_opaque(const hs_node *folder) {
     return folder->builtin && folder->builtin->is_opaque;
 }
@@ -64,6 +60,3 @@ void hs_builtin_adopt(hs_node *node, const hs_node *folder, const char *name);
 
 /* The text of a file or a link, as it is now. The caller frees it. */
 char *hs_builtin_text(const hs_node *node, size_t *ret_size);
-
-/* Opens a regular file that is built in. */
-hs_file *hs_builtin_open(int flags);

@@ -3,7 +3,7 @@
 #include <linux/close_range.h>
 #include <sys/ioctl.h>
 
-#include "backends/process/native/files/locks.h"
+#include "backends/process/native/files/lock_calls.h"
 #include "backends/process/native/files/table.h"
 #include "backends/process/native/kernel/calls.h"
 #include "backends/process/native/kernel/ending.h"

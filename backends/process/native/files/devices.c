@@ -4,7 +4,6 @@
 
 #include <sys/ioctl.h>
 
-#include "backends/process/native/files/builtin.h"
 #include "backends/process/native/guest/devices.h"
 #include "backends/process/native/kernel/output.h"
 #include "backends/process/native/memory/guest.h"
@@ -20,7 +19,7 @@ static void fill_zeroes(void *context, void *bytes, size_t size) {
 }
 
 static void fill_random(void *context, void *bytes, size_t size) {
-    hs_world_random(bytes, size);
+    hs_machine_random(bytes, size);
 }
 
 static long read_nothing(hs_call *call, hs_file *file, hs_cursor *to) {

@@ -7,6 +7,7 @@
 #include "backends/process/native/files/disk.h"
 #include "backends/process/native/files/path.h"
 #include "backends/process/native/files/table.h"
+#include "backends/process/native/files/top.h"
 #include "protocol/base/alloc.h"
 
 int hs_files_init(hs_error *err) {
@@ -42,7 +43,7 @@ static void make_tree(const char *home) {
         hs_the_world->file_system = HS_WORLD_NEW(hs_file_system);
         hs_store_boot();
     }
-    hs_tree_boot();
+    hs_tree_boot(&hs_builtin_root);
     hs_disk_attach(hs_here());
     provide_home(home);
     hs_node *data = hs_the_options.cluster ? hs_folder_provide(hs_root(), &HS_DATA_FOLDER[1]) : NULL;

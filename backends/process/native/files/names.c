@@ -3,7 +3,7 @@
  * call that is wrong in two ways gets the same error. */
 #include <stdio.h>
 
-#include "backends/process/native/files/disk.h"
+#include "backends/process/native/files/disk_io.h"
 #include "backends/process/native/files/path.h"
 #include "backends/process/native/files/table.h"
 #include "backends/process/native/kernel/calls.h"

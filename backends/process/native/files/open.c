@@ -1,16 +1,18 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 /* Opens files: for a descriptor, to run, or to map. */
+#include "backends/process/native/files/open.h"
+
 #include <inttypes.h>
 #include <sys/mman.h>
 
 #include "backends/process/native/files/builtin.h"
 #include "backends/process/native/files/devices.h"
-#include "backends/process/native/files/disk.h"
-#include "backends/process/native/files/files.h"
+#include "backends/process/native/files/disk_io.h"
 #include "backends/process/native/files/listing.h"
 #include "backends/process/native/files/path.h"
 #include "backends/process/native/files/regular.h"
 #include "backends/process/native/files/table.h"
+#include "backends/process/native/files/text_file.h"
 #include "backends/process/native/files/usage.h"
 #include "backends/process/native/kernel/calls.h"
 #include "backends/process/native/kernel/ending.h"

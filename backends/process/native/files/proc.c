@@ -1,12 +1,14 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 /* /proc: as much as runtimes read of it, made from the simulated machine alone. */
+#include "backends/process/native/files/proc.h"
+
 #include <inttypes.h>
 #include <sys/mman.h>
 
-#include "backends/process/native/files/builtin.h"
 #include "backends/process/native/files/table.h"
 #include "backends/process/native/kernel/clock.h"
 #include "backends/process/native/kernel/process.h"
+#include "backends/process/native/kernel/wait.h"
 #include "backends/process/native/memory/layout.h"
 #include "backends/process/native/memory/space.h"
 #include "protocol/base/alloc.h"
@@ -235,7 +237,7 @@ static void print_machine_stat(FILE *out, const hs_node *node) {
 
 static void print_uuid(FILE *out, const hs_node *node) {
     uint16_t words[8];
-    hs_world_random(words, sizeof words);
+    hs_machine_random(words, sizeof words);
     fprintf(out, "%04x%04x-%04x-4%03x-8%03x-%04x%04x%04x\n", words[0], words[1], words[2], words[3] & 0xfff,
             words[4] & 0xfff, words[5], words[6], words[7]);
 }

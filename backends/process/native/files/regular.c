@@ -6,7 +6,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "backends/process/native/files/disk.h"
+#include "backends/process/native/files/disk_io.h"
 #include "backends/process/native/kernel/ending.h"
 #include "backends/process/native/kernel/signal.h"
 #include "backends/process/native/memory/guest.h"

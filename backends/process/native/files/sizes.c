@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 /* The system calls on a file's size and storage: truncate, fallocate and the sync family. */
-#include "backends/process/native/files/disk.h"
+#include "backends/process/native/files/disk_io.h"
 #include "backends/process/native/files/path.h"
 #include "backends/process/native/files/regular.h"
 #include "backends/process/native/files/table.h"

@@ -11,7 +11,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "backends/process/native/files/tree.h"
+#include "backends/process/native/files/node.h"
 #include "backends/process/native/kernel/ending.h"
 #include "backends/process/native/memory/layout.h"
 #include "backends/process/native/memory/space.h"

@@ -2,8 +2,8 @@
 /* Counts open files, and keeps each process's descriptors through fork, exec and exit. */
 #include "backends/process/native/files/table.h"
 
-#include "backends/process/native/files/files.h"
 #include "backends/process/native/files/locks.h"
+#include "backends/process/native/kernel/wait.h"
 #include "backends/process/native/memory/guest.h"
 
 void *hs_file_new(size_t size, const hs_file_ops *ops, int flags) {

@@ -33,3 +33,10 @@ int hs_fd_find_free(const hs_process *process, int least);
 
 /* Closes what fd named, and makes it name file, whose reference it takes over. */
 void hs_fd_set(hs_process *process, int fd, hs_file *file, bool close_on_exec);
+
+void hs_files_fork(const hs_process *parent, hs_process *child);
+void hs_files_exec(hs_process *process); /* closes what is close-on-exec */
+void hs_files_exit(hs_process *process);
+
+/* Makes /proc/self/exe lead there, even once the file is renamed or removed. */
+void hs_files_set_program(hs_process *process, hs_node *program);

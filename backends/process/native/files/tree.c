@@ -2,7 +2,6 @@
 /* Makes and frees nodes, and merges the layers of a folder. */
 #include "backends/process/native/files/tree.h"
 
-#include <inttypes.h>
 #include <stdio.h>
 
 #include "backends/process/native/files/builtin.h"
@@ -22,15 +21,6 @@ enum {
 
 static void set_times(hs_node *node, struct timespec time) {
     node->accessed = node->modified = node->changed = time;
-}
-
-void hs_node_mark_changed(hs_node *node) {
-    node->changed = hs_timespec_from_ns(hs_realtime_ns());
-}
-
-void hs_node_mark_modified(hs_node *node) {
-    hs_node_mark_changed(node);
-    node->modified = node->changed;
 }
 
 hs_node *hs_node_new(mode_t mode) {
@@ -90,8 +80,8 @@ static hs_node *node_from_builtin(const hs_builtin *builtin, hs_host_file *host)
     return node;
 }
 
-void hs_tree_boot(void) {
-    hs_node *root = node_from_builtin(&hs_builtin_root, hs_host_root());
+void hs_tree_boot(const hs_builtin *top) {
+    hs_node *root = node_from_builtin(top, hs_host_root());
     root->links = 1;
     hs_here()->root = root;
 }
@@ -139,11 +129,6 @@ hs_node *hs_file_node(hs_file *file) {
     return file->node;
 }
 
-bool hs_node_allows(const hs_node *node, int access) {
-    int shift = node->is_users ? 6 : node->is_groups ? 3 : 0;
-    return ((int)(node->mode >> shift) & access) == access;
-}
-
 void hs_node_place(hs_node *node, hs_node *folder, const char *name) {
     hs_node *old_parent = node->parent;
     hs_arena_free(node->name);
@@ -153,38 +138,6 @@ void hs_node_place(hs_node *node, hs_node *folder, const char *name) {
     if (!node->disk && !hs_builtin_is_opaque(node))
         node->disk = folder->disk;
     hs_node_unref(old_parent);
-}
-
-static char *anonymous_path(const hs_node *node) {
-    const char *kind = node->anonymous ? node->anonymous->ops->name : "closed";
-    if (node->mode & S_IFMT)
-        return hs_format("%s:[%" PRIu64 "]", kind, node->inode);
-    return hs_format("anon_inode:[%s]", kind);
-}
-
-char *hs_node_path(const hs_node *node) {
-    if (!node->parent)
-        return node == hs_root() ? hs_strdup("/") : anonymous_path(node);
-
-    const char *suffix = node->deleted ? " (deleted)" : "";
-    size_t length = 0;
-    for (const hs_node *step = node; step->parent; step = step->parent)
-        length += 1 + strlen(step->name);
-    char *path = hs_alloc(length + strlen(suffix) + 1, 1);
-    memcpy(path + length, suffix, strlen(suffix) + 1);
-    for (const hs_node *step = node; step->parent; step = step->parent) {
-        length -= strlen(step->name);
-        memcpy(path + length, step->name, strlen(step->name));
-        path[--length] = '/';
-    }
-    return path;
-}
-
-char *hs_name_in_words(const hs_node *folder, const char *name) {
-    HS_AUTO_FREE char *start = hs_node_path(folder);
-    HS_AUTO_FREE char *path = hs_path_join(start, name);
-    return hs_strdup(
-        strcmp(path, hs_the_options.project) == 0 ? "." : hs_path_shorten(path, hs_the_options.project));
 }
 
 static const char *entry_name(const void *entries, size_t index) {

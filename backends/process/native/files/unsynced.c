@@ -6,6 +6,7 @@
  * a mapped file has a copy, and whatever differs from that is logged before the log is next used. */
 #include "backends/process/native/files/unsynced.h"
 
+#include "backends/process/native/files/store.h"
 #include "backends/process/native/memory/layout.h"
 
 /* Past this much, the kernel has written everything of its own accord. */

@@ -2,7 +2,7 @@
 /* What a regular file has in the page cache and not yet on its disk, kept as the means to undo it. */
 #pragma once
 
-#include "backends/process/native/files/tree.h"
+#include "backends/process/native/files/node.h"
 
 typedef struct hs_unsynced hs_unsynced;
 

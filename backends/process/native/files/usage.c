@@ -3,9 +3,8 @@
 #include "backends/process/native/files/usage.h"
 
 #include "backends/process/native/files/builtin.h"
-#include "backends/process/native/files/files.h"
 #include "backends/process/native/start.h"
-#include "backends/process/native/story.h"
+#include "backends/process/native/story/transcript.h"
 #include "protocol/base/alloc.h"
 #include "protocol/base/path.h"
 #include "protocol/base/text.h"
@@ -29,7 +28,7 @@ static void forget_missing(size_t index) {
 }
 
 static void remember_missing(const char *missing) {
-    hs_story_host_file(missing, 0, NULL);
+    hs_transcript_host_file(missing, 0, NULL);
     for (size_t i = hs_tree()->missing_paths.count; i-- > 0;)
         if (hs_text_is(hs_tree()->missing_paths.items[i], missing))
             forget_missing(i);
@@ -71,7 +70,7 @@ void hs_usage_note_input(hs_node *node) {
     if (node->host && !node->is_input) {
         *HS_VECTOR_PUSH(HS_WORLD, &hs_tree()->inputs) = node->host->path;
         hs_start_note_file(node->host->path);
-        hs_story_host_file(node->host->path, node->host->size, &node->host->modified);
+        hs_transcript_host_file(node->host->path, node->host->size, &node->host->modified);
     }
     node->is_input = true;
 }

@@ -2,7 +2,7 @@
 /* What a trial wanted from the host's files, for its report. */
 #pragma once
 
-#include "backends/process/native/files/tree.h"
+#include "backends/process/native/files/node.h"
 
 /* The guest found nothing at the first name of path, which is relative to folder. */
 void hs_usage_note_missing(const hs_node *folder, const char *path);
@@ -16,3 +16,6 @@ void hs_usage_note_made(const hs_node *folder, const char *name, mode_t mode);
 
 /* The guest opened or ran a regular file. */
 void hs_usage_note_input(hs_node *node);
+
+/* Adds "missing_paths" and "inputs" to a trial's detail. */
+void hs_files_report(json_object *detail);

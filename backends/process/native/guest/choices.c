@@ -7,9 +7,9 @@
 #include <inttypes.h>
 #include <xxhash.h>
 
-#include "backends/process/native/cluster/machine.h"
-#include "backends/process/native/schedule/fault.h"
-#include "backends/process/native/story.h"
+#include "backends/process/native/kernel/machine.h"
+#include "backends/process/native/schedule/choose.h"
+#include "backends/process/native/story/story.h"
 #include "protocol/base/alloc.h"
 
 enum {

@@ -4,14 +4,13 @@
 
 #include <xxhash.h>
 
-#include "backends/process/native/cluster/machine.h"
 #include "backends/process/native/cluster/operations.h"
 #include "backends/process/native/guest/choices.h"
 #include "backends/process/native/kernel/clock.h"
 #include "backends/process/native/kernel/ending.h"
+#include "backends/process/native/kernel/machine.h"
 #include "backends/process/native/schedule/races.h"
-#include "backends/process/native/story.h"
-#include "backends/process/native/symbols/symbols.h"
+#include "backends/process/native/story/names.h"
 #include "backends/source/frames.h"
 #include "protocol/base/alloc.h"
 #include "protocol/base/text.h"

@@ -1,28 +1,23 @@
 // SPDX-License-Identifier: Apache-2.0
 /* UDP and Unix datagram sockets. A full receiver drops a UDP packet, and makes a Unix sender wait. */
+#include "backends/process/native/io/datagram.h"
+
+#include "backends/process/native/io/names.h"
 #include "backends/process/native/io/network.h"
+#include "backends/process/native/io/udp.h"
 
 enum {
     UDP_BYTES_MAX = 65507,
     UDP6_BYTES_MAX = 65527,
-    PACKET_OVERHEAD_BYTES = 768, /* what Linux charges a buffer for each packet, roughly */
 };
 
-static size_t charge_of(const hs_queue *queue) {
-    return queue->size + queue->count * PACKET_OVERHEAD_BYTES;
-}
-
 static bool holds(const hs_socket *socket, int bytes) {
-    return charge_of(&socket->inbox) >= (size_t)bytes;
+    return hs_queue_charge(&socket->inbox) >= (size_t)bytes;
 }
 
 /* A packet does not say which socket sent it, so only a receiver that takes from no other can tell. */
 size_t hs_datagram_unsent(const hs_socket *socket) {
-    return socket->peer && socket->peer->peer == socket ? charge_of(&socket->peer->inbox) : 0;
-}
-
-bool hs_datagram_is_full(const hs_socket *socket) {
-    return holds(socket, socket->options.values[HS_OPTION_RECEIVE_BUFFER]);
+    return socket->peer && socket->peer->peer == socket ? hs_queue_charge(&socket->peer->inbox) : 0;
 }
 
 /* What a Unix socket has sent counts against its own buffer until it is read. */
@@ -68,7 +63,7 @@ static void disconnect_udp(hs_socket *socket) {
     if (!socket->has_chosen_ip)
         socket->local.ip = hs_sockaddr_any(socket->family).ip;
     if (!socket->has_chosen_port) {
-        hs_network_unbind(socket);
+        hs_names_leave(socket);
         socket->local.port = 0;
     }
 }
@@ -132,13 +127,6 @@ static long send_unix(hs_call *call, hs_socket *socket, hs_message *message) {
     return deliver(call, socket, to, socket->local, message);
 }
 
-void hs_datagram_refuse(hs_socket *socket) {
-    if (socket->state != HS_SOCKET_CONNECTED)
-        return;
-    socket->error = ECONNREFUSED;
-    hs_waitq_wake(&socket->queue, POLLERR);
-}
-
 static long send_udp(hs_call *call, hs_socket *socket, hs_message *message) {
     if (!message->has_address && socket->state != HS_SOCKET_CONNECTED)
         return -EDESTADDRREQ;
@@ -154,10 +142,10 @@ static long send_udp(hs_call *call, hs_socket *socket, hs_message *message) {
         return hs_udp_send(far, &source, &name, message->data);
     hs_socket *to;
     r = hs_network_find(call->thread->process, socket, &name, &to);
-    if (r == 0 && !hs_datagram_is_full(to))
+    if (r == 0 && !hs_udp_is_full(to))
         return deliver(call, socket, to, source, message);
     if (r < 0)
-        hs_datagram_refuse(socket);
+        hs_udp_refuse(socket);
     return (long)size;
 }
 

@@ -4,7 +4,8 @@
 
 #include "backends/process/native/io/poll.h"
 #include "backends/process/native/kernel/calls.h"
-#include "backends/process/native/kernel/signal.h"
+#include "backends/process/native/kernel/signal_calls.h"
+#include "backends/process/native/kernel/wait.h"
 #include "backends/process/native/memory/guest.h"
 
 #define MODE_BITS (EPOLLET | EPOLLONESHOT | EPOLLEXCLUSIVE | EPOLLWAKEUP)

@@ -1,15 +1,17 @@
 // SPDX-License-Identifier: Apache-2.0
 /* Describes loopback, and in a cluster one more network interface, to netlink dumps and to the older ioctls.
  */
+#include "backends/process/native/io/interfaces.h"
+
 #include <linux/netlink.h>
 #include <linux/rtnetlink.h>
 #include <net/if.h>
 #include <net/if_arp.h>
 #include <sys/ioctl.h>
 
-#include "backends/process/native/cluster/machine.h"
 #include "backends/process/native/io/network.h"
 #include "backends/process/native/kernel/ending.h"
+#include "backends/process/native/kernel/machine.h"
 #include "backends/process/native/memory/guest.h"
 #include "protocol/base/text.h"
 

@@ -1,11 +1,13 @@
 # SPDX-License-Identifier: Apache-2.0
 engine_sources += files(
   'connection.c',
+  'connection_calls.c',
   'datagram.c',
   'epoll.c',
   'eventfd.c',
   'interfaces.c',
   'message.c',
+  'names.c',
   'network.c',
   'options.c',
   'pipe.c',
@@ -14,6 +16,7 @@ engine_sources += files(
   'signalfd.c',
   'sockaddr.c',
   'socket.c',
+  'socket_file.c',
   'stream.c',
   'tcp.c',
   'timerfd.c',

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 /* The send and recv families: addresses and control data, to and from the guest. */
 #include "backends/process/native/io/socket.h"
+#include "backends/process/native/io/socket_file.h"
+#include "backends/process/native/io/stream.h"
 #include "backends/process/native/kernel/calls.h"
 #include "backends/process/native/kernel/ending.h"
 #include "backends/process/native/memory/guest.h"

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 /* getsockopt and setsockopt. An option that is not listed here leaves the trial unrated. */
+#include "backends/process/native/io/options.h"
+
 #include <netinet/tcp.h>
 
 #include "backends/process/native/io/tcp.h"

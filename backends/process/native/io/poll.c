@@ -6,7 +6,9 @@
 #include "backends/process/native/io/queue.h"
 #include "backends/process/native/kernel/calls.h"
 #include "backends/process/native/kernel/clock.h"
-#include "backends/process/native/kernel/signal.h"
+#include "backends/process/native/kernel/signal_calls.h"
+#include "backends/process/native/kernel/signal_state.h"
+#include "backends/process/native/kernel/wait.h"
 #include "backends/process/native/memory/guest.h"
 
 enum {

@@ -2,6 +2,10 @@
 /* Queues of packets. */
 #include "backends/process/native/io/queue.h"
 
+enum {
+    PACKET_OVERHEAD_BYTES = 768
+};
+
 void hs_file_list_clear(hs_file_list *files) {
     hs_file_list taken = *files;
     *files = (hs_file_list){0};
@@ -89,4 +93,8 @@ long hs_queue_read(hs_queue *queue, hs_cursor *to, size_t size, bool peek, hs_fi
             hs_queue_drop_first(queue);
     }
     return (long)done;
+}
+
+size_t hs_queue_charge(const hs_queue *queue) {
+    return queue->size + queue->count * PACKET_OVERHEAD_BYTES;
 }

@@ -46,3 +46,6 @@ void hs_queue_move_first(hs_queue *from, hs_queue *to);
 
 void hs_queue_drop_first(hs_queue *queue);
 void hs_queue_clear(hs_queue *queue);
+
+/* What Linux charges a datagram socket's buffer for it, roughly. */
+size_t hs_queue_charge(const hs_queue *queue);

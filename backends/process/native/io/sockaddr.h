@@ -36,3 +36,7 @@ struct in6_addr hs_ip_loopback_like(const struct in6_addr *ip);
 
 /* "127.0.0.1:80", "[::1]:80", a path, or "@name". The caller frees it. */
 char *hs_sockaddr_text(const hs_sockaddr *name);
+
+static inline bool hs_sockaddr_same_path(const hs_sockaddr *a, const hs_sockaddr *b) {
+    return a->path_size == b->path_size && memcmp(a->path, b->path, a->path_size) == 0;
+}

@@ -4,9 +4,36 @@
 
 #include <sys/socket.h>
 
-#include "backends/process/native/io/options.h"
 #include "backends/process/native/io/queue.h"
 #include "backends/process/native/io/sockaddr.h"
+
+enum {
+    HS_SEND_BUFFER_BYTES_MIN = 4608
+};
+
+/* The integer options that have an effect. Those that are only remembered follow them in values. */
+typedef enum hs_socket_option {
+    HS_OPTION_SEND_BUFFER,
+    HS_OPTION_RECEIVE_BUFFER,
+    HS_OPTION_REUSE_ADDRESS,
+    HS_OPTION_REUSE_PORT,
+    HS_OPTION_PASS_CREDENTIALS,
+    HS_OPTION_V6_ONLY,
+    HS_OPTION_KEEP_ALIVE, /* from here on, only between machines */
+    HS_OPTION_KEEP_IDLE,
+    HS_OPTION_KEEP_INTERVAL,
+    HS_OPTION_KEEP_COUNT,
+    HS_OPTION_SYN_COUNT,
+    HS_OPTION_USER_TIMEOUT,
+    HS_OPTIONS_MAX = 48,
+} hs_socket_option;
+
+typedef struct hs_socket_options {
+    int values[HS_OPTIONS_MAX];
+    struct linger linger;
+    uint64_t send_timeout_ns; /* 0 for none */
+    uint64_t receive_timeout_ns;
+} hs_socket_options;
 
 typedef enum hs_socket_state {
     HS_SOCKET_FRESH,
@@ -63,6 +90,10 @@ typedef struct hs_message {
     bool is_truncated;
 } hs_message;
 
+static inline bool hs_socket_is_internet(const hs_socket *socket) {
+    return socket->family == AF_INET || socket->family == AF_INET6;
+}
+
 static inline bool hs_socket_is_tcp(const hs_socket *socket) {
     return socket->type == SOCK_STREAM && socket->family != AF_UNIX;
 }
@@ -72,53 +103,15 @@ static inline size_t hs_socket_packet_bytes_max(const hs_socket *socket) {
     return (size_t)socket->options.values[HS_OPTION_SEND_BUFFER] - 32;
 }
 
-/* socket.c */
-hs_socket *hs_socket_new(int family, int type, int flags, int pid);
+/* Its options are left at zero. */
+hs_socket *hs_socket_new(const hs_file_ops *ops, int family, int type, int flags, int pid);
+
 /* The socket behind the call's first argument, held as by hs_fd_hold: 0, -EBADF or -ENOTSOCK. */
 int hs_socket_hold(hs_call *call, hs_socket **ret);
+
 /* Gives the pending error, negated, and forgets it. */
 int hs_socket_take_error(hs_socket *socket);
+
 /* As hs_file_wait, on any queue, with MSG_DONTWAIT and one of the socket's timeouts. */
 long hs_socket_wait(hs_call *call, const hs_socket *socket, int flags, hs_waitq *queue, uint64_t timeout_ns,
                     const char *what);
-long hs_socket_send(hs_call *call, hs_socket *socket, hs_message *message);
-long hs_socket_receive(hs_call *call, hs_socket *socket, hs_message *message);
-
-/* connection.c */
-void hs_connection_join(hs_socket *first, hs_socket *second);
-void hs_connection_reset(hs_socket *socket, int error);
-void hs_connection_end(hs_socket *socket, bool reads, bool writes);
-void hs_connection_close(hs_socket *socket);
-bool hs_connection_backlog_is_full(const hs_socket *listener);
-/* Makes the socket that listener will hand out for a connection to this name; and wakes both sides. */
-hs_socket *hs_connection_admit(hs_socket *listener, const hs_sockaddr *to);
-void hs_connection_announce(hs_socket *listener, hs_socket *client);
-
-/* stream.c, which also serves SOCK_SEQPACKET */
-long hs_stream_send(hs_call *call, hs_socket *socket, hs_message *message);
-long hs_stream_receive(hs_call *call, hs_socket *socket, hs_message *message);
-bool hs_stream_has_room(const hs_socket *socket);
-/* What SIOCOUTQ gives, as does its like for datagrams. */
-size_t hs_stream_unsent(const hs_socket *socket);
-
-/* datagram.c */
-int hs_datagram_connect(hs_process *process, hs_socket *socket, const hs_sockaddr *to);
-void hs_datagram_set_peer(hs_socket *socket, hs_socket *peer);
-long hs_datagram_send(hs_call *call, hs_socket *socket, hs_message *message);
-long hs_datagram_receive(hs_call *call, hs_socket *socket, hs_message *message);
-/* Takes the first packet, which must be there, as one message. */
-long hs_datagram_take(hs_socket *socket, hs_message *message);
-bool hs_datagram_has_room(const hs_socket *socket);
-size_t hs_datagram_unsent(const hs_socket *socket);
-bool hs_datagram_is_full(const hs_socket *socket); /* for UDP */
-/* What it sent has met a closed port. */
-void hs_datagram_refuse(hs_socket *socket);
-void hs_datagram_close(hs_socket *socket);
-
-/* udp.c */
-long hs_udp_send(struct hs_machine *to, const hs_sockaddr *source, const hs_sockaddr *destination,
-                 hs_cursor *data);
-
-/* interfaces.c: the two ways of asking which network interfaces there are. */
-long hs_interfaces_request(hs_socket *socket, hs_message *message);
-long hs_interfaces_ioctl(unsigned request, uint64_t argument);

@@ -1,8 +1,12 @@
 // SPDX-License-Identifier: Apache-2.0
 /* Sending and receiving over a connection. */
+#include "backends/process/native/io/stream.h"
+
+#include "backends/process/native/io/connection.h"
+#include "backends/process/native/io/datagram.h"
 #include "backends/process/native/io/tcp.h"
 #include "backends/process/native/kernel/signal.h"
-#include "backends/process/native/schedule/fault.h"
+#include "backends/process/native/schedule/choose.h"
 
 enum {
     SLACK_BYTES = 8192, /* Linux lets a writer overshoot its buffer by about this much */
@@ -38,7 +42,9 @@ static size_t step_for(const hs_socket *socket) {
 }
 
 bool hs_stream_has_room(const hs_socket *socket) {
-    return (!socket->peer && !socket->endpoint) || socket->writes_ended || room_for(socket) >= SLACK_BYTES;
+    if (socket->endpoint)
+        return hs_tcp_has_room(socket);
+    return !socket->peer || socket->writes_ended || room_for(socket) >= SLACK_BYTES;
 }
 
 static long break_pipe(hs_call *call, hs_socket *socket, const hs_message *message) {

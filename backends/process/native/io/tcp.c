@@ -7,9 +7,11 @@
  * end was closed, reset or lost with the power, long before this one knows. */
 #include "backends/process/native/io/tcp.h"
 
-#include "backends/process/native/cluster/course.h"
 #include "backends/process/native/cluster/links.h"
-#include "backends/process/native/io/network.h"
+#include "backends/process/native/cluster/state.h"
+#include "backends/process/native/io/connection.h"
+#include "backends/process/native/io/names.h"
+#include "backends/process/native/kernel/timer.h"
 
 /* Linux's TCP_RTO_MIN, TCP_RTO_MAX and TCP_TIMEOUT_INIT, and what its tcp_retries2 of 15 comes to. */
 #define RETRY_NS_MIN (200 * HS_NS_PER_MS)
@@ -130,7 +132,7 @@ static bool has_window(const hs_socket *receiver) {
 
 static void deliver(endpoint *self, bool is_answered) {
     hs_socket *receiver = self->other->socket;
-    bool was_full = self->socket && !hs_stream_has_room(self->socket);
+    bool was_full = self->socket && !hs_tcp_has_room(self->socket);
     size_t count = self->outbox.count;
     while (self->outbox.first && self->outbox.first->due_ns <= now_ns() && has_window(receiver) &&
            self->unacknowledged < UNACKNOWLEDGED_MAX) {
@@ -142,7 +144,7 @@ static void deliver(endpoint *self, bool is_answered) {
         return;
     self->retries *= !is_answered;
     hs_waitq_wake(&receiver->queue, POLLIN | POLLRDNORM);
-    if (was_full && hs_stream_has_room(self->socket))
+    if (was_full && hs_tcp_has_room(self->socket))
         hs_waitq_wake(&self->socket->queue, POLLOUT | POLLWRNORM);
 }
 
@@ -278,7 +280,7 @@ static void knock(hs_timer *timer) {
     if (self->retries > (unsigned)option(self, HS_OPTION_SYN_COUNT)) {
         fail(self, ETIMEDOUT);
     } else if (gets_answer(self) &&
-               !(listener = hs_network_receiver(client, &client->local, &client->remote))) {
+               !(listener = hs_names_receiver(client, &client->local, &client->remote))) {
         fail(self, ECONNREFUSED);
     } else if (!listener || hs_connection_backlog_is_full(listener)) {
         hs_timer_start_after(timer, backoff_ns(FIRST_KNOCK_NS, self->retries++));
@@ -303,6 +305,11 @@ void hs_tcp_connect(hs_socket *socket, hs_machine *far) {
 
 size_t hs_tcp_unsent(const hs_socket *socket) {
     return socket->endpoint->outbox.size;
+}
+
+bool hs_tcp_has_room(const hs_socket *socket) {
+    return socket->writes_ended ||
+           hs_tcp_unsent(socket) <= (size_t)socket->options.values[HS_OPTION_SEND_BUFFER];
 }
 
 int hs_tcp_send(hs_socket *socket, hs_cursor *data, size_t size) {

@@ -2,8 +2,8 @@
 /* TCP between two machines. A socket that has an endpoint has no peer. */
 #pragma once
 
-#include "backends/process/native/cluster/machine.h"
 #include "backends/process/native/io/socket.h"
+#include "backends/process/native/kernel/machine.h"
 
 /* Starts the handshake of a socket that is HS_SOCKET_CONNECTING, and knows both its addresses. */
 void hs_tcp_connect(hs_socket *socket, hs_machine *far);
@@ -12,6 +12,9 @@ void hs_tcp_connect(hs_socket *socket, hs_machine *far);
 
 /* Bytes that are written and not yet with the receiver. */
 size_t hs_tcp_unsent(const hs_socket *socket);
+
+/* Whether a write would not wait. */
+bool hs_tcp_has_room(const hs_socket *socket);
 
 /* Takes one segment of at most size bytes. Gives its size, or -EFAULT. */
 int hs_tcp_send(hs_socket *socket, hs_cursor *data, size_t size);

@@ -3,11 +3,12 @@
  * reads cannot keep a deadlocked program looking alive. */
 #include <sys/timerfd.h>
 
-#include "backends/process/native/cluster/machine.h"
 #include "backends/process/native/files/file.h"
 #include "backends/process/native/kernel/calls.h"
 #include "backends/process/native/kernel/clock.h"
+#include "backends/process/native/kernel/machine.h"
 
+#include "backends/process/native/kernel/timer.h"
 #include "backends/process/native/memory/guest.h"
 
 typedef struct ticker {

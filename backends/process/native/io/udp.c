@@ -1,7 +1,10 @@
 /* SPDX-License-Identifier: Apache-2.0 */
-/* UDP between two machines: each datagram travels alone. */
+/* Between two machines, each datagram travels alone. */
+#include "backends/process/native/io/udp.h"
+
 #include "backends/process/native/cluster/links.h"
-#include "backends/process/native/io/network.h"
+#include "backends/process/native/io/names.h"
+#include "backends/process/native/kernel/timer.h"
 
 #define REORDER_NS_MAX (100 * HS_NS_PER_MS)
 
@@ -14,22 +17,33 @@ typedef struct flight {
     hs_queue load;
 } flight;
 
+bool hs_udp_is_full(const hs_socket *socket) {
+    return hs_queue_charge(&socket->inbox) >= (size_t)socket->options.values[HS_OPTION_RECEIVE_BUFFER];
+}
+
+void hs_udp_refuse(hs_socket *socket) {
+    if (socket->state != HS_SOCKET_CONNECTED)
+        return;
+    socket->error = ECONNREFUSED;
+    hs_waitq_wake(&socket->queue, POLLERR);
+}
+
 static hs_socket *find_on(hs_machine *machine, const hs_sockaddr *source, const hs_sockaddr *destination) {
     static const hs_socket any_udp = {.family = AF_INET, .type = SOCK_DGRAM};
     hs_the_world->machine = machine;
-    return hs_network_receiver(&any_udp, source, destination);
+    return hs_names_receiver(&any_udp, source, destination);
 }
 
 static void hand_over(flight *self) {
     hs_socket *receiver = find_on(self->to, &self->source, &self->destination);
-    if (receiver && !hs_datagram_is_full(receiver)) {
+    if (receiver && !hs_udp_is_full(receiver)) {
         hs_queue_move_first(&self->load, &receiver->inbox);
         receiver->inbox.last->sender = memcpy(HS_WORLD_NEW(hs_sockaddr), &self->source, sizeof self->source);
         hs_waitq_wake(&receiver->queue, POLLIN | POLLRDNORM);
     } else if (!receiver && hs_link_is_open(self->to, self->from)) {
         hs_socket *sender = find_on(self->from, &self->destination, &self->source);
         if (sender)
-            hs_datagram_refuse(sender);
+            hs_udp_refuse(sender);
     }
 }
 

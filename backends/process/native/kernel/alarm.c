@@ -8,6 +8,7 @@
 #include "backends/process/native/kernel/clock.h"
 #include "backends/process/native/kernel/ending.h"
 #include "backends/process/native/kernel/signal.h"
+#include "backends/process/native/kernel/timer.h"
 #include "backends/process/native/memory/guest.h"
 
 enum {
@@ -40,7 +41,7 @@ static bool add_overruns(hs_signal_queue *queue, hs_alarm *alarm, uint64_t count
     return false;
 }
 
-static void send(hs_alarm *alarm, uint64_t expiries) {
+static void send_signal(hs_alarm *alarm, uint64_t expiries) {
     if (alarm->id == INTERVAL_TIMER_ID) {
         hs_signal_process(alarm->process, &(siginfo_t){.si_signo = SIGALRM, .si_code = SI_KERNEL});
         return;
@@ -67,7 +68,7 @@ static void ring(hs_timer *timer) {
     uint64_t late_ns = hs_now_ns() - timer->deadline_ns, interval_ns = alarm->interval_ns;
     if (interval_ns > 0)
         hs_timer_start(timer, hs_deadline_after(interval_ns - late_ns % interval_ns));
-    send(alarm, 1 + (interval_ns > 0 ? late_ns / interval_ns : 0));
+    send_signal(alarm, 1 + (interval_ns > 0 ? late_ns / interval_ns : 0));
 }
 
 static hs_alarm *find(hs_process *process, int id) {

@@ -3,7 +3,7 @@
  * would put in rax, or HS_BLOCKED or HS_INTERRUPTED. */
 #pragma once
 
-#include "backends/process/native/kernel/wait.h"
+#include "backends/process/native/kernel/call.h"
 
 #define EMULATED(number, name) long hs_sys_##name(hs_call *call);
 #define ANSWERED(number, name, result)
@@ -14,8 +14,3 @@
 #undef ANSWERED
 #undef REFUSED
 #undef UNSUPPORTED
-
-long hs_call_run(hs_call *call);
-
-/* NULL for a number that Linux does not have. */
-const char *hs_call_name(long number);

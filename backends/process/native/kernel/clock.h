@@ -5,10 +5,7 @@
 #include <sys/time.h>
 #include <time.h>
 
-#include "backends/process/native/kernel/wait.h"
-
-#define HS_NS_PER_SECOND UINT64_C(1000000000)
-#define HS_NS_PER_MS UINT64_C(1000000)
+#include "backends/process/native/kernel/machine.h"
 
 /* Virtual time for each tick, and what the engine's own work costs in ticks. */
 enum {
@@ -17,19 +14,6 @@ enum {
     HS_INSTRUCTION_TICKS = 20
 };
 
-/* The true time at which a world begins. */
-#define HS_UPTIME_NS (3600 * HS_NS_PER_SECOND)
-
-/* A machine's CLOCK_MONOTONIC read local_ns at the true time true_ns, and has gained at a steady rate since.
- */
-typedef struct hs_machine_clock {
-    uint64_t true_ns;
-    uint64_t local_ns;
-    int64_t gain_ppm;
-    uint64_t realtime_offset_ns;
-    hs_waitq jump_queue; /* woken when the date is set */
-} hs_machine_clock;
-
 /* Sets a clock's origins from the data seed. */
 void hs_clock_boot(hs_machine_clock *clock, uint64_t data_seed);
 
@@ -37,18 +21,19 @@ void hs_clock_boot(hs_machine_clock *clock, uint64_t data_seed);
 uint64_t hs_clock_read(const hs_machine_clock *clock, uint64_t true_ns);
 uint64_t hs_clock_true_time(const hs_machine_clock *clock, uint64_t local_ns);
 
-/* Changes the rate of all of a machine's clocks, or sets its CLOCK_REALTIME. Its timers follow. */
-void hs_clock_skew(struct hs_machine *machine, int64_t more_ppm);
-void hs_clock_jump(struct hs_machine *machine, int64_t change_ns);
 /* After a power loss, the machine has been up for some seconds. Its date goes on as before. */
-void hs_clock_restart(struct hs_machine *machine);
+void hs_clock_restart(hs_machine *machine);
 
 bool hs_clock_is_realtime(clockid_t clock);
+bool hs_clock_is_monotonic(clockid_t clock);
 /* Whether a guest may sleep or set a timer on a clock that is not of CPU time: 0 or a negative errno. */
 int hs_clock_check_timed(clockid_t clock);
 
 /* True time since the world began. */
 uint64_t hs_elapsed_ns(void);
+
+/* The current machine's CLOCK_MONOTONIC, on which all deadlines lie. */
+uint64_t hs_now_ns(void);
 
 /* The virtual CLOCK_REALTIME. */
 uint64_t hs_realtime_ns(void);

@@ -9,8 +9,10 @@
 #include "backends/process/native/kernel/host.h"
 #include "backends/process/native/kernel/pidfd.h"
 #include "backends/process/native/kernel/process.h"
-#include "backends/process/native/kernel/signal.h"
+#include "backends/process/native/kernel/signal_state.h"
+#include "backends/process/native/kernel/wait.h"
 #include "backends/process/native/memory/guest.h"
+#include "backends/process/native/memory/regions.h"
 
 enum {
     THREAD_FLAGS = CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD,
@@ -88,13 +90,13 @@ static long spawn(hs_call *call, const request *asked) {
     if (sharing != THREAD_FLAGS && sharing != 0 && sharing != (CLONE_VM | CLONE_VFORK))
         return hs_unsupported("clone with the flags %#x", asked->flags);
     if (hs_the_world->task_count >= hs_the_options.tasks_max)
-        return hs_process_refuse_task();
+        return hs_refuse_task();
 
     int tid = hs_the_world->next_id;
     hs_space *space = sharing & CLONE_VM ? hs_own_space : copy_space(tid);
     int r = space == hs_own_space ? 0 : hs_host_fork(space);
     if (r < 0)
-        return hs_process_refuse_task();
+        return hs_refuse_task();
     if (r > 0)
         hs_space_drop_unforked();
     if (r > 0 || space == hs_own_space)

@@ -30,3 +30,9 @@ HS_PRINTF(2, 3) void hs_end_overdue(const char *identity, const char *format, ..
 /* The guest asked for something that the engine cannot do faithfully. Ends the trial as unrated with
  * "the engine does not support <what>", and gives -ENOSYS for the handler to return. */
 HS_PRINTF(1, 2) long hs_unsupported(const char *format, ...);
+
+/* Ends the trial for want of room for one more process or thread, and gives -EAGAIN. */
+long hs_refuse_task(void);
+
+/* Counts ticks against the trial's limits. */
+void hs_count_ticks(uint64_t ticks);

@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <limits.h>
 
-#include "backends/process/native/files/files.h"
+#include "backends/process/native/files/table.h"
 #include "backends/process/native/kernel/alarm.h"
 #include "backends/process/native/kernel/calls.h"
 #include "backends/process/native/kernel/ending.h"
@@ -11,6 +11,8 @@
 #include "backends/process/native/kernel/process.h"
 #include "backends/process/native/kernel/signal.h"
 #include "backends/process/native/memory/guest.h"
+#include "backends/process/native/memory/loader.h"
+#include "backends/process/native/memory/regions.h"
 
 enum {
     STRING_BYTES_MAX = 128 << 10

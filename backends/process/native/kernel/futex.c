@@ -8,6 +8,7 @@
 #include "backends/process/native/kernel/calls.h"
 #include "backends/process/native/kernel/clock.h"
 #include "backends/process/native/kernel/ending.h"
+#include "backends/process/native/kernel/wait.h"
 #include "backends/process/native/memory/guest.h"
 #include "backends/process/native/memory/space.h"
 #include "backends/process/native/schedule/races.h"

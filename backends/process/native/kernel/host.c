@@ -12,7 +12,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "backends/process/native/kernel/process.h"
+#include "backends/process/native/kernel/ending.h"
 
 /* How often the root looks whether the holder has died, by the memory limit for one. */
 enum {
@@ -116,7 +116,7 @@ int hs_host_fork(hs_space *space) {
 void hs_host_pass(hs_space *space) {
     if (!space->host && is_root()) {
         if (hs_host_fork(space) < 0)
-            hs_process_refuse_task();
+            hs_refuse_task();
         return;
     }
     hs_host *next = space->host ?: hs_the_world->root_host;

@@ -7,16 +7,15 @@
 #include <sys/sysinfo.h>
 #include <sys/utsname.h>
 
-#include "backends/process/native/cluster/machine.h"
 #include "backends/process/native/kernel/calls.h"
 #include "backends/process/native/kernel/clock.h"
 #include "backends/process/native/kernel/ending.h"
+#include "backends/process/native/kernel/machine.h"
 #include "backends/process/native/kernel/process.h"
-#include "backends/process/native/kernel/signal.h"
 #include "backends/process/native/memory/guest.h"
 #include "backends/process/native/memory/layout.h"
 #include "backends/process/native/memory/loader.h"
-#include "backends/process/native/schedule/schedule.h"
+#include "backends/process/native/schedule/queue.h"
 #include "protocol/base/text.h"
 
 enum {
@@ -217,7 +216,7 @@ long hs_sys_getrandom(hs_call *call) {
     if ((uint32_t)call->args[2] & ~(uint32_t)(GRND_NONBLOCK | GRND_RANDOM | GRND_INSECURE))
         return -EINVAL;
     size_t size = hs_guest_reach(call->args[0], HS_MIN(call->args[1], RANDOM_BYTES_MAX), PROT_WRITE);
-    hs_world_random((void *)call->args[0], size);
+    hs_machine_random((void *)call->args[0], size);
     return size == 0 && call->args[1] > 0 ? -EFAULT : (long)size;
 }
 

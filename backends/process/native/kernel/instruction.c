@@ -2,13 +2,13 @@
 /* Performs what the translator leaves to the engine. */
 #include "backends/process/native/kernel/instruction.h"
 
-#include "backends/process/native/cpu/cpu.h"
 #include "backends/process/native/cpu/cpuid.h"
 #include "backends/process/native/cpu/fault.h"
+#include "backends/process/native/kernel/clock.h"
+#include "backends/process/native/kernel/delivery.h"
 #include "backends/process/native/kernel/ending.h"
-#include "backends/process/native/kernel/signal.h"
 #include "backends/process/native/memory/guest.h"
-#include "backends/process/native/schedule/schedule.h"
+#include "backends/process/native/schedule/queue.h"
 
 enum {
     CARRY_FLAG = 1,
@@ -34,7 +34,7 @@ static void draw_random(hs_registers *registers, const hs_instruction *instructi
     uint64_t *into = &registers->general[instruction->operand_register];
     if (instruction->operand_bytes > sizeof(uint16_t))
         *into = 0;
-    hs_world_random(into, instruction->operand_bytes);
+    hs_machine_random(into, instruction->operand_bytes);
     registers->flags = (registers->flags & ~(uint64_t)ARITHMETIC_FLAGS) | CARRY_FLAG;
 }
 

@@ -7,15 +7,18 @@
 #include "backends/process/native/cluster/chronicle.h"
 #include "backends/process/native/guest/inbox.h"
 #include "backends/process/native/kernel/ending.h"
-#include "backends/process/native/story.h"
+#include "backends/process/native/story/story.h"
 #include "backends/search/violation.h"
 #include "protocol/base/fd.h"
-#include "protocol/base/text.h"
 
 enum {
     OUTPUT_MIB_MAX = 16,
     REPORTED_BYTES = 4096
 };
+
+void hs_output_boot(void) {
+    hs_the_world->output = HS_WORLD_NEW(hs_output);
+}
 
 /* Notes the moment when the first violation line is complete. A cluster has no need to go on from there. */
 static void watch_lines(const char *lines, size_t size) {

@@ -14,6 +14,8 @@ typedef struct hs_output {
     bool has_violation;      /* kept only in a cluster, or a trial that is explained or debugged */
 } hs_output;
 
+void hs_output_boot(void);
+
 /* stream is 1 or 2. Past the limit, the trial ends as unrated. */
 void hs_output_write(int stream, const void *bytes, size_t size);
 

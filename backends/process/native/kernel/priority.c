@@ -4,9 +4,9 @@
 #include <linux/ioprio.h>
 #include <sched.h>
 
-#include "backends/process/native/cluster/machine.h"
 #include "backends/process/native/kernel/calls.h"
 #include "backends/process/native/kernel/clock.h"
+#include "backends/process/native/kernel/machine.h"
 #include "backends/process/native/kernel/world.h"
 #include "backends/process/native/memory/guest.h"
 

@@ -2,22 +2,22 @@
 /* Making and ending processes and threads. */
 #include "backends/process/native/kernel/process.h"
 
-#include <fcntl.h>
 #include <poll.h>
 #include <sys/wait.h>
 
-#include "backends/process/native/cluster/machine.h"
+#include "backends/process/native/cluster/power.h"
 #include "backends/process/native/debug/debug.h"
-#include "backends/process/native/files/files.h"
+#include "backends/process/native/files/table.h"
 #include "backends/process/native/kernel/alarm.h"
 #include "backends/process/native/kernel/calls.h"
 #include "backends/process/native/kernel/ending.h"
 #include "backends/process/native/kernel/futex.h"
-#include "backends/process/native/kernel/host.h"
+#include "backends/process/native/kernel/machine.h"
 #include "backends/process/native/kernel/signal.h"
+#include "backends/process/native/kernel/wait.h"
 #include "backends/process/native/schedule/schedule.h"
-#include "backends/process/native/story.h"
-#include "protocol/base/text.h"
+#include "backends/process/native/story/names.h"
+#include "backends/process/native/story/story.h"
 
 enum {
     USUAL_FILES_MAX = 1024
@@ -79,44 +79,6 @@ hs_thread *hs_thread_new(hs_process *process, hs_thread *creator) {
     TAILQ_INSERT_TAIL(&hs_the_world->threads, thread, link);
     hs_schedule_add(thread, creator);
     return thread;
-}
-
-long hs_process_refuse_task(void) {
-    hs_end_unrated(HS_UNRATED_PIDS_LIMIT,
-                   "the program reached the limit of %zu processes and threads (pids_max)",
-                   hs_the_options.tasks_max);
-    return -EAGAIN;
-}
-
-static const char *home_in(const hs_strings *environment) {
-    const char *home = NULL;
-    for (size_t at = 0; !home && at < environment->count; at += strlen(environment->items + at) + 1)
-        home = hs_text_after(environment->items + at, "HOME=");
-    return home;
-}
-
-int hs_process_open(hs_process *process, const char *program, hs_image *image, hs_error *err) {
-    int r = hs_files_boot(process, hs_get_text(hs_the_options.setup, "cwd", "/"),
-                          home_in(&image->environment), err);
-    if (r < 0)
-        return r;
-    r = hs_image_open(image, process, AT_FDCWD, program, 0);
-    const char *cause = hs_image_explain(image, r);
-    if (cause)
-        return hs_error_say(err, r, "run %s: %s", program, cause);
-    return r < 0 ? hs_error_set(err, r, "run %s", program) : 0;
-}
-
-int hs_process_boot(const char *program, hs_image *image, hs_error *err) {
-    hs_space *space = hs_space_new(HS_GUEST_FIRST_PID);
-    hs_host_boot(space);
-    hs_process *process = hs_the_world->first_process = hs_here()->process = hs_process_new(NULL, space);
-    hs_thread *thread = hs_the_world->current = hs_thread_new(process, NULL);
-    hs_here()->boots = 1;
-    int r = hs_process_open(process, program, image, err);
-    if (r == 0 && (r = hs_image_load(image, thread)) < 0)
-        hs_error_set(err, r, "run %s", program);
-    return hs_the_world->ending ? 0 : r;
 }
 
 void hs_thread_free(hs_thread *thread) {

@@ -3,16 +3,6 @@
 #pragma once
 
 #include "backends/process/native/kernel/world.h"
-#include "backends/process/native/memory/loader.h"
-
-/* Makes the first process, runs program in it, and makes its thread the current one. */
-int hs_process_boot(const char *program, hs_image *image, hs_error *err);
-
-/* Gives a process with no parent its files, and opens program for it to load. */
-int hs_process_open(hs_process *process, const char *program, hs_image *image, hs_error *err);
-
-/* Ends the trial for want of room for one more process or thread, and gives -EAGAIN. */
-long hs_process_refuse_task(void);
 
 /* Each has an id, and is on the world's lists. parent and creator are NULL for the first. */
 hs_process *hs_process_new(hs_process *parent, hs_space *space);

@@ -2,38 +2,32 @@
 /* The main loop. */
 #include "backends/process/native/kernel/run.h"
 
-#include "backends/process/native/cluster/machine.h"
+#include "backends/process/native/cluster/boot.h"
 #include "backends/process/native/debug/debug.h"
-#include "backends/process/native/kernel/calls.h"
+#include "backends/process/native/guest/devices.h"
 #include "backends/process/native/kernel/clock.h"
+#include "backends/process/native/kernel/delivery.h"
+#include "backends/process/native/kernel/dispatch.h"
 #include "backends/process/native/kernel/ending.h"
 #include "backends/process/native/kernel/host.h"
 #include "backends/process/native/kernel/instruction.h"
+#include "backends/process/native/kernel/machine.h"
 #include "backends/process/native/kernel/process.h"
 #include "backends/process/native/kernel/signal.h"
+#include "backends/process/native/kernel/timer.h"
+#include "backends/process/native/kernel/wait.h"
+#include "backends/process/native/schedule/queue.h"
 #include "backends/process/native/schedule/schedule.h"
 #include "backends/process/native/start.h"
-#include "backends/process/native/story.h"
-#include "protocol/base/clock.h"
-
-/* The host's clock is read once in this many ticks, and only ever to give up. */
-enum {
-    WATCH_TICKS = 1 << 18
-};
-
-void hs_run_count(uint64_t ticks) {
-    uint64_t before = hs_the_world->ticks, after = hs_the_world->ticks += ticks;
-    if (after > hs_the_options.ticks_max || (before / WATCH_TICKS != after / WATCH_TICKS &&
-                                             hs_clock_monotonic_ms() >= hs_the_options.deadline_ms))
-        hs_end_trial(HS_ENDING_HANG, 0);
-}
+#include "backends/process/native/story/story.h"
+#include "backends/process/native/story/transcript.h"
 
 static void charge(hs_thread *thread, uint64_t ticks) {
     thread->ticks += ticks;
     thread->process->ticks += ticks;
     hs_here()->ticks += ticks;
     hs_clock_advance(hs_the_world->now_ns + hs_schedule_spend(ticks));
-    hs_run_count(ticks);
+    hs_count_ticks(ticks);
 }
 
 static void begin_call(hs_thread *thread) {
@@ -105,6 +99,7 @@ static void finish_call(hs_thread *thread, long result) {
         hs_world_trace(hs_fold(hs_the_world->now_ns - hs_the_world->concurrent_since_ns,
                                thread->registers.general[HS_RSP]));
     hs_story_call(thread, result);
+    hs_transcript_call(thread, result);
     if (result == HS_NO_RETURN)
         return;
 
@@ -176,7 +171,8 @@ void hs_run(void) {
         hs_thread *thread = hs_the_world->current;
         if (thread->process->space != hs_own_space)
             hs_host_pass(thread->process->space);
-        else if (thread->next == HS_NEXT_CALL_POINT && hs_start_is_reached(thread))
+        else if (thread->next == HS_NEXT_CALL_POINT &&
+                 hs_start_is_reached(thread, hs_call_asks_for_choice(thread)))
             break;
         else
             step(thread);

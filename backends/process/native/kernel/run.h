@@ -2,10 +2,5 @@
 /* The main loop: runs the current thread until it needs the engine, serves it, and asks who is next. */
 #pragma once
 
-#include "protocol/base/macro.h"
-
 /* Returns, in the root host, when the trial has ended or has reached its start (start.h). */
 void hs_run(void);
-
-/* Counts ticks against the trial's limits. */
-void hs_run_count(uint64_t ticks);

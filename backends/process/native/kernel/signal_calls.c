@@ -1,9 +1,12 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 /* The system calls that send, block and wait for signals. */
-#include "backends/process/native/cluster/machine.h"
+#include "backends/process/native/kernel/signal_calls.h"
+
 #include "backends/process/native/kernel/calls.h"
 #include "backends/process/native/kernel/clock.h"
+#include "backends/process/native/kernel/machine.h"
 #include "backends/process/native/kernel/signal.h"
+#include "backends/process/native/kernel/wait.h"
 #include "backends/process/native/memory/guest.h"
 
 static int read_set(uint64_t address, uint64_t size, uint64_t *ret) {

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 /* The frame that a signal handler finds on its stack, laid out as by Linux on x86-64. */
+#include "backends/process/native/kernel/signal_frame.h"
+
 #include <assert.h>
 
 #include "backends/process/native/cpu/cpuid.h"
@@ -135,21 +137,18 @@ static int load_vector(hs_registers *registers, uint64_t address) {
     return 0;
 }
 
-long hs_sys_rt_sigreturn(hs_call *call) {
-    hs_thread *thread = call->thread;
+int hs_signal_leave(hs_thread *thread) {
     hs_registers *registers = &thread->registers;
     hs_races_leave_handler(thread);
     frame saved;
     if (HS_GUEST_GET(registers->general[HS_RSP] - sizeof saved.return_address, saved) < 0 ||
-        load_vector(registers, (uint64_t)saved.machine.fpregs) < 0) {
-        hs_signal_fault(thread, SIGSEGV, SI_KERNEL, 0);
-        return HS_NO_RETURN;
-    }
+        load_vector(registers, (uint64_t)saved.machine.fpregs) < 0)
+        return -EFAULT;
     const greg_t *general = saved.machine.gregs;
     for (int i = 0; i < HS_REGISTER_COUNT; i++)
         registers->general[i] = (uint64_t)general[hs_register_context_slots[i]];
     registers->rip = (uint64_t)general[REG_RIP];
     hs_registers_set_flags(registers, (uint64_t)general[REG_EFL]);
     hs_signal_set_mask(thread, saved.mask);
-    return HS_NO_RETURN;
+    return 0;
 }

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: Apache-2.0 */
-/* Wait queues and timers. */
+/* Takes threads off the core, and puts them back. */
 #include "backends/process/native/kernel/wait.h"
 
-#include "backends/process/native/cluster/machine.h"
-#include "backends/process/native/kernel/signal.h"
-#include "backends/process/native/schedule/schedule.h"
-#include "protocol/base/containers.h"
+#include "backends/process/native/kernel/clock.h"
+#include "backends/process/native/kernel/signal_state.h"
+#include "backends/process/native/kernel/timer.h"
+#include "backends/process/native/schedule/queue.h"
 
 /* A thread's place on one queue. */
 typedef struct hs_thread_waiter {
@@ -14,36 +14,11 @@ typedef struct hs_thread_waiter {
     struct hs_thread_waiter *next;
 } thread_waiter;
 
-void hs_waitq_add(hs_waitq *queue, hs_waiter *waiter) {
-    hs_waiter *last = LIST_FIRST(&queue->waiters);
-    if (!last) {
-        LIST_INSERT_HEAD(&queue->waiters, waiter, link);
-        return;
-    }
-    while (LIST_NEXT(last, link))
-        last = LIST_NEXT(last, link);
-    LIST_INSERT_AFTER(last, waiter, link);
-}
-
-void hs_waitq_remove(hs_waiter *waiter) {
-    if (!waiter->link.le_prev)
-        return;
-    LIST_REMOVE(waiter, link);
-    waiter->link.le_prev = NULL;
-}
-
 /* A thread leaves only this queue now, and its others when it next runs, so that waking it cannot
  * disturb a walk over any of them. */
 static void notify_thread(hs_waiter *waiter, unsigned events) {
     hs_waitq_remove(waiter);
     hs_wake(((thread_waiter *)waiter)->thread);
-}
-
-void hs_waitq_wake(hs_waitq *queue, unsigned events) {
-    for (hs_waiter *waiter = LIST_FIRST(&queue->waiters), *next; waiter; waiter = next) {
-        next = LIST_NEXT(waiter, link);
-        waiter->notify(waiter, events);
-    }
 }
 
 void hs_wait_on(hs_call *call, hs_waitq *queue) {
@@ -99,83 +74,4 @@ void hs_call_end(hs_call *call) {
     hs_wait_leave(call->thread);
     if (call->release)
         HS_TAKE(call->release)(call);
-}
-
-/* From both ends at once, since most deadlines are very near or very far. */
-static void insert(hs_timer *timer) {
-    struct hs_timers *timers = &hs_the_world->timers;
-    hs_timer *earlier = TAILQ_LAST(timers, hs_timers), *later = TAILQ_FIRST(timers);
-    while (earlier && earlier->due_ns > timer->due_ns && later->due_ns <= timer->due_ns) {
-        earlier = TAILQ_PREV(earlier, hs_timers, link);
-        later = TAILQ_NEXT(later, link);
-    }
-    if (!earlier)
-        TAILQ_INSERT_HEAD(timers, timer, link);
-    else if (earlier->due_ns <= timer->due_ns)
-        TAILQ_INSERT_AFTER(timers, earlier, timer, link);
-    else
-        TAILQ_INSERT_BEFORE(later, timer, link);
-    timer->running = true;
-}
-
-static void start_on(hs_timer *timer, hs_machine *machine, uint64_t deadline_ns) {
-    hs_timer_stop(timer);
-    timer->machine = machine;
-    timer->deadline_ns = deadline_ns;
-    if (deadline_ns == HS_NEVER)
-        return;
-    timer->due_ns = machine ? hs_clock_true_time(&machine->clock, deadline_ns) : deadline_ns;
-    insert(timer);
-}
-
-void hs_timer_start(hs_timer *timer, uint64_t deadline_ns) {
-    start_on(timer, hs_here(), deadline_ns);
-}
-
-void hs_timer_start_after(hs_timer *timer, uint64_t duration_ns) {
-    start_on(timer, NULL, hs_the_world->now_ns + duration_ns);
-}
-
-static uint64_t after_jump(uint64_t deadline_ns, int64_t jump_ns) {
-    if (deadline_ns == HS_NEVER)
-        return deadline_ns;
-    return jump_ns > 0 ? deadline_ns - HS_MIN(deadline_ns, (uint64_t)jump_ns)
-                       : deadline_ns - (uint64_t)jump_ns;
-}
-
-void hs_timers_follow(const hs_machine *machine, int64_t jump_ns) {
-    hs_thread *thread;
-    TAILQ_FOREACH(thread, &hs_the_world->threads, link)
-        if (thread->process->machine == machine && thread->call.follows_realtime)
-            thread->call.deadline_ns = after_jump(thread->call.deadline_ns, jump_ns);
-    HS_AUTO_ARRAY hs_timer **own = NULL;
-    hs_timer *timer;
-    TAILQ_FOREACH(timer, &hs_the_world->timers, link)
-        if (timer->machine == machine)
-            arrput(own, timer);
-    HS_FOREACH(each, own)
-        start_on(*each, (*each)->machine,
-                 after_jump((*each)->deadline_ns, (*each)->follows_realtime ? jump_ns : 0));
-}
-
-void hs_timer_stop(hs_timer *timer) {
-    if (timer->running)
-        TAILQ_REMOVE(&hs_the_world->timers, timer, link);
-    timer->running = false;
-}
-
-uint64_t hs_now_ns(void) {
-    return hs_clock_read(&hs_here()->clock, hs_the_world->now_ns);
-}
-
-void hs_clock_advance(uint64_t time_ns) {
-    hs_world *world = hs_the_world;
-    hs_machine *caller = world->machine;
-    world->now_ns = HS_MAX(world->now_ns, time_ns);
-    for (hs_timer *due; (due = TAILQ_FIRST(&world->timers)) && due->due_ns <= world->now_ns;) {
-        hs_timer_stop(due);
-        world->machine = due->machine ?: caller;
-        due->fire(due);
-    }
-    world->machine = caller;
 }

@@ -7,7 +7,8 @@
 #include <sys/resource.h>
 
 #include "backends/process/native/cpu/registers.h"
-#include "backends/process/native/kernel/wait.h"
+#include "backends/process/native/kernel/call.h"
+#include "backends/process/native/kernel/waitq.h"
 #include "backends/process/native/memory/arena.h"
 #include "backends/search/trial.h"
 #include "protocol/base/rng.h"
@@ -26,8 +27,26 @@ enum {
 #define HS_GUEST_MEMORY_BYTES (8 * HS_GIB)
 #define HS_GUEST_HOST_NAME "hairspring"
 
+#define HS_NS_PER_SECOND UINT64_C(1000000000)
+#define HS_NS_PER_MS UINT64_C(1000000)
+
+/* The true time at which a world begins. */
+#define HS_UPTIME_NS (3600 * HS_NS_PER_SECOND)
+
 typedef struct hs_space hs_space;
 typedef struct hs_process hs_process;
+
+/* See timer.h. All zeroes is a stopped timer. */
+typedef struct hs_timer {
+    TAILQ_ENTRY(hs_timer) link;
+    uint64_t deadline_ns;
+    uint64_t due_ns;            /* the same in true time */
+    struct hs_machine *machine; /* NULL if the deadline is in true time too */
+    bool running;
+    bool follows_realtime; /* for its owner to set: the deadline is a date */
+    bool repeats;          /* likewise: it starts itself again for ever */
+    void (*fire)(struct hs_timer *timer);
+} hs_timer;
 
 typedef struct hs_signal_queue {
     uint64_t numbers; /* a bit for each signal in infos */
@@ -205,10 +224,6 @@ extern hs_options hs_the_options;
 
 /* Empties the world arena and starts a world with no machine in it. */
 void hs_world_boot(void);
-
-/* The current machine's seeded randomness, which is apart from the scheduler's. */
-void hs_world_seed(uint64_t seed);
-void hs_world_random(void *bytes, size_t size);
 
 /* Adds a word to the hash of everything that has happened. */
 static inline void hs_world_trace(uint64_t word) {

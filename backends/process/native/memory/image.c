@@ -4,7 +4,7 @@
 #include <limits.h>
 #include <unistd.h>
 
-#include "backends/process/native/files/files.h"
+#include "backends/process/native/files/open.h"
 #include "backends/process/native/files/table.h"
 #include "backends/process/native/files/tree.h"
 #include "backends/process/native/kernel/ending.h"

@@ -6,8 +6,9 @@
 
 #include "backends/process/compilers.h"
 #include "backends/process/native/cpu/cpuid.h"
-#include "backends/process/native/files/files.h"
+#include "backends/process/native/files/table.h"
 #include "backends/process/native/memory/guest.h"
+#include "backends/process/native/memory/regions.h"
 #include "backends/process/native/memory/space.h"
 #include "backends/search/channel.h"
 
@@ -138,7 +139,7 @@ static uint64_t *put_pointers(uint64_t *words, uint64_t address, const hs_string
 /* There is no AT_SYSINFO_EHDR: without a vDSO, every runtime reads its clocks by system call. */
 static void fill_stack(const hs_image *image, const placed *program, const placed *interpreter) {
     uint8_t random[RANDOM_BYTES];
-    hs_world_random(random, sizeof random);
+    hs_machine_random(random, sizeof random);
     uint64_t top = HS_GUEST_END - sizeof(uint64_t);
     uint64_t random_address = put_bytes(&top, random, sizeof random);
     uint64_t platform = put_bytes(&top, "x86_64", sizeof "x86_64");

@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 /* The system calls that change a guest's mappings. */
-#include "backends/process/native/files/files.h"
+#include "backends/process/native/files/open.h"
 #include "backends/process/native/kernel/calls.h"
 #include "backends/process/native/kernel/ending.h"
 #include "backends/process/native/memory/guest.h"
+#include "backends/process/native/memory/regions.h"
 #include "backends/process/native/memory/space.h"
 
 #define LOW_END (2 * HS_GIB - HS_MIB)

@@ -7,6 +7,7 @@ engine_sources += files(
   'loader.c',
   'mapping.c',
   'pager.c',
+  'regions.c',
   'segments.c',
   'space.c',
 )

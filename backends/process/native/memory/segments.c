@@ -3,13 +3,14 @@
  * counted from the mappings of that slot, so fork, exec, exit and munmap need know nothing of it. */
 #include <sys/shm.h>
 
-#include "backends/process/native/cluster/machine.h"
 #include "backends/process/native/files/store.h"
 #include "backends/process/native/kernel/calls.h"
 #include "backends/process/native/kernel/clock.h"
 #include "backends/process/native/kernel/ending.h"
+#include "backends/process/native/kernel/machine.h"
 #include "backends/process/native/kernel/world.h"
 #include "backends/process/native/memory/guest.h"
+#include "backends/process/native/memory/regions.h"
 #include "backends/process/native/memory/space.h"
 
 enum {

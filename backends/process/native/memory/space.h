@@ -66,11 +66,14 @@ typedef struct hs_space {
     struct hs_host *host;
 } hs_space;
 
-/* The space whose memory this host process holds. The functions below change no other. */
+/* The space whose memory this host process holds. */
 extern hs_space *hs_own_space;
 
 /* The region that holds address, or NULL. Valid until the space next changes. */
 const hs_region *hs_space_find(const hs_space *space, uint64_t address);
+
+/* That of the first region that ends above address, or their count. */
+size_t hs_space_index_from(const hs_space *space, uint64_t address);
 
 /* Names a location alike in every process that can reach it, for futexes and for finding races. */
 void hs_space_key(uint64_t address, uint64_t key[2]);
@@ -82,21 +85,8 @@ bool hs_space_is_free(uint64_t start, uint64_t size);
 /* Before any guest: false if the host has put part of the engine where guests go. */
 bool hs_space_is_clear_of_engine(void);
 
+/* Has the host unmap all that guests may have. */
+void hs_space_clear_ranges(void);
+
 /* The highest free range of size bytes that ends at or below limit, or 0. */
 uint64_t hs_space_find_room(uint64_t size, uint64_t limit);
-
-/* Ranges are whole pages that hs_space_allows. Mapping replaces whatever was there. */
-int hs_space_map(const hs_region *region);
-void hs_space_unmap(uint64_t start, uint64_t end);
-int hs_space_protect(uint64_t start, uint64_t end, int prot);
-int hs_space_discard(uint64_t start, uint64_t end); /* MADV_DONTNEED */
-
-/* A fork copies everything, and the child then drops what was marked. */
-int hs_space_mark_unforked(uint64_t start, uint64_t end, bool is_unforked);
-void hs_space_drop_unforked(void);
-
-/* Gives this host process's guest memory back to the kernel, and leaves the record of it alone. */
-void hs_space_release_memory(void);
-
-/* At the snapshot point: no region is fresh or live. */
-void hs_space_settle(void);

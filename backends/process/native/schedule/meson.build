@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: Apache-2.0
 engine_sources += files(
+  'choose.c',
   'lore.c',
+  'queue.c',
   'races.c',
   'recipe.c',
   'schedule.c',

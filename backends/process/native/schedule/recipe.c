@@ -4,7 +4,7 @@
 
 #include "backends/process/native/kernel/clock.h"
 #include "backends/process/native/schedule/lore.h"
-#include "backends/process/native/schedule/schedule.h"
+#include "backends/process/native/schedule/queue.h"
 #include "backends/process/native/schedule/script.h"
 #include "protocol/base/containers.h"
 

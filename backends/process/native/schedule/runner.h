@@ -106,13 +106,15 @@ typedef struct hs_schedule {
     struct hs_strategy *strategy; /* NULL when only the script chooses */
 } hs_schedule;
 
-/* Whether a thread is waiting for a deadline that is near enough to be reached early. */
-bool hs_runner_can_wake_early(const hs_runner *runner);
-
-/* The time until the next timer of any kind, if that is near enough too; or 0. */
-uint64_t hs_schedule_near_timer_ns(void);
+static inline hs_schedule *hs_the_schedule(void) {
+    return hs_the_world->schedule;
+}
 
 /* Whether the thread began after the trial's start. */
 static inline bool hs_runner_is_new(const hs_runner *runner) {
     return runner->number >= hs_the_world->schedule->runners_at_start;
+}
+
+static inline hs_position hs_runner_in_call(const hs_runner *self, hs_place place) {
+    return (hs_position){self->id, place, self->call_site->id, self->call_visit};
 }

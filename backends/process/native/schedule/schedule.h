@@ -5,18 +5,6 @@
 #include "backends/process/native/cpu/cpu.h"
 #include "backends/process/native/kernel/world.h"
 
-/* A thread that makes no call and does not pause is switched out after this many ticks, so a spin loop
- * needs no detector. */
-enum {
-    HS_SLICE_TICKS = 20000
-};
-
-/* Stalls and early timers may add up to this much in one trial, so a longer timeout never fires on a thread
- * that could have finished. */
-#define HS_EARLY_NS_MAX UINT64_C(50000000)
-
-void hs_schedule_boot(void);
-
 /* At the trial's start (start.h). Visits are counted from here, and choices are made only after it. */
 void hs_schedule_begin(void);
 
@@ -25,24 +13,10 @@ void hs_schedule_add(hs_thread *thread, hs_thread *creator);
 /* Makes the first thread of a machine's boot runnable. */
 void hs_schedule_introduce(hs_thread *thread, uint64_t id);
 
-void hs_schedule_ready(hs_thread *thread);
 void hs_schedule_remove(hs_thread *thread);
 void hs_schedule_free(hs_thread *thread);
 
 hs_counter *hs_schedule_counters(const hs_thread *thread);
-uint64_t hs_schedule_ticks_left(void);
-void hs_schedule_yield(void);
-void hs_schedule_restart_slice(void);
-
-/* Gives the time that they take. In a cluster every runnable thread has a core, so the turns that they take
- * stand for one stretch of time. */
-uint64_t hs_schedule_spend(uint64_t ticks);
-
-/* The time in which some thread could run. */
-uint64_t hs_schedule_busy_ns(void);
-
-/* How many have ended so far. */
-uint64_t hs_schedule_slices(void);
 
 /* The current thread has reached a point, or is about to make a system call. False if it goes on, and
  * then nothing that the guest could notice has happened. If true, hs_schedule_preempt must follow. */

@@ -2,6 +2,7 @@
 /* A choice's id is its site, and its args are the thread, then visit, place and action, then operand. */
 #include "backends/process/native/schedule/script.h"
 
+#include "backends/search/channel.h"
 #include "protocol/base/containers.h"
 
 enum {
@@ -78,4 +79,16 @@ uint64_t hs_script_next_visit(const hs_position *at) {
 const hs_script_line *hs_script_lines(size_t *ret_count) {
     *ret_count = arrlenu(lines);
     return lines;
+}
+
+void hs_script_record(hs_choice choice) {
+    *HS_VECTOR_PUSH(HS_WORLD, &hs_the_schedule()->choices) = choice;
+
+    /* For the coordinator, should this trial never end. */
+    hs_trail *trail = hs_the_options.trail;
+    size_t words = sizeof choice / sizeof trail->ids[0];
+    if (trail->length + words <= HS_COUNT(trail->ids)) {
+        memcpy((void *)&trail->ids[trail->length], &choice, sizeof choice);
+        trail->length += words;
+    }
 }

@@ -24,3 +24,6 @@ hs_action hs_script_find(const hs_position *at, uint64_t *ret_operand);
 uint64_t hs_script_next_visit(const hs_position *at);
 
 const hs_script_line *hs_script_lines(size_t *ret_count);
+
+/* Adds to the choices that this trial has made. */
+void hs_script_record(hs_choice choice);

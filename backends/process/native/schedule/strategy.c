@@ -18,6 +18,7 @@
 #include <sys/syscall.h>
 
 #include "backends/process/native/schedule/lore.h"
+#include "backends/process/native/schedule/queue.h"
 #include "backends/process/native/schedule/script.h"
 
 typedef struct hs_strategy {

@@ -1,2 +1,8 @@
 # SPDX-License-Identifier: Apache-2.0
-engine_sources += files('call.c', 'go.c', 'modules.c', 'source.c', 'symbols.c', 'unwind.c')
+engine_sources += files(
+  'go.c',
+  'modules.c',
+  'source.c',
+  'symbols.c',
+  'unwind.c',
+)

@@ -1,22 +1,20 @@
 /* SPDX-License-Identifier: Apache-2.0 */
-/* Starts, stops and pauses machines. */
-#include "backends/process/native/cluster/machine.h"
+/* Starts the first process of each boot. */
+#include "backends/process/native/cluster/boot.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
-#include <sys/wait.h>
 #include <xxhash.h>
 
+#include "backends/process/native/cluster/episode.h"
 #include "backends/process/native/cluster/fault.h"
-#include "backends/process/native/files/disk.h"
 #include "backends/process/native/files/files.h"
-#include "backends/process/native/guest/inbox.h"
-#include "backends/process/native/io/network.h"
-#include "backends/process/native/io/tcp.h"
+#include "backends/process/native/kernel/clock.h"
 #include "backends/process/native/kernel/ending.h"
-#include "backends/process/native/kernel/output.h"
+#include "backends/process/native/kernel/host.h"
 #include "backends/process/native/kernel/process.h"
-#include "backends/process/native/kernel/signal.h"
+#include "backends/process/native/kernel/wait.h"
+#include "backends/process/native/memory/regions.h"
 #include "backends/process/native/schedule/schedule.h"
 #include "protocol/base/alloc.h"
 #include "protocol/base/text.h"
@@ -26,9 +24,41 @@ hs_machine *hs_machine_new(const char *name, uint64_t data_seed) {
     machine->name = name;
     machine->id = XXH3_64bits(name, strlen(name));
     TAILQ_INSERT_TAIL(&hs_the_world->machines, machine, link);
-    hs_world_seed(hs_the_options.cluster ? hs_fold(data_seed, machine->id) : data_seed);
+    hs_machine_seed(hs_the_options.cluster ? hs_fold(data_seed, machine->id) : data_seed);
     hs_clock_boot(&machine->clock, data_seed);
     return machine;
+}
+
+static const char *home_in(const hs_strings *environment) {
+    const char *home = NULL;
+    for (size_t at = 0; !home && at < environment->count; at += strlen(environment->items + at) + 1)
+        home = hs_text_after(environment->items + at, "HOME=");
+    return home;
+}
+
+/* Gives a process with no parent its files, and opens program for it to load. */
+static int open_program(hs_process *process, const char *program, hs_image *image, hs_error *err) {
+    int r = hs_files_boot(process, hs_get_text(hs_the_options.setup, "cwd", "/"),
+                          home_in(&image->environment), err);
+    if (r < 0)
+        return r;
+    r = hs_image_open(image, process, AT_FDCWD, program, 0);
+    const char *cause = hs_image_explain(image, r);
+    if (cause)
+        return hs_error_say(err, r, "run %s: %s", program, cause);
+    return r < 0 ? hs_error_set(err, r, "run %s", program) : 0;
+}
+
+int hs_process_boot(const char *program, hs_image *image, hs_error *err) {
+    hs_space *space = hs_space_new(HS_GUEST_FIRST_PID);
+    hs_host_boot(space);
+    hs_process *process = hs_the_world->first_process = hs_here()->process = hs_process_new(NULL, space);
+    hs_thread *thread = hs_the_world->current = hs_thread_new(process, NULL);
+    hs_here()->boots = 1;
+    int r = open_program(process, program, image, err);
+    if (r == 0 && (r = hs_image_load(image, thread)) < 0)
+        hs_error_set(err, r, "run %s", program);
+    return hs_the_world->ending ? 0 : r;
 }
 
 static void add_variable(hs_image *image, char *setting) {
@@ -65,12 +95,12 @@ static hs_process *start_here(hs_machine *machine, json_object *command) {
     hs_process *process = machine->process =
         hs_process_new(NULL, hs_space_new((uint64_t)hs_the_world->next_id));
     hs_error err;
-    if (hs_process_open(process, hs_get_text(command, "program", ""), image, &err) < 0) {
+    if (open_program(process, hs_get_text(command, "program", ""), image, &err) < 0) {
         hs_end_unrated(HS_UNRATED_UNSUPPORTED, "%s: %s", machine->name, err.message);
         return NULL;
     }
     if (hs_the_world->task_count >= hs_the_options.tasks_max) {
-        hs_process_refuse_task();
+        hs_refuse_task();
         return NULL;
     }
     hs_thread *thread = hs_thread_new(process, NULL);
@@ -97,68 +127,9 @@ void hs_machine_launch(hs_thread *thread) {
     hs_call_end(&thread->call);
 }
 
-static void finish_stopping(hs_machine *machine) {
-    hs_output_end_lines(machine, true);
-    if (machine->lacks_power) {
-        hs_disk_lose_power(machine);
-        hs_network_lose_power(machine);
-        machine->segments = NULL;
-    }
-    machine->is_stopping = false;
-    hs_the_world->course->stopped(machine);
-}
-
-void hs_machine_kill(hs_machine *machine) {
-    machine->is_stopping = true;
-    hs_machine_resume(machine);
-    hs_process *process;
-    TAILQ_FOREACH(process, &hs_the_world->processes, link)
-        if (process->machine == machine && !process->exited)
-            hs_signal_process(process, &(siginfo_t){.si_signo = SIGKILL});
-    if (machine->process_count == 0)
-        finish_stopping(machine);
-}
-
-void hs_machine_lose_power(hs_machine *machine) {
-    machine->lacks_power = true;
-    hs_tcp_forget(machine);
-    hs_machine_kill(machine);
-}
-
-void hs_machine_pause(hs_machine *machine) {
-    machine->is_paused = true;
-}
-
-void hs_machine_resume(hs_machine *machine) {
-    machine->is_paused = false;
-    hs_thread *thread;
-    TAILQ_FOREACH(thread, &hs_the_world->threads, link) {
-        if (thread->process->machine == machine && thread->is_parked) {
-            thread->is_parked = false;
-            hs_wake(thread);
-        }
-    }
-}
-
-bool hs_machine_bears_exit(hs_process *process, int wait_status) {
-    hs_machine *machine = process->machine;
-    if (machine->is_stopping)
-        hs_inbox_excuse(process->pid);
-    if (process != machine->process)
-        return true;
-    bool ends_itself = !machine->is_stopping;
-    if (ends_itself && !(hs_the_world->course && hs_the_world->course->exited(machine, wait_status)))
-        return false;
-    if (machine->process_count == 1)
-        hs_output_end_lines(machine, !ends_itself);
-    if (machine->process == process)
-        machine->process = NULL;
-    if (hs_the_world->first_process == process)
-        hs_the_world->first_process = NULL;
-    return true;
-}
-
-void hs_machine_note_exit(hs_machine *machine) {
-    if (--machine->process_count == 0 && machine->is_stopping)
-        finish_stopping(machine);
+void hs_cluster_restart(hs_machine *node) {
+    if (node->process_count > 0 || node->is_stopping || node->restart.running || hs_episodes_hold_down(node))
+        return;
+    hs_chronicle_add(node, "machine", true, "starts again");
+    hs_machine_start(node, node->setup);
 }

@@ -5,12 +5,8 @@
 
 #include "backends/process/native/kernel/world.h"
 
-typedef struct hs_interludes {
-    HS_VECTOR(struct hs_told_call) calls;
-} hs_interludes;
-
-/* The thread's call has returned, after that many steps. */
-void hs_interludes_add(hs_interludes *self, size_t steps, const hs_thread *thread, long result);
+/* The thread's call has returned. */
+void hs_interludes_add(const hs_thread *thread, long result);
 
 /* Gives each step its "calls", and the first its "earlier_calls" too. */
-void hs_interludes_report(const hs_interludes *self, json_object *steps);
+void hs_interludes_report(json_object *steps);

@@ -1,17 +1,21 @@
 /* SPDX-License-Identifier: Apache-2.0 */
-/* A machine has its own processes, files, sockets, clocks and randomness. A process target has one.
- *
- * down --hs_machine_start--> up --hs_machine_kill, hs_machine_lose_power--> stopping --last exit--> down
- *
- * Each call may come from any host process, even from a timer, so none touches guest memory: a process is
- * loaded, or dies, at its own next turn. */
+/* A machine has its own processes, files, sockets, clocks and randomness. A process target has one. */
 #pragma once
 
 #include <netinet/in.h>
 
-#include "backends/process/native/kernel/clock.h"
 #include "backends/process/native/kernel/world.h"
 #include "protocol/job/cluster.h"
+
+/* A machine's CLOCK_MONOTONIC read local_ns at the true time true_ns, and has gained at a steady rate since.
+ */
+typedef struct hs_machine_clock {
+    uint64_t true_ns;
+    uint64_t local_ns;
+    int64_t gain_ppm;
+    uint64_t realtime_offset_ns;
+    hs_waitq jump_queue; /* woken when the date is set */
+} hs_machine_clock;
 
 typedef struct hs_machine {
     TAILQ_ENTRY(hs_machine) link;
@@ -61,24 +65,6 @@ static inline hs_machine *hs_here(void) {
     return hs_the_world->machine;
 }
 
-/* name outlives the world. The new machine is hs_here. */
-hs_machine *hs_machine_new(const char *name, uint64_t data_seed);
-
-/* Runs command, a {program, arguments} of the setup, as its next boot. NULL if that ended the trial. */
-hs_process *hs_machine_start(hs_machine *machine, json_object *command);
-
-/* Loads the program of the current thread, which hs_machine_start made. */
-void hs_machine_launch(hs_thread *thread);
-
-void hs_machine_kill(hs_machine *machine);
-void hs_machine_lose_power(hs_machine *machine);
-
-/* Its processes do not run. Its kernel does. */
-void hs_machine_pause(hs_machine *machine);
-void hs_machine_resume(hs_machine *machine);
-
-/* Whether the trial goes on after this process ends. */
-bool hs_machine_bears_exit(hs_process *process, int wait_status);
-
-/* A process of it has ended. */
-void hs_machine_note_exit(hs_machine *machine);
+/* The current machine's seeded randomness, which is apart from the scheduler's. */
+void hs_machine_seed(uint64_t seed);
+void hs_machine_random(void *bytes, size_t size);

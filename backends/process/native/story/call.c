@@ -1,12 +1,11 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 /* Names a call, and the path or descriptor that it concerns. */
-#include "backends/process/native/symbols/call.h"
+#include "backends/process/native/story/call.h"
 
 #include <limits.h>
 #include <sys/syscall.h>
 
 #include "backends/process/native/files/file.h"
-#include "backends/process/native/kernel/calls.h"
 #include "backends/process/native/memory/guest.h"
 #include "protocol/base/alloc.h"
 #include "protocol/base/text.h"
