@@ -1,12 +1,18 @@
 # SPDX-License-Identifier: Apache-2.0
-"""The sources follow docs/architecture.md: who includes whom, and no function that nobody calls."""
+"""The sources follow docs/architecture.md: who includes and calls whom, and no function that nobody calls."""
 
 import collections
 import graphlib
+import json
+import os
 import re
+import subprocess
 from pathlib import Path
 
+import pytest
 from harness import REPOSITORY
+
+BUILD = os.environ.get("HAIRSPRING_TEST_BUILD")
 
 # The layers of each top folder, lowest first. A file may include its own part, and those of lower layers.
 # "*" is any other part, and "" the files that lie in the top folder itself.
@@ -67,10 +73,35 @@ def test_no_headers_include_each_other():
     assert cycle_in(ARROWS) is None
 
 
-def test_no_modules_need_each_other_but_the_engines():
-    """A module is a source file with its header."""
-    modules = [(source.with_suffix(""), header.with_suffix("")) for source, header in ARROWS]
-    assert cycle_in(pair for pair in modules if "native" not in pair[0].parts) is None
+def module_of(path):
+    """A source file with its header."""
+    return path.with_suffix("")
+
+
+def test_no_modules_include_each_other():
+    assert cycle_in((module_of(source), module_of(header)) for source, header in ARROWS) is None
+
+
+def symbols(kind):
+    """Pairs of a source file and a global symbol of its object."""
+    sources = {}
+    for row in json.loads(Path(BUILD, "compile_commands.json").read_text()):
+        source = Path(os.path.relpath(Path(row["directory"], row["file"]).resolve(), REPOSITORY))
+        if source in SOURCES and Path(BUILD, row["output"]).exists():
+            sources[row["output"]] = source
+    listing = subprocess.check_output(["nm", "-APg", kind, *sources], cwd=BUILD, text=True)
+    return [
+        (sources[name], symbol) for name, symbol in re.findall(r"^(.+?): (hs_\w+)", listing, re.MULTILINE)
+    ]
+
+
+@pytest.mark.skipif(not BUILD, reason="HAIRSPRING_TEST_BUILD names no build folder")
+def test_no_modules_call_each_other():
+    """A header that several files share would hide that from the includes."""
+    homes = {symbol: source for source, symbol in symbols("--defined-only")}
+    calls = [(source, homes[symbol]) for source, symbol in symbols("--undefined-only") if symbol in homes]
+    assert len(calls) > 100
+    assert cycle_in((module_of(source), module_of(home)) for source, home in [*calls, *ARROWS]) is None
 
 
 def test_each_function_of_a_private_header_is_used():
