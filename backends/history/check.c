@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 /* Reads the options, and hands the history to the checker of its model. */
-#include "backends/history/check.h"
+#include "backends/history/checker.h"
 
 #include <inttypes.h>
 

@@ -3,7 +3,7 @@
  * that was invoked before it ended. */
 #include <inttypes.h>
 
-#include "backends/history/check.h"
+#include "backends/history/checker.h"
 
 /* Sums of the positive and of the negative amounts, which cannot overflow. */
 typedef struct sums {

@@ -3,8 +3,8 @@
  * numbers do; any other after HS_TRUE is a place in the table. */
 #include <math.h>
 
+#include "backends/history/contents.h"
 #include "backends/history/hash.h"
-#include "backends/history/history.h"
 #include "backends/history/sort.h"
 
 #define SMALL_FIRST UINT32_C(0x80000000)

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "backends/history/history.h"
+#include "backends/history/contents.h"
 
 enum {
     DEPTH_MAX = 256

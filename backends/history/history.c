@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 /* Pairs events into operations. */
-#include "backends/history/history.h"
+#include "backends/history/contents.h"
 
 #include <inttypes.h>
 #include <stdarg.h>

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "backends/history/budget.h"
-#include "backends/history/history.h"
+#include "backends/history/contents.h"
 
 /* An operation as a model understands it. Failed operations, and reads that nobody saw, have no call. */
 typedef struct hs_call {

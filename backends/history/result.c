@@ -4,7 +4,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "backends/history/check.h"
+#include "backends/history/checker.h"
 #include "backends/history/sort.h"
 
 void hs_conclude(hs_checker *checker, hs_history_verdict verdict, const char *reason) {

@@ -2,7 +2,7 @@
 /* Decides independent parts on all cores. */
 #pragma once
 
-#include "backends/history/check.h"
+#include "backends/history/checker.h"
 #include "backends/history/search.h"
 
 typedef struct hs_task {

@@ -4,7 +4,7 @@
  * the first that lacks it, so each look is paid for by an item of a read or by an element. */
 #include <inttypes.h>
 
-#include "backends/history/check.h"
+#include "backends/history/checker.h"
 #include "backends/history/sort.h"
 
 /* Operations, or HS_NONE. */

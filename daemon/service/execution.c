@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "daemon/log/log.h"
-#include "daemon/service/task.h"
+#include "daemon/service/task_internal.h"
 #include "protocol/base/containers.h"
 #include "protocol/base/text.h"
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 /* The queue: which jobs it takes, and when each starts. */
-#include "daemon/service/task.h"
+#include "daemon/service/task_internal.h"
 #include "protocol/base/containers.h"
 
 /* Descriptors come free in too many places for each to say so. */

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 /* Looks among the tasks, and changes none. */
-#include "daemon/service/task.h"
+#include "daemon/service/task_internal.h"
 #include "protocol/base/containers.h"
 #include "protocol/base/text.h"
 

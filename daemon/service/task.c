@@ -9,7 +9,7 @@
  *    The job starts without waiting for the first write, so that the two overlap.
  * 2. A task is gone only when it is finished and the store has completed all its writes.
  * 3. A store that is behind pauses the job too, so a sweep's trials never pile up here. */
-#include "daemon/service/task.h"
+#include "daemon/service/task_internal.h"
 
 #include <inttypes.h>
 

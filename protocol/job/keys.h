@@ -5,18 +5,7 @@
 
 #include "protocol/base/error.h"
 #include "protocol/base/value.h"
-
-typedef struct hs_pair {
-    char *name;
-    char *value;
-} hs_pair;
-
-/* The rest of these work on arrays sorted by name. hs_pairs_set copies, and replaces an old value. */
-void hs_pairs_set(hs_pair **pairs, const char *name, const char *value);
-const char *hs_pairs_get(const hs_pair *pairs, const char *name);
-char **hs_pairs_to_environment(const hs_pair *pairs); /* a new array of NAME=value */
-void hs_pairs_free(hs_pair *pairs);
-HS_DEFINE_CLEANUP(hs_pair *, hs_pairs_free)
+#include "protocol/job/pairs.h"
 
 typedef enum hs_key_type {
     HS_KEY_BOOL,   /* bool */

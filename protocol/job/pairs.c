@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 /* Sorted arrays of names and values. */
+#include "protocol/job/pairs.h"
+
 #include "protocol/base/containers.h"
 #include "protocol/base/text.h"
-#include "protocol/job/keys.h"
 
 /* The index that name has, or would have. */
 static size_t place_of(const hs_pair *pairs, const char *name) {

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 /* queue: first in, first out. A state says how many values have left and how many have entered, and has an
  * array of those inside, each at the place where it entered. Values that nobody sees leave are all 0. */
-#include "backends/history/models/queue.h"
+#include "backends/history/models/queue_distinct.h"
 
 #include "backends/history/records.h"
 

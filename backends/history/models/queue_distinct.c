@@ -9,7 +9,7 @@
  *
  * A dequeue whose result nobody saw can only help with 3 and 4, and helps most when the earliest takes the
  * value that entered first among those that nobody saw leave. */
-#include "backends/history/models/queue.h"
+#include "backends/history/models/queue_distinct.h"
 
 #include "backends/history/sort.h"
 

@@ -7,7 +7,7 @@
  * unless it is another daemon's, of which ours hears nothing. */
 #include "daemon/gateway/http/exchange.h"
 #include "daemon/gateway/http/internal.h"
-#include "daemon/gateway/views/table.h"
+#include "daemon/gateway/views/all.h"
 #include "protocol/base/containers.h"
 #include "protocol/base/text.h"
 

@@ -4,7 +4,7 @@
 #include "daemon/gateway/http/exchange.h"
 #include "daemon/gateway/http/internal.h"
 #include "daemon/gateway/http/routes.h"
-#include "daemon/gateway/views/table.h"
+#include "daemon/gateway/views/all.h"
 #include "protocol/base/containers.h"
 #include "protocol/base/json_text.h"
 #include "protocol/base/text.h"

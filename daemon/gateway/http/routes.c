@@ -2,7 +2,7 @@
 /* The table of REST routes. */
 #include "daemon/gateway/http/routes.h"
 
-#include "daemon/gateway/views/table.h"
+#include "daemon/gateway/views/all.h"
 #include "protocol/base/text.h"
 
 const hs_route hs_routes[] = {

@@ -3,8 +3,8 @@
 #include "daemon/gateway/mcp/actions.h"
 #include "daemon/gateway/mcp/brief.h"
 #include "daemon/gateway/mcp/explain.h"
+#include "daemon/gateway/views/all.h"
 #include "daemon/gateway/views/call.h"
-#include "daemon/gateway/views/table.h"
 
 /* The views give a failure's steps and bundle beside it. This takes it out of found, whole. */
 static json_object *take_failure(json_object *found) {

@@ -3,7 +3,7 @@
 #include "daemon/gateway/mcp/resources.h"
 
 #include "daemon/gateway/mcp/actions.h"
-#include "daemon/gateway/views/table.h"
+#include "daemon/gateway/views/all.h"
 #include "protocol/base/text.h"
 
 enum {

@@ -2,8 +2,8 @@
 /* Listing targets, starting a run and waiting for one. */
 #include "daemon/gateway/mcp/actions.h"
 #include "daemon/gateway/mcp/explain.h"
+#include "daemon/gateway/views/all.h"
 #include "daemon/gateway/views/call.h"
-#include "daemon/gateway/views/table.h"
 #include "protocol/base/alloc.h"
 
 enum {

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 /* Views that confirm a failure. One waits for the checks; the other has them made in the background. */
+#include "daemon/gateway/views/all.h"
 #include "daemon/gateway/views/call.h"
-#include "daemon/gateway/views/table.h"
 #include "protocol/base/containers.h"
 #include "protocol/base/text.h"
 

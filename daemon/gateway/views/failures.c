@@ -2,8 +2,8 @@
 /* Views of failures and their bundles. */
 #include <inttypes.h>
 
+#include "daemon/gateway/views/all.h"
 #include "daemon/gateway/views/call.h"
-#include "daemon/gateway/views/table.h"
 #include "protocol/base/text.h"
 
 enum {

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 /* The view that checks an uploaded history. It passes on bytes and a built-in model's name, and nothing else.
  */
+#include "daemon/gateway/views/all.h"
 #include "daemon/gateway/views/call.h"
-#include "daemon/gateway/views/table.h"
 #include "protocol/base/text.h"
 #include "protocol/job/history.h"
 

@@ -2,9 +2,9 @@
 /* Views of a run's properties. They are all in its outcome, so they are filtered and paged here. */
 #include <inttypes.h>
 
+#include "daemon/gateway/views/all.h"
 #include "daemon/gateway/views/call.h"
 #include "daemon/gateway/views/evidence.h"
-#include "daemon/gateway/views/table.h"
 #include "protocol/base/containers.h"
 #include "protocol/base/text.h"
 

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 /* Views of runs. */
+#include "daemon/gateway/views/all.h"
 #include "daemon/gateway/views/call.h"
 #include "daemon/gateway/views/evidence.h"
-#include "daemon/gateway/views/table.h"
 #include "protocol/base/text.h"
 
 #define MODES HS_CHOICES("search", "sweep", "check")

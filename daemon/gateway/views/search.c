@@ -2,8 +2,8 @@
 /* The view that finds things by their ids. */
 #include <ctype.h>
 
+#include "daemon/gateway/views/all.h"
 #include "daemon/gateway/views/call.h"
-#include "daemon/gateway/views/table.h"
 #include "protocol/base/text.h"
 
 enum {

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 /* Views of the server itself: its health, its caller and its targets. */
 #include "config.h"
+#include "daemon/gateway/views/all.h"
 #include "daemon/gateway/views/call.h"
-#include "daemon/gateway/views/table.h"
 #include "protocol/base/text.h"
 
 static void tell_health(hs_view_call *call, json_object *status) {

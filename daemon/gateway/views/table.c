@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 /* The list of views. */
-#include "daemon/gateway/views/table.h"
+#include "daemon/gateway/views/all.h"
 
 #include "protocol/base/text.h"
 

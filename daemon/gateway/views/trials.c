@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 /* Views of a run's stored trials. */
+#include "daemon/gateway/views/all.h"
 #include "daemon/gateway/views/call.h"
-#include "daemon/gateway/views/table.h"
 #include "protocol/base/text.h"
 
 enum {

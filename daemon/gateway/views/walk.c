@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 /* The view behind the explorer. It names a configured target, and passes on only numbers for it. */
+#include "daemon/gateway/views/all.h"
 #include "daemon/gateway/views/call.h"
-#include "daemon/gateway/views/table.h"
 
 static void tell_walk(hs_view_call *call, json_object *result) {
     json_object *outcome = hs_get(result, "outcome");

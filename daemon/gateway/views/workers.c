@@ -2,8 +2,8 @@
 /* Views of the workers, and those that workers call. */
 #include "protocol/control/workers.h"
 
+#include "daemon/gateway/views/all.h"
 #include "daemon/gateway/views/call.h"
-#include "daemon/gateway/views/table.h"
 #include "protocol/base/text.h"
 
 void hs_view_name_worker(json_object *to, const char *key, const hs_caller *caller) {
