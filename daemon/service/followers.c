@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 /* The requests that wait for a task, and what they are told of it. One that is behind gets only the latest
  * progress. Output is never dropped: it pauses the job. */
-#include "daemon/service/task.h"
+#include "daemon/service/task_internal.h"
 #include "protocol/base/containers.h"
 #include "protocol/base/text.h"
 
@@ -83,9 +83,13 @@ static void answer_follower(const hs_task *task, hs_request *request) {
     hs_request_answer(request, result);
 }
 
+/* Oldest first. Each leaves the array as it is answered, which is quick only at its end. */
 void hs_followers_answer(hs_task *task) {
+    HS_AUTO_ARRAY hs_request **oldest_first = HS_TAKE(task->followers);
+    while (arrlenu(oldest_first) > 0)
+        arrput(task->followers, arrpop(oldest_first));
     while (arrlenu(task->followers) > 0)
-        answer_follower(task, task->followers[0]);
+        answer_follower(task, arrlast(task->followers));
 }
 
 void hs_followers_add(hs_task *task, hs_request *request) {

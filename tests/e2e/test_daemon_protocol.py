@@ -143,6 +143,14 @@ def test_a_run_dies_with_its_client_unless_detached(hs):
         assert client.run(detached)["state"] == "running"
 
 
+def test_those_who_watch_a_run_hear_of_its_end_in_the_order_they_asked(hs):
+    with connect(start(hs)["socket"]) as client:
+        run = client.detach()
+        calls = [client.send("runs.watch", id=run) for _ in range(100)] + [client.send("runs.cancel", id=run)]
+        answers = (reply["id"] for reply in iter(client.receive, None) if "result" in reply)
+        assert [next(answers) for _ in calls] == calls
+
+
 def test_cancelling_a_watch_spares_the_run_and_cancelling_its_call_does_not(hs):
     with connect(serve(hs)) as client:
         started = client.send("runs.start", **ENDLESS)
