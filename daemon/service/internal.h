@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 /* What the service's files share. They are listed from the bottom up: each calls only those listed before it.
- * Those that offer only what service.h declares have just their place here. */
+ * Those that offer only what service.h declares have just their place here, and those with a header
+ * of their own are below them all. */
 #pragma once
 
 #include "daemon/service/service.h"

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: Apache-2.0 */
-/* The rules of a job's lease. jobs.c applies them to rows, one transaction at a time. */
+/* The rules of a job's lease. jobs.c and lease_rows.c apply them to rows, one transaction at a time. */
 #include "daemon/store/lease.h"
 
 static bool is_held(const hs_lease *lease, hs_ticket ticket) {

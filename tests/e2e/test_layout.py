@@ -95,11 +95,22 @@ def symbols(kind):
     ]
 
 
+def nearest(paths, to):
+    """Two programs may each have a function of one name."""
+    return max(paths, key=lambda path: len(set(path.parents) & set(to.parents)))
+
+
 @pytest.mark.skipif(not BUILD, reason="HAIRSPRING_TEST_BUILD names no build folder")
 def test_no_modules_call_each_other():
     """A header that several files share would hide that from the includes."""
-    homes = {symbol: source for source, symbol in symbols("--defined-only")}
-    calls = [(source, homes[symbol]) for source, symbol in symbols("--undefined-only") if symbol in homes]
+    homes = collections.defaultdict(list)
+    for source, symbol in symbols("--defined-only"):
+        homes[symbol].append(source)
+    calls = [
+        (source, nearest(homes[symbol], source))
+        for source, symbol in symbols("--undefined-only")
+        if symbol in homes
+    ]
     assert len(calls) > 100
     assert cycle_in((module_of(source), module_of(home)) for source, home in [*calls, *ARROWS]) is None
 

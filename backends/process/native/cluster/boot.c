@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: Apache-2.0 */
-/* Starts the first process of each boot. */
+/* Makes machines, and starts the first process of each boot. */
 #include "backends/process/native/cluster/boot.h"
 
 #include <fcntl.h>

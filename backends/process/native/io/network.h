@@ -1,5 +1,5 @@
-// SPDX-License-Identifier: Apache-2.0
-/* The names that sockets are bound to, and what the guest tried to reach outside them. */
+/* SPDX-License-Identifier: Apache-2.0 */
+/* Binding and reaching sockets, and what the guest tried to reach outside them. */
 #pragma once
 
 #include "backends/process/native/io/socket.h"

@@ -88,7 +88,7 @@ void hs_thread_free(hs_thread *thread) {
     hs_arena_free(thread);
 }
 
-void hs_thread_exit(hs_thread *thread) {
+static void end_thread(hs_thread *thread) {
     hs_story_keep_name(thread);
     hs_call_end(&thread->call);
     hs_schedule_remove(thread);
@@ -105,7 +105,7 @@ static void keep_only(hs_process *process, const hs_thread *survivor) {
     for (hs_thread *thread = TAILQ_FIRST(&hs_the_world->threads), *next; thread; thread = next) {
         next = TAILQ_NEXT(thread, link);
         if (thread->process == process && thread != survivor)
-            hs_thread_exit(thread);
+            end_thread(thread);
     }
 }
 
@@ -236,7 +236,7 @@ long hs_sys_exit_group(hs_call *call) {
 long hs_sys_exit(hs_call *call) {
     if (call->thread->process->thread_count == 1)
         return hs_sys_exit_group(call);
-    hs_thread_exit(call->thread);
+    end_thread(call->thread);
     hs_signal_pass_on(call->thread);
     pass_children_on(call->thread);
     return HS_NO_RETURN;

@@ -10,7 +10,6 @@ hs_thread *hs_thread_new(hs_process *process, hs_thread *creator);
 hs_space *hs_space_new(uint64_t id);
 
 /* These run in the host of the process. The current thread's record stays until hs_thread_free. */
-void hs_thread_exit(hs_thread *thread);
 void hs_process_exit(hs_process *process, int wait_status);
 /* For exec: ends the other threads, and gives this one the id of its process. */
 void hs_thread_take_over(hs_thread *thread);
