@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: Apache-2.0
+/* SPDX-License-Identifier: Apache-2.0 */
 /* How connections begin and end. Within a machine a TCP handshake takes no time, unless the backlog is full.
  */
 #include "backends/process/native/io/connection_calls.h"

@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: Apache-2.0
+/* SPDX-License-Identifier: Apache-2.0 */
 /* UDP and Unix datagram sockets. A full receiver drops a UDP packet, and makes a Unix sender wait. */
 #include "backends/process/native/io/datagram.h"
 

@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: Apache-2.0
+/* SPDX-License-Identifier: Apache-2.0 */
 /* epoll. As in Linux, a wake-up only puts a watch on the ready list; a wait asks the file again. */
 #include <sys/epoll.h>
 

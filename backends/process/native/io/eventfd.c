@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: Apache-2.0
+/* SPDX-License-Identifier: Apache-2.0 */
 /* eventfd: a counter behind a descriptor. */
 #include <sys/eventfd.h>
 

@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: Apache-2.0
+/* SPDX-License-Identifier: Apache-2.0 */
 /* Describes loopback, and in a cluster one more network interface, to netlink dumps and to the older ioctls.
  */
 #include "backends/process/native/io/interfaces.h"

@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: Apache-2.0
+/* SPDX-License-Identifier: Apache-2.0 */
 /* The send and recv families: addresses and control data, to and from the guest. */
 #include "backends/process/native/io/socket.h"
 #include "backends/process/native/io/socket_file.h"

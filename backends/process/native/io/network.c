@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: Apache-2.0
+/* SPDX-License-Identifier: Apache-2.0 */
 /* Binds names, finds sockets by them, and remembers what could not be reached. */
 #include "backends/process/native/io/network.h"
 

@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: Apache-2.0
+/* SPDX-License-Identifier: Apache-2.0 */
 /* getsockopt and setsockopt. An option that is not listed here leaves the trial unrated. */
 #include "backends/process/native/io/options.h"
 

@@ -1,5 +1,5 @@
-// SPDX-License-Identifier: Apache-2.0
-/* What setsockopt has set. */
+/* SPDX-License-Identifier: Apache-2.0 */
+/* What a socket's options are before any setsockopt. */
 #pragma once
 
 #include "backends/process/native/io/socket.h"

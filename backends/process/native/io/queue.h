@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: Apache-2.0
+/* SPDX-License-Identifier: Apache-2.0 */
 /* What has been written to a pipe or a socket and not yet read: a list of packets, one for each write. */
 #pragma once
 

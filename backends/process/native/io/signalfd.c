@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: Apache-2.0
+/* SPDX-License-Identifier: Apache-2.0 */
 /* signalfd: the signals pending for whichever thread reads it. */
 #include <sys/signalfd.h>
 

@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: Apache-2.0
+/* SPDX-License-Identifier: Apache-2.0 */
 /* Converts socket addresses to and from the guest's. */
 #include "backends/process/native/io/sockaddr.h"
 

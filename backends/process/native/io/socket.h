@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: Apache-2.0
+/* SPDX-License-Identifier: Apache-2.0 */
 /* Sockets: Unix, TCP and UDP. Within a machine, what is sent lies in the receiver's queue at once. */
 #pragma once
 

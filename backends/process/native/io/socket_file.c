@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: Apache-2.0
+/* SPDX-License-Identifier: Apache-2.0 */
 /* A socket as a file, and the calls that make one. */
 #include "backends/process/native/io/socket_file.h"
 

@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: Apache-2.0
+/* SPDX-License-Identifier: Apache-2.0 */
 /* Sending and receiving over a connection. */
 #include "backends/process/native/io/stream.h"
 

@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: Apache-2.0
+/* SPDX-License-Identifier: Apache-2.0 */
 /* timerfd. A repeating timer rings once and is wound again when it is read, so that one that nobody
  * reads cannot keep a deadlocked program looking alive. */
 #include <sys/timerfd.h>
