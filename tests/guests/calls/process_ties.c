@@ -2,6 +2,7 @@
 /* What ties processes and threads together: groups, sessions, parents, and who is sent a signal. */
 #include "io.h"
 
+#include <limits.h>
 #include <pthread.h>
 #include <sys/prctl.h>
 #include <sys/random.h>
@@ -151,6 +152,8 @@ static void odd_arguments(void) {
     SHOW(clock_nanosleep(CLOCK_MONOTONIC_RAW, 0, &(struct timespec){0}, NULL));
     SHOW(clock_nanosleep(CLOCK_REALTIME_COARSE, 0, &(struct timespec){0}, NULL));
     SHOW(waitpid(-1, NULL, WNOWAIT));
+    SHOW(waitpid(INT_MIN, NULL, 0));
+    SHOW(syscall(SYS_clone, CLONE_SETTLS | SIGCHLD, 0, 0, 0, -4096L));
     SHOW(waitid(P_PID, 0, NULL, WEXITED));
     SHOW(getrandom(&byte, 1, 64));
     SHOW(syscall(SYS_setuid, -1));

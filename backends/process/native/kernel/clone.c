@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: Apache-2.0 */
 /* clone, fork and vfork; and waiting for a child. */
+#include <limits.h>
 #include <sched.h>
 #include <sys/wait.h>
 
@@ -48,7 +49,7 @@ static hs_thread *start_thread(hs_process *process, hs_thread *creator, const re
     hs_registers_return_from_call(&thread->registers, 0);
     if (asked->stack)
         thread->registers.general[HS_RSP] = asked->stack;
-    if ((asked->flags & CLONE_SETTLS) && asked->thread_pointer < HS_GUEST_END)
+    if (asked->flags & CLONE_SETTLS)
         thread->registers.fs_base = asked->thread_pointer;
     return thread;
 }
@@ -89,6 +90,8 @@ static long spawn(hs_call *call, const request *asked) {
         return -EPERM;
     if (sharing != THREAD_FLAGS && sharing != 0 && sharing != (CLONE_VM | CLONE_VFORK))
         return hs_unsupported("clone with the flags %#x", asked->flags);
+    if ((asked->flags & CLONE_SETTLS) && asked->thread_pointer >= HS_GUEST_END)
+        return -EPERM;
     if (hs_the_world->task_count >= hs_the_options.tasks_max)
         return hs_refuse_task();
 
@@ -187,9 +190,11 @@ long hs_sys_wait4(hs_call *call) {
     int pid = (int)call->args[0];
     if ((uint32_t)call->args[2] & ~(WAIT_FLAGS | __WCLONE))
         return -EINVAL;
+    if (pid == INT_MIN)
+        return -ESRCH;
     hs_process *child = NULL;
     idtype_t type = pid == -1 ? P_ALL : pid > 0 ? P_PID : P_PGID;
-    long r = find_zombie(call, type, (int)(pid < 0 ? -(long)pid : pid), (int)call->args[2] | WEXITED, &child);
+    long r = find_zombie(call, type, pid < 0 ? -pid : pid, (int)call->args[2] | WEXITED, &child);
     if (!child)
         return r;
     r = child->pid;
