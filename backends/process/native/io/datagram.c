@@ -11,10 +11,6 @@ enum {
     UDP6_BYTES_MAX = 65527,
 };
 
-static bool holds(const hs_socket *socket, int bytes) {
-    return hs_queue_charge(&socket->inbox) >= (size_t)bytes;
-}
-
 /* A packet does not say which socket sent it, so only a receiver that takes from no other can tell. */
 size_t hs_datagram_unsent(const hs_socket *socket) {
     return socket->peer && socket->peer->peer == socket ? hs_queue_charge(&socket->peer->inbox) : 0;
@@ -22,7 +18,7 @@ size_t hs_datagram_unsent(const hs_socket *socket) {
 
 /* What a Unix socket has sent counts against its own buffer until it is read. */
 static bool has_room_at(const hs_socket *sender, const hs_socket *receiver) {
-    return !holds(receiver, sender->options.values[HS_OPTION_SEND_BUFFER]);
+    return !hs_socket_holds(receiver, sender->options.values[HS_OPTION_SEND_BUFFER]);
 }
 
 bool hs_datagram_has_room(const hs_socket *socket) {
@@ -178,7 +174,7 @@ long hs_datagram_receive(hs_call *call, hs_socket *socket, hs_message *message) 
                                 socket->options.receive_timeout_ns, "for a datagram");
         return r == HS_BLOCKED && socket->reads_ended ? 0 : r;
     }
-    bool may_be_awaited = socket->family == AF_UNIX && holds(socket, HS_SEND_BUFFER_BYTES_MIN);
+    bool may_be_awaited = socket->family == AF_UNIX && hs_socket_holds(socket, HS_SEND_BUFFER_BYTES_MIN);
     long r = hs_datagram_take(socket, message);
     if (may_be_awaited)
         wake_senders(socket);

@@ -98,6 +98,11 @@ static inline bool hs_socket_is_tcp(const hs_socket *socket) {
     return socket->type == SOCK_STREAM && socket->family != AF_UNIX;
 }
 
+/* Whether the datagrams that it has yet to read fill a buffer of this size. */
+static inline bool hs_socket_holds(const hs_socket *socket, int bytes) {
+    return hs_queue_charge(&socket->inbox) >= (size_t)bytes;
+}
+
 /* The largest datagram or sequenced packet of a Unix socket. Linux keeps 32 bytes of the buffer back. */
 static inline size_t hs_socket_packet_bytes_max(const hs_socket *socket) {
     return (size_t)socket->options.values[HS_OPTION_SEND_BUFFER] - 32;

@@ -18,7 +18,7 @@ typedef struct flight {
 } flight;
 
 bool hs_udp_is_full(const hs_socket *socket) {
-    return hs_queue_charge(&socket->inbox) >= (size_t)socket->options.values[HS_OPTION_RECEIVE_BUFFER];
+    return hs_socket_holds(socket, socket->options.values[HS_OPTION_RECEIVE_BUFFER]);
 }
 
 void hs_udp_refuse(hs_socket *socket) {

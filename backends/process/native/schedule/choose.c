@@ -17,9 +17,9 @@ size_t hs_choose_read_size(hs_call *call, size_t available) {
     if (size == 0 || size >= available)
         return available;
     hs_script_record(hs_script_encode(&at, HS_ACTION_SHORT_READ, size));
-    hs_the_schedule()->scripted_count += scripted;
-    hs_the_schedule()->hash =
-        hs_fold(hs_the_schedule()->hash, hs_fold(hs_fold(at.thread_id, at.visit), size));
+    hs_the_world->schedule->scripted_count += scripted;
+    hs_the_world->schedule->hash =
+        hs_fold(hs_the_world->schedule->hash, hs_fold(hs_fold(at.thread_id, at.visit), size));
     hs_story_short_read(call->thread, size, available);
     return size;
 }
@@ -37,9 +37,9 @@ uint64_t hs_choose_for_guest(const hs_guest_choice *choice, uint64_t drawn) {
     hs_choice made = hs_script_encode(&at, HS_ACTION_ANSWER, answer);
     made.class = choice->is_fault ? HS_CHOICE_FAULT : HS_CHOICE_OPERATION;
     hs_script_record(made);
-    ++*(scripted ? &hs_the_schedule()->scripted_count : &hs_the_schedule()->drawn_answers);
-    hs_the_schedule()->hash = hs_fold(
-        hs_fold(hs_fold(hs_fold(hs_the_schedule()->hash, at.site_id), at.thread_id), at.visit), answer);
+    ++*(scripted ? &hs_the_world->schedule->scripted_count : &hs_the_world->schedule->drawn_answers);
+    hs_the_world->schedule->hash = hs_fold(
+        hs_fold(hs_fold(hs_fold(hs_the_world->schedule->hash, at.site_id), at.thread_id), at.visit), answer);
     return answer;
 }
 
@@ -49,8 +49,8 @@ bool hs_choose_fault(const hs_position *at, bool is_drawn, uint64_t *amount) {
         return false;
     hs_choice made = hs_script_encode(at, HS_ACTION_FAULT, *amount);
     hs_script_record(made);
-    ++*(scripted ? &hs_the_schedule()->scripted_count : &hs_the_schedule()->drawn_answers);
-    hs_the_schedule()->hash =
-        hs_fold(hs_fold(hs_fold(hs_the_schedule()->hash, made.id), made.args[1]), *amount);
+    ++*(scripted ? &hs_the_world->schedule->scripted_count : &hs_the_world->schedule->drawn_answers);
+    hs_the_world->schedule->hash =
+        hs_fold(hs_fold(hs_fold(hs_the_world->schedule->hash, made.id), made.args[1]), *amount);
     return true;
 }

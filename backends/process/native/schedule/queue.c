@@ -20,31 +20,31 @@ uint64_t hs_runner_slice_ticks(const hs_runner *runner) {
 
 void hs_schedule_boot(void) {
     hs_the_world->schedule = HS_WORLD_NEW(hs_schedule);
-    TAILQ_INIT(&hs_the_schedule()->queue);
-    hs_the_schedule()->early_ns_left = HS_EARLY_NS_MAX;
-    hs_the_schedule()->slice_ticks_left = HS_SLICE_TICKS;
+    TAILQ_INIT(&hs_the_world->schedule->queue);
+    hs_the_world->schedule->early_ns_left = HS_EARLY_NS_MAX;
+    hs_the_world->schedule->slice_ticks_left = HS_SLICE_TICKS;
 }
 
 void hs_schedule_restart_slice(void) {
-    hs_the_schedule()->slice_ticks_left = HS_SLICE_TICKS;
+    hs_the_world->schedule->slice_ticks_left = HS_SLICE_TICKS;
 }
 
 uint64_t hs_schedule_slices(void) {
-    return hs_the_schedule()->slices;
+    return hs_the_world->schedule->slices;
 }
 
 void hs_runner_enqueue(hs_runner *runner) {
     runner->queued = true;
-    TAILQ_INSERT_TAIL(&hs_the_schedule()->queue, runner, link);
-    hs_the_schedule()->queue_length++;
+    TAILQ_INSERT_TAIL(&hs_the_world->schedule->queue, runner, link);
+    hs_the_world->schedule->queue_length++;
 }
 
 void hs_runner_dequeue(hs_runner *runner) {
     if (!runner->queued)
         return;
     runner->queued = false;
-    TAILQ_REMOVE(&hs_the_schedule()->queue, runner, link);
-    hs_the_schedule()->queue_length--;
+    TAILQ_REMOVE(&hs_the_world->schedule->queue, runner, link);
+    hs_the_world->schedule->queue_length--;
 }
 
 static void count_timeout(hs_runner *runner) {
@@ -59,40 +59,41 @@ void hs_schedule_ready(hs_thread *thread) {
     hs_runner *runner = thread->runner;
     count_timeout(runner);
     hs_runner_enqueue(runner);
-    hs_the_schedule()->call_woke_someone = true;
+    hs_the_world->schedule->call_woke_someone = true;
     if (++runner->wakes > REGULAR_TURNS && hs_mix(runner->wakes) % PROMPT_WAKE_ODDS == 0)
         hs_schedule_yield();
 }
 
 uint64_t hs_schedule_ticks_left(void) {
-    return hs_the_schedule()->slice_ticks_left;
+    return hs_the_world->schedule->slice_ticks_left;
 }
 
 uint64_t hs_schedule_spend(uint64_t ticks) {
-    hs_the_schedule()->slice_ticks_left -= HS_MIN(ticks, hs_the_schedule()->slice_ticks_left);
-    uint64_t cores = hs_the_schedule()->queue_length + 1;
+    hs_the_world->schedule->slice_ticks_left -= HS_MIN(ticks, hs_the_world->schedule->slice_ticks_left);
+    uint64_t cores = hs_the_world->schedule->queue_length + 1;
     if (!hs_the_options.cluster || cores == 1)
         return ticks * HS_TICK_NS;
-    uint64_t work_ns = ticks * HS_TICK_NS + hs_the_schedule()->spare_ns;
-    hs_the_schedule()->spare_ns = work_ns % cores;
+    uint64_t work_ns = ticks * HS_TICK_NS + hs_the_world->schedule->spare_ns;
+    hs_the_world->schedule->spare_ns = work_ns % cores;
     return work_ns / cores;
 }
 
 uint64_t hs_schedule_busy_ns(void) {
-    return hs_elapsed_ns() - hs_the_schedule()->idle_ns;
+    return hs_elapsed_ns() - hs_the_world->schedule->idle_ns;
 }
 
 void hs_schedule_yield(void) {
-    hs_the_schedule()->slice_ticks_left = 0;
+    hs_the_world->schedule->slice_ticks_left = 0;
 }
 
 bool hs_runner_can_wake_early(const hs_runner *runner) {
     const hs_timer *timeout = &runner->thread->timeout;
-    return timeout->running && timeout->due_ns - hs_the_world->now_ns <= hs_the_schedule()->early_ns_left;
+    return timeout->running &&
+           timeout->due_ns - hs_the_world->now_ns <= hs_the_world->schedule->early_ns_left;
 }
 
 uint64_t hs_schedule_near_timer_ns(void) {
     const hs_timer *soonest = TAILQ_FIRST(&hs_the_world->timers);
     uint64_t left_ns = soonest ? soonest->due_ns - hs_the_world->now_ns : 0;
-    return left_ns <= hs_the_schedule()->early_ns_left ? left_ns : 0;
+    return left_ns <= hs_the_world->schedule->early_ns_left ? left_ns : 0;
 }

@@ -153,6 +153,7 @@ static size_t index_of(const location *where, size_t unit, size_t count) {
     return (where->key[1] / unit + hs_fold(where->key[0], where->key[1] >> 16)) % count;
 }
 
+/* Quicker than memcmp, which matters since every watched access asks. */
 static bool is_same(const location *a, const location *b) {
     return a->key[1] == b->key[1] && a->key[0] == b->key[0] && a->trial == b->trial;
 }

@@ -106,10 +106,6 @@ typedef struct hs_schedule {
     struct hs_strategy *strategy; /* NULL when only the script chooses */
 } hs_schedule;
 
-static inline hs_schedule *hs_the_schedule(void) {
-    return hs_the_world->schedule;
-}
-
 /* Whether the thread began after the trial's start. */
 static inline bool hs_runner_is_new(const hs_runner *runner) {
     return runner->number >= hs_the_world->schedule->runners_at_start;

@@ -27,18 +27,18 @@ void hs_schedule_begin(void) {
         thread->runner->counters = hs_counters_take(thread->runner->counter_set);
         thread->runner->slices = thread->runner->wakes = thread->runner->long_timeouts = 0;
     }
-    hs_the_schedule()->hash = 0;
-    hs_the_schedule()->runners_at_start = hs_the_schedule()->runner_count;
-    hs_the_schedule()->has_short_waits = false;
+    hs_the_world->schedule->hash = 0;
+    hs_the_world->schedule->runners_at_start = hs_the_world->schedule->runner_count;
+    hs_the_world->schedule->has_short_waits = false;
 }
 
 void hs_schedule_add(hs_thread *thread, hs_thread *creator) {
     hs_runner *runner = thread->runner = HS_WORLD_NEW(hs_runner);
-    __auto_type free_sets = &hs_the_schedule()->free_counter_sets;
+    __auto_type free_sets = &hs_the_world->schedule->free_counter_sets;
     runner->thread = thread;
-    runner->number = hs_the_schedule()->runner_count++;
+    runner->number = hs_the_world->schedule->runner_count++;
     runner->counter_set =
-        free_sets->count ? free_sets->items[--free_sets->count] : hs_the_schedule()->counter_set_count++;
+        free_sets->count ? free_sets->items[--free_sets->count] : hs_the_world->schedule->counter_set_count++;
     runner->counters = hs_counters_take(runner->counter_set);
     if (!creator)
         return;
@@ -63,7 +63,7 @@ void hs_schedule_remove(hs_thread *thread) {
 }
 
 void hs_schedule_free(hs_thread *thread) {
-    *HS_VECTOR_PUSH(HS_WORLD, &hs_the_schedule()->free_counter_sets) = thread->runner->counter_set;
+    *HS_VECTOR_PUSH(HS_WORLD, &hs_the_world->schedule->free_counter_sets) = thread->runner->counter_set;
     hs_arena_free(thread->runner->clock);
     hs_arena_free(thread->runner);
 }
@@ -83,7 +83,7 @@ static hs_runner *find_runner(uint64_t id) {
 static bool is_possible(hs_move move, const hs_position *at, const hs_access *access) {
     if (move.action == HS_ACTION_STALL)
         return at->place == HS_PLACE_BEFORE && move.stall_ns > 0 &&
-               move.stall_ns <= hs_the_schedule()->early_ns_left;
+               move.stall_ns <= hs_the_world->schedule->early_ns_left;
     if (!move.target)
         return false;
     if (move.action == HS_ACTION_TIMER)
@@ -93,7 +93,7 @@ static bool is_possible(hs_move move, const hs_position *at, const hs_access *ac
     return move.action == HS_ACTION_RUN && move.target->thread->state == HS_THREAD_RUNNABLE;
 }
 
-/* Leaves the move in hs_the_schedule()->decided. True if it departs from running usual. */
+/* Leaves the move in hs_the_world->schedule->decided. True if it departs from running usual. */
 static bool decide(hs_runner *self, hs_position at, const hs_access *access, hs_runner *usual,
                    bool ask_strategy) {
     uint64_t operand;
@@ -107,12 +107,12 @@ static bool decide(hs_runner *self, hs_position at, const hs_access *access, hs_
         move = hs_strategy_move(self, &at, access);
 
     bool departs = is_possible(move, &at, access) && !(move.action == HS_ACTION_RUN && move.target == usual);
-    hs_the_schedule()->decided = departs ? move : (hs_move){HS_ACTION_RUN, usual};
-    hs_the_schedule()->decided_at = at;
+    hs_the_world->schedule->decided = departs ? move : (hs_move){HS_ACTION_RUN, usual};
+    hs_the_world->schedule->decided_at = at;
     if (!departs)
         return false;
     hs_script_record(hs_script_encode(&at, move.action, move.target ? move.target->id : move.stall_ns));
-    hs_the_schedule()->scripted_count += scripted;
+    hs_the_world->schedule->scripted_count += scripted;
     hs_story_choice(self->thread, at.place, move, usual);
     return true;
 }
@@ -137,12 +137,13 @@ static uint64_t last_hope_ns(void) {
  * ever still runs into the limits. */
 static bool await_runnable(void) {
     uint64_t hope_ns = last_hope_ns();
-    while (TAILQ_EMPTY(&hs_the_schedule()->queue) && !hs_the_world->ending) {
+    while (TAILQ_EMPTY(&hs_the_world->schedule->queue) && !hs_the_world->ending) {
         const hs_timer *soonest = TAILQ_FIRST(&hs_the_world->timers);
         if (soonest && soonest->due_ns > hope_ns && some_timer_will_end())
             hope_ns = last_hope_ns();
         if (soonest && soonest->due_ns <= hope_ns) {
-            hs_the_schedule()->idle_ns += soonest->due_ns - HS_MIN(soonest->due_ns, hs_the_world->now_ns);
+            hs_the_world->schedule->idle_ns +=
+                soonest->due_ns - HS_MIN(soonest->due_ns, hs_the_world->now_ns);
             hs_clock_advance(soonest->due_ns);
             hs_count_ticks(HS_CALL_TICKS);
         } else {
@@ -153,21 +154,21 @@ static bool await_runnable(void) {
 }
 
 static uint64_t name_move(void) {
-    const hs_position *at = &hs_the_schedule()->decided_at;
-    const hs_move *move = &hs_the_schedule()->decided;
+    const hs_position *at = &hs_the_world->schedule->decided_at;
+    const hs_move *move = &hs_the_world->schedule->decided;
     return hs_fold(
         hs_fold(hs_fold(at->thread_id, at->site_id), at->visit << 8 | at->place << 4 | move->action),
         move->target->id);
 }
 
 static void carry_out(hs_runner *self) {
-    hs_move move = hs_the_schedule()->decided;
+    hs_move move = hs_the_world->schedule->decided;
     const hs_timer *timeout = &move.target->thread->timeout;
     if (move.action == HS_ACTION_TIMER && timeout->running) {
-        hs_the_schedule()->early_ns_left -= timeout->due_ns - hs_the_world->now_ns;
+        hs_the_world->schedule->early_ns_left -= timeout->due_ns - hs_the_world->now_ns;
         hs_clock_advance(timeout->due_ns);
     }
-    hs_the_schedule()->slice_ticks_left = hs_runner_slice_ticks(move.target);
+    hs_the_world->schedule->slice_ticks_left = hs_runner_slice_ticks(move.target);
     hs_runner_dequeue(move.target);
     if (move.target == self)
         return;
@@ -177,7 +178,7 @@ static void carry_out(hs_runner *self) {
     hs_the_world->machine = move.target->thread->process->machine;
 
     uint64_t step = name_move();
-    hs_the_schedule()->hash = hs_fold(hs_the_schedule()->hash, step);
+    hs_the_world->schedule->hash = hs_fold(hs_the_world->schedule->hash, step);
     hs_world_trace(step);
     hs_transcript_switch(self->thread, move.target->thread);
 }
@@ -231,7 +232,7 @@ bool hs_schedule_point(hs_thread *thread, hs_site *site, const hs_access *access
     if (wanted)
         counter->wanted_visit = hs_strategy_next_visit(site, is_sync, at.visit + 1);
     bool preempted = decide(self, at, access, self, wanted);
-    if (preempted && access && hs_the_schedule()->decided.action == HS_ACTION_SPLIT)
+    if (preempted && access && hs_the_world->schedule->decided.action == HS_ACTION_SPLIT)
         begin_split(self, access);
 
     if (hs_races_next_visit(site, access, at.visit) == at.visit)
@@ -245,7 +246,7 @@ bool hs_schedule_point(hs_thread *thread, hs_site *site, const hs_access *access
 
 bool hs_schedule_call(hs_thread *thread) {
     hs_runner *self = thread->runner;
-    hs_the_schedule()->call_woke_someone = false;
+    hs_the_world->schedule->call_woke_someone = false;
     uint64_t pc = thread->registers.rip;
     self->call_site = hs_site_get(hs_site_id(hs_space_find(hs_own_space, pc), pc));
     if (!hs_the_world->racing)
@@ -257,16 +258,16 @@ bool hs_schedule_call(hs_thread *thread) {
 }
 
 void hs_schedule_preempt(hs_thread *thread) {
-    hs_move *move = &hs_the_schedule()->decided;
+    hs_move *move = &hs_the_world->schedule->decided;
     if (move->action == HS_ACTION_STALL) {
-        hs_the_schedule()->early_ns_left -= move->stall_ns;
+        hs_the_world->schedule->early_ns_left -= move->stall_ns;
         thread->waits_for = "to be given a core";
         hs_wait_begin(thread, hs_deadline_after(move->stall_ns));
         if (!await_runnable())
             return;
-        move->target = TAILQ_FIRST(&hs_the_schedule()->queue);
+        move->target = TAILQ_FIRST(&hs_the_world->schedule->queue);
         if (move->target == thread->runner) /* no switch tells this schedule from another */
-            hs_the_schedule()->hash = hs_fold(hs_the_schedule()->hash, name_move());
+            hs_the_world->schedule->hash = hs_fold(hs_the_world->schedule->hash, name_move());
     }
     carry_out(thread->runner);
 }
@@ -277,14 +278,14 @@ void hs_schedule_park(hs_thread *thread) {
     hs_wait_begin(thread, HS_NEVER);
     if (!await_runnable())
         return;
-    hs_the_schedule()->decided = (hs_move){HS_ACTION_RUN, TAILQ_FIRST(&hs_the_schedule()->queue)};
+    hs_the_world->schedule->decided = (hs_move){HS_ACTION_RUN, TAILQ_FIRST(&hs_the_world->schedule->queue)};
     carry_out(thread->runner);
 }
 
 void hs_schedule_after_call(hs_thread *thread) {
     hs_runner *self = thread->runner;
     if (hs_the_world->racing && decide(self, hs_runner_in_call(self, HS_PLACE_AFTER), NULL, self,
-                                       hs_the_schedule()->call_woke_someone))
+                                       hs_the_world->schedule->call_woke_someone))
         carry_out(self);
 }
 
@@ -292,7 +293,7 @@ static hs_position where_it_stopped(hs_runner *self) {
     if (self->thread->state == HS_THREAD_EXITED)
         return (hs_position){self->id, HS_PLACE_EXIT};
     if (self->thread->state == HS_THREAD_RUNNABLE) {
-        hs_the_schedule()->slices++;
+        hs_the_world->schedule->slices++;
         return (hs_position){self->id, HS_PLACE_SLICE, 0, ++self->slices};
     }
     self->waits_since_ns = hs_the_world->now_ns;
@@ -308,20 +309,21 @@ void hs_schedule_next(hs_thread *thread) {
     hs_runner *self = thread->runner;
     bool can_go_on = thread->state == HS_THREAD_RUNNABLE;
     if (can_go_on || hs_the_world->racing) /* before the start, a sleep is no sign of a race */
-        hs_the_schedule()->has_short_waits |= hs_schedule_near_timer_ns() > 0;
-    if (can_go_on && hs_the_schedule()->slice_ticks_left > 0)
+        hs_the_world->schedule->has_short_waits |= hs_schedule_near_timer_ns() > 0;
+    if (can_go_on && hs_the_world->schedule->slice_ticks_left > 0)
         return;
     hs_position at = where_it_stopped(self);
     if (!can_go_on && !await_runnable())
         return;
-    hs_runner *usual = TAILQ_FIRST(&hs_the_schedule()->queue) ?: self;
+    hs_runner *usual = TAILQ_FIRST(&hs_the_world->schedule->queue) ?: self;
     decide(self, at, NULL, usual, true);
     carry_out(self);
 }
 
 void hs_schedule_report(size_t scripted_count, hs_trial_result *result) {
-    result->schedule_hash = hs_the_schedule()->hash;
-    result->choices_missed = scripted_count - HS_MIN(scripted_count, hs_the_schedule()->scripted_count);
+    result->schedule_hash = hs_the_world->schedule->hash;
+    result->choices_missed = scripted_count - HS_MIN(scripted_count, hs_the_world->schedule->scripted_count);
     if (result->verdict == HS_VERDICT_VIOLATION || (hs_the_options.flags & HS_TRIAL_EXPLAIN))
-        HS_APPEND(result->choices, hs_the_schedule()->choices.items, hs_the_schedule()->choices.count);
+        HS_APPEND(result->choices, hs_the_world->schedule->choices.items,
+                  hs_the_world->schedule->choices.count);
 }

@@ -82,7 +82,7 @@ const hs_script_line *hs_script_lines(size_t *ret_count) {
 }
 
 void hs_script_record(hs_choice choice) {
-    *HS_VECTOR_PUSH(HS_WORLD, &hs_the_schedule()->choices) = choice;
+    *HS_VECTOR_PUSH(HS_WORLD, &hs_the_world->schedule->choices) = choice;
 
     /* For the coordinator, should this trial never end. */
     hs_trail *trail = hs_the_options.trail;
