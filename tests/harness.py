@@ -14,10 +14,12 @@ import pytest
 REPOSITORY = Path(__file__).resolve().parent.parent
 SHARED = Path(os.environ.get("HAIRSPRING_TEST_SHARED", REPOSITORY.parent / "shared"))
 PREFIX = Path(os.environ["HAIRSPRING_TEST_PREFIX"])
+BUILD = os.environ.get("HAIRSPRING_TEST_BUILD")
 CTL = PREFIX / "bin/hairspringctl"
 DAEMON = PREFIX / "bin/hairspringd"
 DAPR = PREFIX / "bin/hairspring-dapr-sim"
 SANITIZED = os.environ.get("HAIRSPRING_TEST_SANITIZED") == "1"
+NEEDS_BUILD = pytest.mark.skipif(not BUILD, reason="HAIRSPRING_TEST_BUILD names no build folder")
 NEEDS_ENGINE = pytest.mark.skipif(platform.machine() != "x86_64", reason="the native engine needs x86-64")
 NEEDS_PLAIN_ENGINE = pytest.mark.skipif(
     SANITIZED, reason="a sanitized engine and a sanitized guest need the same addresses"

@@ -2,18 +2,15 @@
 """hairspringd as a target of the native engine; tests/guests/self/self.h says how it is judged."""
 
 import json
-import os
 import subprocess
 from pathlib import Path
 
-import pytest
-from harness import DAEMON, NEEDS_ENGINE, NEEDS_PLAIN_ENGINE, PREFIX, REPOSITORY
+from harness import BUILD, DAEMON, NEEDS_BUILD, NEEDS_ENGINE, NEEDS_PLAIN_ENGINE, PREFIX, REPOSITORY
 
-BUILD = os.environ.get("HAIRSPRING_TEST_BUILD")
 MARKS = [
     NEEDS_ENGINE,
     NEEDS_PLAIN_ENGINE,
-    pytest.mark.skipif(not BUILD, reason="HAIRSPRING_TEST_BUILD names no build folder"),
+    NEEDS_BUILD,
 ]
 DISK_FAULTS = ["power_loss", "io_error", "disk_full"]
 

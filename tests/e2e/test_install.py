@@ -1,17 +1,13 @@
 # SPDX-License-Identifier: Apache-2.0
 """The build: what it installs and where."""
 
-import os
 import shutil
 import subprocess
 
-import pytest
-from harness import PREFIX
-
-BUILD = os.environ.get("HAIRSPRING_TEST_BUILD")
+from harness import BUILD, NEEDS_BUILD, PREFIX
 
 
-@pytest.mark.skipif(not BUILD, reason="HAIRSPRING_TEST_BUILD names no build folder")
+@NEEDS_BUILD
 def test_install_writes_only_inside_the_prefix(tmp_path):
     subprocess.run(["meson", "install", "-C", BUILD, "--no-rebuild", "--destdir", tmp_path], check=True)
     (program,) = tmp_path.rglob("bin/hairspringctl")

@@ -9,10 +9,7 @@ import re
 import subprocess
 from pathlib import Path
 
-import pytest
-from harness import REPOSITORY
-
-BUILD = os.environ.get("HAIRSPRING_TEST_BUILD")
+from harness import BUILD, NEEDS_BUILD, REPOSITORY
 
 # The layers of each top folder, lowest first. A file may include its own part, and those of lower layers.
 # "*" is any other part, and "" the files that lie in the top folder itself.
@@ -100,7 +97,7 @@ def nearest(paths, to):
     return max(paths, key=lambda path: len(set(path.parents) & set(to.parents)))
 
 
-@pytest.mark.skipif(not BUILD, reason="HAIRSPRING_TEST_BUILD names no build folder")
+@NEEDS_BUILD
 def test_no_modules_call_each_other():
     """A header that several files share would hide that from the includes."""
     homes = collections.defaultdict(list)
